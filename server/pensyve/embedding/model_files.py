@@ -1,0 +1,92 @@
+"""Where a model's two files are: in a folder, in the Hugging Face cache, or still on the hub."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from pensyve.errors import Unavailable
+
+TOKENIZER = "tokenizer.json"
+GRAPHS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+
+_HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
+_WORDS_ONLY = "until then recall matches words only"
+
+
+@dataclass(frozen=True)
+class ModelFiles:
+    graph: Path
+    tokenizer: Path
+
+
+def locate(model: str, *, download: bool, progress: bool) -> ModelFiles:
+    """Find a model given as a folder or a hub name. The network is used only for one that is not yet cached."""
+    folder = Path(os.path.expanduser(model))  # noqa: PTH111 - Path.expanduser raises for an unknown ~user
+    if not _HUB_NAME.fullmatch(model):
+        if files := _files_in(folder):
+            return files
+        raise Unavailable(
+            f"The model folder {folder} lacks {TOKENIZER} or an ONNX file ({', '.join(GRAPHS)}). "
+            "Set PENSYVE_MODEL to a folder that has both, or to a hub name."
+        )
+    if files := _cached(model) or _files_in(folder):
+        return files
+    if not download:
+        raise Unavailable(f"The model {model} is not downloaded yet. Run `pensyve setup`; {_WORDS_ONLY}.")
+    return _download(model, progress)
+
+
+def _files_in(folder: Path) -> ModelFiles | None:
+    try:
+        graph = next((folder / name for name in GRAPHS if (folder / name).is_file()), None)
+        return ModelFiles(graph, folder / TOKENIZER) if graph and (folder / TOKENIZER).is_file() else None
+    except OSError:
+        return None
+
+
+def _cache_folder() -> Path:
+    """The hub client's own rule, repeated because importing the client costs time and memory at every start."""
+    caches = os.environ.get("XDG_CACHE_HOME") or "~/.cache"
+    home = os.environ.get("HF_HOME") or f"{caches}/huggingface"
+    hub = os.environ.get("HF_HUB_CACHE") or os.environ.get("HUGGINGFACE_HUB_CACHE") or f"{home}/hub"
+    return Path(os.path.expandvars(os.path.expanduser(hub)))  # noqa: PTH111
+
+
+def _cached(model: str) -> ModelFiles | None:
+    repository = _cache_folder() / f"models--{model.replace('/', '--')}"
+    try:
+        revision = (repository / "refs" / "main").read_text(encoding="utf-8").strip()
+    except (OSError, ValueError):
+        return None
+    return _files_in(repository / "snapshots" / revision)
+
+
+def _download(model: str, progress: bool) -> ModelFiles:
+    import httpx2
+    from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
+    from huggingface_hub.errors import EntryNotFoundError
+    from huggingface_hub.utils import disable_progress_bars, enable_progress_bars  # type: ignore[attr-defined]
+
+    def fetch(name: str) -> Path:
+        return Path(hf_hub_download(model, name, cache_dir=_cache_folder()))
+
+    def exists(name: str) -> bool:
+        # Unlike a download, this is not retried, so a machine without a network learns it at once.
+        try:
+            get_hf_file_metadata(hf_hub_url(model, name), timeout=constants.DEFAULT_REQUEST_TIMEOUT)
+        except EntryNotFoundError:
+            return False
+        return True
+
+    (enable_progress_bars if progress else disable_progress_bars)()
+    try:
+        if graph := next(filter(exists, GRAPHS), None):
+            return ModelFiles(tokenizer=fetch(TOKENIZER), graph=fetch(graph))
+    except (OSError, ValueError, RuntimeError, httpx2.HTTPError, EntryNotFoundError) as error:
+        cause = (str(error).strip() or type(error).__name__).splitlines()[0]
+        raise Unavailable(
+            f"The model {model} could not be downloaded ({cause}). "
+            f"Check the network and PENSYVE_MODEL, then run `pensyve setup`; {_WORDS_ONLY}."
+        ) from error
+    raise Unavailable(f"The model {model} has no ONNX file. Set PENSYVE_MODEL to an ONNX sentence encoder.")

@@ -1,0 +1,1 @@
+"""How memories are matched, ordered and judged relevant. Pure functions, no I/O."""

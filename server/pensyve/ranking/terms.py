@@ -1,0 +1,108 @@
+"""Text as index terms: lower-case stems made of letters and digits only, so that every index keeps them whole."""
+
+import re
+import threading
+import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
+
+import Stemmer
+
+from pensyve.ranking.wordlists import STOP_WORDS
+
+MAX_TERM_LENGTH = 40
+MAX_LINKS = 32
+
+# Scripts written without spaces: Thai, Lao, Myanmar, Khmer, kana, Han, and Hangul, which glues on its particles.
+_UNSPACED = (
+    "\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc-\u30ff"
+    "\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003134f"
+)
+_NAME = rf"[^\W{_UNSPACED}]+"
+_CHUNK = re.compile(rf"(?P<unspaced>[{_UNSPACED}]+)|{_NAME}(?:[.\-]{_NAME})*")
+_APOSTROPHE = re.compile(r"(?<=[^\W\d_])['’](?:(?:s|re|ve|ll|d|m)\b|(?=t\b))", re.IGNORECASE)
+_PART_BREAK = re.compile(r"_+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_DIGIT_BREAK = re.compile(r"(?<=[a-zA-Z])(?=[0-9])|(?<=[0-9])(?=[a-zA-Z])")
+_SEPARATOR = re.compile(r"[.\-]")
+_CODE_NAME = re.compile(r"[^\W_]_+[^\W_]|[a-z][A-Z]|[^\W\d]\w\.[^\W\d]|[A-Z]-?[0-9]{3}")
+
+_stemmer = Stemmer.Stemmer("english", 0)
+_stemmer_lock = threading.Lock()
+
+
+def terms(text: str) -> list[str]:
+    """Every term of a text, in order and with repeats. An identifier gives its parts and its whole."""
+    found: list[str] = []
+    for chunk, unspaced in _chunks(text):
+        found += [*chunk, *_bigrams(chunk)] if unspaced else (term for term, _ in _expand(chunk))
+    return found
+
+
+def query_terms(text: str) -> list[str]:
+    """The distinct terms worth searching for: stop words count only when there is nothing else."""
+    telling: dict[str, None] = {}
+    common: dict[str, None] = {}
+    for chunk, unspaced in _chunks(text):
+        if unspaced:
+            telling.update(dict.fromkeys(_bigrams(chunk) or [chunk]))
+            continue
+        for term, stop in _expand(chunk):
+            (common if stop else telling)[term] = None
+    return list(telling or common)
+
+
+def links(text: str, entity: str | None = None) -> list[str]:
+    """Keys of the graph: the entity, and the files and identifiers that the text mentions."""
+    names = [entity] if entity else []
+    names += [chunk for chunk, unspaced in _chunks(text) if not unspaced and _CODE_NAME.search(chunk)]
+    keys = dict.fromkeys(_term(_fold(name)) for name in names)
+    return [key for key in keys if key][:MAX_LINKS]
+
+
+def _fold(text: str) -> str:
+    """Drop accents and width variants."""
+    if text.isascii():
+        return text
+    bare = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.category(c).startswith("M"))
+    return unicodedata.normalize("NFC", bare)
+
+
+def _chunks(text: str) -> Iterator[tuple[str, bool]]:
+    for match in _CHUNK.finditer(_APOSTROPHE.sub("", _fold(text))):
+        if not match["unspaced"]:
+            yield match[0], False
+        elif letters := "".join(filter(str.isalnum, match[0])):
+            yield letters, True
+
+
+def _bigrams(run: str) -> list[str]:
+    return [run[start : start + 2] for start in range(len(run) - 1)]
+
+
+def _expand(chunk: str) -> tuple[tuple[str, bool], ...]:
+    """The terms of one word or dotted name, each with whether it is a stop word."""
+    return _expand_cached(chunk) if len(chunk) <= MAX_TERM_LENGTH else _expand_cached.__wrapped__(chunk)
+
+
+@lru_cache(maxsize=8192)
+def _expand_cached(chunk: str) -> tuple[tuple[str, bool], ...]:
+    words: list[str] = []
+    names = _SEPARATOR.split(chunk)
+    for name in names:
+        parts = [part for part in _PART_BREAK.split(name) if part]
+        for part in parts:
+            words.append(part)
+            # `TS2345` and `sha256` are also typed with a space; a hash has no parts worth finding.
+            if len(pieces := _DIGIT_BREAK.split(part)) == 2:
+                words += [piece for piece in pieces if len(piece) > 1]
+        if len(parts) > 1:
+            words.append(name)
+    if len(names) > 1:
+        words.append(chunk)
+    return tuple((term, word.casefold() in STOP_WORDS) for word in words if (term := _term(word)))
+
+
+def _term(word: str) -> str:
+    bare = "".join(filter(str.isalnum, word.casefold()))[:MAX_TERM_LENGTH]
+    with _stemmer_lock:
+        return str(_stemmer.stemWord(bare))
