@@ -1,0 +1,133 @@
+"""Credentials known by their own shape: providers' tokens, private keys, headers, URLs and well-known commands."""
+
+import re
+from collections.abc import Iterator
+
+from pensyve.redaction.values import Secret, is_placeholder, is_wordlike
+
+# Kind, lower-case cues, pattern. An escaped newline or a percent-encoded character may stand just before a token.
+_TOKEN_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
+_TOKENS = (
+    ("anthropic-key", "sk-ant-", r"sk-ant-[\w-]{20,}"),
+    ("openai-key", "sk-", r"sk-(?:(?:proj|svcacct|admin|or-v1)-[\w-]{20}|(?:[a-z]{2,8}-)?[A-Za-z0-9]{20})[\w-]*"),
+    ("github-token", "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", r"gh[pousr]_[A-Za-z0-9]{20}\w*|github_pat_\w{22,}"),
+    ("gitlab-token", "glpat- gldt- glrt- glptt- glcbt-", r"gl(?:pat|dt|rt|ptt|cbt)-[\w-]{20,}(?:\.\w{2}\.\w{9})?"),
+    ("aws-key", "akia asia abia acca", r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}(?![A-Za-z0-9])"),
+    ("google-key", "aiza ya29. gocspx- 1//0", r"AIza[\w-]{30,}|ya29\.(?:c\.)?[\w-]{20,}|(?:GOCSPX-|1//0)[\w-]{24,}"),
+    ("slack-token", "xox xapp-", r"(?:xox[abeoprs]|xapp)-\d[A-Za-z0-9-]{9,}"),
+    ("stripe-key", "k_live_ k_test_ whsec_", r"[sr]k_(?:live|test)_[A-Za-z0-9]{16,}|whsec_[A-Za-z0-9+/=]{24,}"),
+    ("npm-token", "npm_", r"npm_[A-Za-z0-9]{30,}"),
+    ("pypi-token", "pypi-", r"pypi-Ag[\w-]{30,}"),
+    ("huggingface-token", "hf_", r"hf_[A-Za-z0-9]{30,}"),
+    ("sendgrid-key", "sg.", r"SG\.[\w-]{16,32}\.[\w-]{16,}"),
+    ("twilio-key", "sk", r"SK[0-9a-f]{32}(?![A-Za-z0-9])"),
+    ("mailgun-key", "key-", r"(?<![_-])key-[0-9a-f]{32}(?![A-Za-z0-9])"),
+    ("digitalocean-token", "_v1_", r"do[opr]_v1_[0-9a-f]{40,}"),
+    ("docker-token", "dckr_", r"dckr_[po]at_[\w-]{20,}"),
+    ("shopify-token", "shpat_ shpca_ shppa_ shpss_", r"shp(?:at|ca|pa|ss)_[0-9a-fA-F]{32,}"),
+    ("vault-token", "hvs. hvb.", r"hv[sb]\.[\w-]{24,}"),
+    ("telegram-token", ":aa", r"(?:bot)?\d{8,10}:AA[\w-]{30,}"),
+    ("age-key", "age-secret-key-", r"AGE-SECRET-KEY-1[A-Z0-9]{50,}"),
+    (
+        "api-key",
+        "gsk_ xai- pplx- r8_ lin_api_ ntn_ sbp_ sb_secret_ dapi glsa_ glc_ sntry pmak- atatt dp. nfp_ tskey- psy_",
+        r"(?:gsk_|xai-|pplx-|r8_|lin_api_|ntn_|sbp_|glsa_|nfp_|dp\.(?:pt|st|ct|sa)\.)[A-Za-z0-9]{30}[\w-]*"
+        r"|(?:sb_secret_|glc_|sntry[su]_|PMAK-|ATATT3|tskey-[a-z]{3,6}-|psy_)[\w+=-]{30,}|dapi[0-9a-f]{32,}",
+    ),
+    ("jwt", "eyj", r"(?<![_-]eyJ)eyJ(?:(?![_-]eyJ|\\)[\w-]){8,}+\.[\w-]{2,}+\.[\w-]*+(?:\.[\w-]{16,}+){0,2}"),
+)
+
+# The secret is the last group that took part. What precedes it says that it is one, so any shape will do.
+_ARGUMENT = r"""(?:"([^"\n]{1,256})"|'([^'\n]{1,256})'|([^\s"'`-][^\s"'`]*))"""
+_SAME_COMMAND = r"\b[^\n|;&]{0,160}? "
+_IN_CONTEXT = (
+    (
+        "url-password",
+        "://",
+        r"""://[^\s/:@"'`]{0,128}+:(?!\d{1,5}[/?#,"'])((?:(?!://)[^\s"`]){1,256}?)@(?![^\s/@"',]{0,64}@)""",
+    ),
+    ("url-password", "://", r"://([0-9a-fA-F]{32,64})@"),
+    ("webhook", "hooks.slack.com", r"hooks\.slack\.com/(?:services|workflows|triggers)/([A-Za-z0-9/]{20,})"),
+    ("webhook", "/api/webhooks/", r"discord(?:app)?\.com/api/webhooks/\d{1,24}/([\w-]{20,})"),
+    ("url-signature", "sig= signature=", r"(?i:[?&](?:sig|x-amz-signature|x-goog-signature))=([\w%+/=-]{20,})"),
+    ("password", "curl", rf"""\bcurl{_SAME_COMMAND}(?:-u ?|--user[ =])["']?[^\s:]{{1,128}}+:([^\s"'`]+)"""),
+    ("password", "mysql mariadb", rf"\b(?:mysql|mariadb)[a-z]{{0,8}}{_SAME_COMMAND}-p{_ARGUMENT}"),
+    ("password", "sshpass", rf"\bsshpass -p ?{_ARGUMENT}"),
+    ("password", "login mongo", rf"\b(?:(?:docker|podman|az|oc|registry) login|mongosh){_SAME_COMMAND}-p {_ARGUMENT}"),
+    ("password", "redis-cli", rf"\bredis-cli{_SAME_COMMAND}-a {_ARGUMENT}"),
+    (
+        "password",
+        "identified password",
+        r"(?:(?i:identified by|(?:with|encrypted|login) password)|PASSWORD) '([^'\n]{1,256})'",
+    ),
+    ("password", "machine", r"\bmachine \S{1,128}+\s{1,16}login \S{1,128}+\s{1,16}password (\S+)"),
+    ("password", "</", r"(?i:<(?:password|passphrase|secret|api_?key|client_?secret)>([^<\n]{1,256})</)"),
+)
+
+# These contexts also occur in prose ("Bearer authentication"), so a word is left alone.
+_SCHEME = r"(?:bearer|basic|token|bot|apikey|api-key|key|negotiate|ntlm)"
+_HEADERS = (
+    (
+        "authorization",
+        rf"""(?i:authorization\\?["']?\]?[ ]?[:=,][ ]{{0,4}}\\?["'`]?{_SCHEME} {{1,4}})([\w.~+/=:|-]{{6,}})""",
+    ),
+    ("authorization", r"""(?i:authorization["']?: ?["']?)([\w~+/=-]{20}[\w.~+/=-]*)"""),
+    ("bearer", r"\b[Bb]earer ([\w~+/=-]{16}[\w.~+/=-]*)"),
+    ("cookie", r"(?i:cookie: [^\n]{0,200}?(?:sess|sid|auth|token)[\w.-]{0,24}=)([\w%.~+/=:-]{16,})"),
+)
+
+_KEY_LABEL = r"[A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)? ?-{4,5}"
+_KEY_GAP = r"""(?:[\s"'>#,]|\\{1,2}[nr]|\+ )"""
+_KEY_HEADER = r"(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{0,80}"
+_KEY_FROM_START = (
+    rf"-{{4,5}} ?BEGIN {_KEY_LABEL}(?:"
+    rf"(?:{_KEY_GAP}*+(?:{_KEY_HEADER}|[A-Za-z0-9+/=]{{16,}}+))++"
+    rf"(?:(?:{_KEY_GAP}|[A-Za-z0-9+/=.…]){{0,200}}+-{{4,5}} ?END {_KEY_LABEL}|(?:\r?\n|\\n)[A-Za-z0-9+/=]++(?![^\r\n.…]))?"
+    rf"|(?:\r?\n|\\n)[A-Za-z0-9+/=.…\s\\]{{4,4096}}+-{{4,5}} ?END {_KEY_LABEL}"
+    rf"|\s{{1,16}}MI[A-Za-z0-9+/]{{4,}})"
+)
+# Read backwards from the END line: the short last line, then full ones.
+_KEY_BODY_REVERSED = r"(?:\s|n\\)*+[A-Za-z0-9+/=]{0,39}+(?:(?:\s|n?\\)*+[A-Za-z0-9+/=]{20,}+)++"
+
+
+def find(text: str, lowered: str) -> Iterator[Secret]:
+    """Every credential of a known shape. The results may overlap."""
+    if "private key" in lowered:
+        yield from _private_keys(text)
+    for kind, cues, pattern in _TOKENS:
+        if any(cue in lowered for cue in cues.split()):
+            for match in re.finditer(f"{_TOKEN_START}(?:{pattern})", text, re.ASCII):
+                if not re.fullmatch(r"[\w-]{0,16}?[xX*_-]{12,}|[\w-]{0,16}(?i:your)[a-zA-Z_-]*", match[0][:80]):
+                    yield Secret(*match.span(), kind)
+    for kind, cues, pattern in _IN_CONTEXT:
+        if any(cue in lowered for cue in cues.split()):
+            for match in re.finditer(pattern, text):
+                group = match.lastindex or 0
+                if not is_placeholder(match[group]) and match[group].lower() not in (
+                    "password",
+                    "pass",
+                    "pwd",
+                    "token",
+                ):
+                    yield Secret(*match.span(group), kind)
+    for cue, pattern in _HEADERS:
+        if cue in lowered:
+            for match in re.finditer(pattern, text, re.ASCII):
+                value = match[1].rstrip(".:")
+                if not is_placeholder(value) and (len(value) >= 20 or not is_wordlike(value) or _mixes_case(value)):
+                    yield Secret(match.start(1), match.start(1) + len(value), "authorization")
+
+
+def _mixes_case(value: str) -> bool:
+    return len(re.findall(r"[a-z][A-Z]", value)) >= 2
+
+
+def _private_keys(text: str) -> Iterator[Secret]:
+    """Whole keys, and keys that lost their start or their end to a truncated paste."""
+    for match in re.finditer(_KEY_FROM_START, text):
+        yield Secret(*match.span(), "private-key")
+    position = 0
+    for end in re.finditer(rf"-{{4,5}} ?END {_KEY_LABEL}", text):
+        if body := re.match(_KEY_BODY_REVERSED, text[position : end.start()][::-1]):
+            yield Secret(end.start() - body.end(), end.end(), "private-key")
+        position = end.end()

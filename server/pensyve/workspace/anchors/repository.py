@@ -1,0 +1,130 @@
+"""What git knows of the project's files. Outside git, or when git fails, the folder is walked instead."""
+
+import os
+import subprocess
+import time
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+_TIMEOUT_SECONDS = 2.0
+_MAX_WALKED = 5_000
+_SKIPPED_FOLDERS = ("node_modules", "__pycache__", "venv", "target", "dist", "build", "vendor")
+# In a repository so large that git is slow, an answer is reused for a while, so that git takes a small share of time.
+_SLOW_SECONDS = 0.1
+_REUSE_FACTOR = 30
+_slow_answers: dict[tuple[Path, tuple[str, ...]], tuple[float, bytes | None]] = {}
+
+
+class Changes(NamedTuple):
+    """How the working tree differs from a commit."""
+
+    renamed: dict[str, str]
+    added: list[str]
+    modified: list[str]
+
+
+class Repository:
+    """One look at a project. Its answers are kept for as long as the object lives."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._changes: dict[str, Changes | None] = {}
+
+    def head(self) -> str | None:
+        return self._line("rev-parse", "--verify", "--quiet", "HEAD")
+
+    def last_commit_with(self, path: str) -> str | None:
+        """The commit just before the one that removed a path, or HEAD if none did."""
+        removal = self._line("rev-list", "-1", "HEAD", "--", f":(literal){path}")
+        if removal and self._git("cat-file", "-e", f"{removal}:./{path}") is None:
+            return f"{removal}^"
+        return self.head()
+
+    @cached_property
+    def files(self) -> list[str]:
+        listing = self._git("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        return self._walk() if listing is None else _fields(listing)
+
+    def ignored(self, paths: list[str]) -> set[str]:
+        if not paths:
+            return set()
+        names = b"\0".join(map(os.fsencode, paths))
+        return set(_fields(_run(self.root, ("check-ignore", "-z", "--stdin"), names)))
+
+    def changes_since(self, commit: str) -> Changes | None:
+        """Committed, staged and untracked changes alike; None if this clone does not have the commit."""
+        if commit not in self._changes:
+            self._changes[commit] = self._compare(commit)
+        return self._changes[commit]
+
+    def content_at(self, commit: str, path: str) -> bytes | None:
+        return self._git("cat-file", "blob", f"{commit}:./{path}")
+
+    @cached_property
+    def _untracked(self) -> list[str]:
+        return _fields(self._git("ls-files", "-z", "--others", "--exclude-standard"))
+
+    def _compare(self, commit: str) -> Changes | None:
+        listing = self._git("diff-index", "-z", "--name-status", "--find-renames", "--relative", commit, "--")
+        if listing is None:
+            return None
+        changes = Changes({}, list(self._untracked), [])
+        fields = iter(_fields(listing))
+        for status in fields:
+            path = next(fields)
+            if status.startswith("R"):
+                changes.renamed[path] = next(fields)
+                changes.added.append(changes.renamed[path])
+            elif status == "A":
+                changes.added.append(path)
+            elif status == "M":
+                changes.modified.append(path)
+        return changes
+
+    def _walk(self) -> list[str]:
+        found: list[str] = []
+        for count, (folder, folders, files) in enumerate(os.walk(self.root)):
+            folders[:] = sorted(name for name in folders if name[0] != "." and name not in _SKIPPED_FOLDERS)
+            prefix = Path(folder).relative_to(self.root)
+            found += [(prefix / name).as_posix() for name in files[:_MAX_WALKED]]
+            if count + len(found) > _MAX_WALKED:
+                break
+        return found
+
+    def _line(self, *arguments: str) -> str | None:
+        return (self._git(*arguments) or b"").decode("ascii", "replace").strip() or None
+
+    def _git(self, *arguments: str) -> bytes | None:
+        key, started = (self.root, arguments), time.monotonic()
+        expires, answer = _slow_answers.get(key, (0.0, None))
+        if started < expires:
+            return answer
+        _slow_answers.pop(key, None)
+        answer = _run(self.root, arguments, b"")
+        seconds = time.monotonic() - started
+        is_large = len(answer or b"") > 1 << 16 or seconds > 10 * _SLOW_SECONDS
+        if seconds > _SLOW_SECONDS and is_large:
+            _slow_answers[key] = (started + seconds * _REUSE_FACTOR, answer)
+        return answer
+
+
+def _run(root: Path, arguments: tuple[str, ...], stdin: bytes) -> bytes | None:
+    # Reading must not rewrite the index, fetch from a partial clone's remote, or follow a calling hook's GIT_DIR.
+    inherited = {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
+    environment = inherited | {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1"}
+    command = ["git", "-c", "core.fsmonitor=false", *arguments]
+    try:
+        done = subprocess.run(
+            command, cwd=root, env=environment, input=stdin, capture_output=True, timeout=_TIMEOUT_SECONDS, check=True
+        )
+    except (OSError, ValueError, subprocess.SubprocessError):
+        return None
+    return done.stdout
+
+
+_REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+
+
+def _fields(output: bytes | None) -> list[str]:
+    return [os.fsdecode(field) for field in (output or b"").split(b"\0") if field]
