@@ -1,0 +1,146 @@
+"""From a raw message to the words worth keeping."""
+
+import re
+import string
+
+_PRIVATE = re.compile(r"<\s*(/?)\s*private\b[^<>]{0,80}>", re.IGNORECASE)
+# Elements that hosts, editors and hooks put into a message, and reasoning that some models write inline.
+_WRAPPER = re.compile(
+    r"<(pensyve-memory|system[-_]reminder|environment_context|user_instructions|INSTRUCTIONS|permissions instructions"
+    r"|(?:local-)?command-[a-z]+|bash-(?:input|stdout|stderr)|ide_[a-z_]+|[a-z_-]+[-_](?:notification|instructions)"
+    r"|user-prompt-submit-hook|[a-z-]+-hook|hook_[a-z]+|turn_aborted|user_shell_command|user_action|skill|image"
+    r"|collaboration_mode|teammate-message|persisted-output|tool_use_error|tool_result|function_(?:calls|results)"
+    r"|oai-mem-citation|thinking|think|reasoning)(?:\s[^<>]{0,300})?>"
+)
+_WHOLE_ELEMENT = re.compile(r"\A<([a-z]+[_-][a-z_-]+)(?:\s[^<>]*)?>.*</\1>\Z", re.DOTALL)
+_BOILERPLATE = re.compile(
+    r"Caveat: The messages below|This session is being continued from|Another language model started to solve"
+    r"|Base directory for this skill|Stop hook feedback|API Error\b|No response requested|Warning: apply_patch was"
+    r"|You are performing a CONTEXT CHECKPOINT|Your task is to create a detailed summary|Warmup\Z"
+    r"|Please analyze this codebase and create a CLAUDE\.md|Generate a file named AGENTS\.md"
+    r"|Continue from where you left off|[$/@]pensyve\b|/[\w:-]+\Z"
+)
+_MARKERS = re.compile(
+    r"^# AGENTS\.md instructions\b.*$|^\s*(?:[-*>] *)?\[[0-9a-f]{8}, \d{4}-\d\d-\d\d, [^\]\n]*\].*$"
+    r"|\[(?:Request interrupted[^\]\n]*|Image(?: #\d+|: [^\]\n]*)|Pasted (?:text|Content)[^\]\n]*)\]",
+    re.MULTILINE,
+)
+_EDITOR_CONTEXT = re.compile(r"\A\s*# .*?^## My request(?: for \w+)?:", re.DOTALL | re.MULTILINE)
+_CONTROL = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\ufeff]")
+_FENCED = re.compile(r"^ *(```|~~~)[^\n]*\n(.*?)(?:^ *\1 *$|\Z)", re.DOTALL | re.MULTILINE)
+_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{1,2}|\w+(?:['’.-]\w+)*")
+_SENTENCE_END = re.compile(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<=[.!?])[ \t]+|(?<=[。！？])|\n+")
+
+# Words that carry no subject: grammar, courtesies, and the ways of saying "go on" and "done".
+_FILLER = set(
+    re.findall(
+        r"\S+",
+        """a about above again ahead all alright already also am an and any anything are as at awesome back be been
+        before both but by bye can can't carry cheers continue cool correct could did didn't do does doing don't done
+        else excellent fine first for forward from get go going good got great had happy has have hello help here hey
+        hi hm hmm how i i'd i'll i'm i've if in indeed is isn't it it's its just keep know later let let's lets lgtm
+        like look looks lol lot makes me mind more morning much my need never next nice no nope not noted now of oh ok
+        okay on once one or our out perfect please pls problem proceed ready really remember resume retry right said
+        second see sense should so sorry sounds still stop sure thank thanks that that's the them then there these
+        they thing things think this those thx to today too try ty understood up us very wait want was we we'll we're
+        welcome well were what what's when will with work worked working works would wow y yeah yep yes you you're
+        your yup""",
+    )
+)
+
+_TOKEN = string.ascii_letters + string.digits + string.punctuation
+_LONGEST_SCAN = 200_000
+_LONGEST_KEPT = 4_000
+_LONGEST_BLOCK = 12
+
+
+def without_private(text: str) -> str:
+    """`text` without its `<private>` spans. One that is never closed runs to the end."""
+    return split_private(text)[0]
+
+
+def split_private(text: str) -> tuple[str, list[str]]:
+    """The public text, and the private spans."""
+    public, private, depth, position = [], [], 0, 0
+    for tag in _PRIVATE.finditer(text):
+        (private if depth else public).append(text[position : tag.start()])
+        depth, position = max(0, depth - 1) if tag[1] else depth + 1, tag.end()
+    (private if depth else public).append(text[position:])
+    return "".join(public), private
+
+
+def clean(message: str) -> str:
+    """What the speaker said: no private spans, host wrappers, injected memories or long pastes."""
+    text = _without_wrappers(without_private(message)[:_LONGEST_SCAN])
+    text = _CONTROL.sub("", _MARKERS.sub("", _EDITOR_CONTEXT.sub("", text))).strip()
+    if _BOILERPLATE.match(text) or _WHOLE_ELEMENT.match(text) or re.fullmatch(r'(?s)\[?\s*\{\s*".*[}\]]', text):
+        return ""
+    text = _FENCED.sub(lambda block: block[0] if block[2].count("\n") <= _LONGEST_BLOCK else "[…]", text)
+    return _shortened(re.sub(r"\n{3,}", "\n\n", _without_dumps(text)))
+
+
+def _without_wrappers(text: str) -> str:
+    kept, position = [], 0
+    while tag := _WRAPPER.search(text, position):
+        end = text.find(closing := f"</{tag[1]}>", tag.end())
+        if end >= 0:
+            kept.append(text[position : tag.start()])
+            position = end + len(closing)
+        elif text[tag.start() - 1 : tag.start()] in ("", "\n"):
+            return "".join([*kept, text[position : tag.start()]])
+        else:
+            # An unclosed tag in the middle of a line is being talked about.
+            kept.append(text[position : tag.end()])
+            position = tag.end()
+    return "".join([*kept, text[position:]])
+
+
+def _without_dumps(text: str) -> str:
+    """Keeps the two ends of a long run of lines that are not prose, such as a pasted log."""
+    kept: list[str] = []
+    run: list[str] = []
+    for line in [*text.split("\n"), None]:
+        if line is not None and line.strip() and not _is_prose(line):
+            run.append(line)
+            continue
+        kept += run if len(run) <= _LONGEST_BLOCK + 2 else [*run[:2], "[…]", *run[-2:]]
+        kept += [] if line is None else [line]
+        run = []
+    return "\n".join(kept)
+
+
+def _is_prose(line: str) -> bool:
+    if re.match(r"\s*(?:[-*•]|\d+[.)]) ", line):
+        return True
+    letters = sum(character.isalpha() or character in " ,.'" for character in line)
+    return line[0].isalpha() and letters > 0.9 * len(line)
+
+
+def _shortened(text: str) -> str:
+    """A long message's start and end, where the request and the conclusion are. Cut between words."""
+    if len(text) <= _LONGEST_KEPT:
+        return text
+    head, tail = text[: _LONGEST_KEPT * 3 // 4], text[-_LONGEST_KEPT // 4 :]
+    return f"{head.rstrip(_TOKEN)}\n[…]\n{tail.lstrip(_TOKEN)}"
+
+
+def content_words(text: str) -> list[str]:
+    """The words that say what a text is about, in lower case."""
+    return [word for word in _WORD.findall(text.lower().replace("’", "'")) if word not in _FILLER]
+
+
+def is_substantive(text: str) -> bool:
+    """False for chatter such as "ok, go ahead" or "run the tests", which means nothing in another conversation."""
+    return len(set(content_words(text))) >= 3
+
+
+def sentences(text: str) -> list[str]:
+    """The sentences and lines of `text`, each an exact part of it."""
+    return [part.strip() for part in _SENTENCE_END.split(text) if part.strip()]
+
+
+def without(text: str, parts: list[str]) -> str:
+    """`text` with these exact parts taken out."""
+    for part in parts:
+        text = re.sub(re.escape(part) + " *", "", text, count=1)
+    return re.sub(r"\n{3,}", "\n\n", re.sub(r"(?m)^ *[-*•] *$", "", text)).strip() if parts else text

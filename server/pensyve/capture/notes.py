@@ -1,0 +1,112 @@
+"""From a conversation's events to the notes that are worth storing."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from pensyve.capture.cleaning import clean, is_substantive, split_private, without
+from pensyve.capture.echoes import Echoes
+from pensyve.capture.events import Answer, Context, Edit, Event, Prompt, Run, TurnEnd, Working
+from pensyve.capture.fixes import Fix, Trail
+from pensyve.capture.statements import statements
+
+
+@dataclass(frozen=True)
+class Note:
+    """One thing to store. A fix also has the failed `program` and its error's `signature`."""
+
+    kind: Literal["prompt", "answer", "instruction", "correction", "decision", "fix"]
+    text: str
+    at: datetime | None = None
+    program: str | None = None
+    signature: str | None = None
+
+    @classmethod
+    def of_fix(cls, fix: Fix, at: datetime | None = None) -> "Note":
+        return cls("fix", fix.text, at, fix.program, fix.signature)
+
+
+class NoteTaker:
+    """Follows one conversation. `skipped` counts the messages left out, by reason."""
+
+    def __init__(self, root: str | None) -> None:
+        self.skipped: Counter[str] = Counter()
+        self.echoes = Echoes()
+        self.trail = Trail()
+        self._root = root
+        self._prompt = ""
+        self._answer: tuple[str, datetime | None] | None = None
+        self._private: list[str] = []
+
+    def follow(self, event: Event, at: datetime | None = None, mark: int = 0) -> Iterator[Note]:
+        match event:
+            case Prompt(text):
+                yield from self._prompted(text, at)
+            case Answer(text):
+                self._answer, self._prompt = (text, at), ""
+            case Working():
+                self.forget_answer()
+            case TurnEnd():
+                yield from self._answered()
+            case Context(text):
+                self.echoes.add_context(text)
+            case Edit():
+                self.trail.edited(event, self._root)
+            case Run():
+                fixes = self.trail.ran(event, mark)
+                yield from (Note.of_fix(fix, at) for fix in fixes if not self._leaks(fix.text))
+
+    @property
+    def holds_answer(self) -> bool:
+        """Whether the agent's last message waits to be known as final."""
+        return self._answer is not None
+
+    def forget_answer(self) -> None:
+        self._answer = None
+
+    def _prompted(self, message: str, at: datetime | None) -> Iterator[Note]:
+        yield from self._answered()
+        self.echoes.add_context(message)
+        for span in split_private(message)[1]:
+            self.echoes.add(span[:4_000])
+            self._private = [*self._private, *_secrets(span)][-200:]
+        text = clean(message)
+        if not text:
+            self.skipped["host boilerplate or private"] += 1
+        # Codex records a prompt twice: as sent to the model, and as typed.
+        elif text != self._prompt:
+            self._prompt = text
+            found = statements(text)
+            # Each sentence is stored once, so rejecting a rule leaves no copy of it in the turn.
+            rest = without(text, [sentence for statement in found for sentence in statement.sentences])
+            if is_substantive(rest):
+                yield Note("prompt", rest, at)
+            elif not found:
+                self.skipped["chatter"] += 1
+            for statement in found:
+                self.echoes.add(statement.text)
+                yield Note(statement.kind, statement.text, at)
+
+    def _answered(self) -> Iterator[Note]:
+        if self._answer is None:
+            return
+        (message, at), self._answer = self._answer, None
+        said = clean(message)
+        text = self.echoes.remove_from(said)
+        text = "\n".join(line for line in text.split("\n") if not self._leaks(line))
+        if is_substantive(text):
+            yield Note("answer", text, at)
+        else:
+            self.skipped["repeats what the agent was told" if is_substantive(said) else "chatter"] += 1
+
+    def _leaks(self, text: str) -> bool:
+        return any(secret in text for secret in self._private)
+
+
+def _secrets(span: str) -> list[str]:
+    """What would give a private span away if the agent used it: the whole of it, or a word unlike plain language."""
+    words = (word.strip(".,;:!?()\"'`") for word in span[:4_000].split())
+    odd = [word for word in words if len(word) >= 6 and not word.replace("'", "").isalpha()]
+    return [*odd, span.strip()] if 4 <= len(span.strip()) <= 4_000 else odd

@@ -1,0 +1,172 @@
+"""Standing instructions, corrections and decisions in what a user says.
+
+The cues are grammatical: the mood of a sentence, its time reference and its contrasts. They are English, with the
+commonest "from now on" of other languages. A miss costs little, because the prompt is still captured as a turn.
+"""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from pensyve.capture.cleaning import content_words, sentences
+
+Kind = Literal["instruction", "correction", "decision"]
+
+
+def _cue(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(patterns), re.IGNORECASE)
+
+
+_OPENING = _cue(
+    r"^(?:[-*•]\s+|\d+[.)]\s+|(?:ok(?:ay)?|and|but|also|so|oh|hey|btw|fyi|please|pls|just|thanks|great|good|right|yes"
+    r"|alright|by the way|one more thing|important|note)\b[\s,:;!—–-]*)+"
+)
+_CLAUSE = r"(?:^|[,;:—–] *| - |\b(?:and|but|so|please) )"
+_VERB = (
+    r"(?:use|run|add|put|keep|write|commit|push|merge|rebase|touch|edit|modify|change|delete|remove|import|call|log"
+    r"|mock|install|deploy|name|ask|check|include|create|make|format|sign|pin|squash|test|update|store|return|wrap)"
+)
+_DONT = r"(?:don'?t|do not)"
+_DUTY = r"(?:must(?:n'?t)?|should(?:n'?t)?|shall|ha(?:ve|s) to|needs? to|(?:is|are) (?:required|supposed) to)"
+
+_QUESTION = _cue(
+    r"^(?:why|how|what|where|which|who|is|are|was|were|does|did|should|shall|would|do (?:we|you|i|they))\b(?! ever)"
+    r"|\?\W*$"
+)
+_REQUEST = _cue(r"^(?:can|could|will|would) you\b")
+_TENTATIVE = _cue(
+    r"\b(?:maybe|perhaps|might|not sure|wonder(?:ing)?|what if|thinking (?:about|of)|considering|suppose)\b",
+    r"\b(?:haven'?t|not|never|yet to) (?:yet )?(?:decided?|agreed?|settled?)\b|\b(?:if|once|until) we (?:decide|agree)",
+)
+_ONE_OFF = _cue(
+    r"\b(?:for now|right now|this time|this once|for (?:the moment|today)|today|tonight|yet|temporarily)\b",
+    r"\b(?:for|in) this (?:one|pr|commit|task|change|session|run|test|function|file|case)\b",
+    rf"\bnever ?mind\b|\b{_DONT} (?:worry|bother|know|think|understand|see|care)\b",
+)
+_LASTING = _cue(
+    r"\b(?:from (?:now|here|today|this point) (?:on(?:wards?)?|forward)|(?:going|moving) forward|henceforth)\b",
+    r"\b(?:in (?:the )?future|for future \w+|next time|as a (?:general )?rule|rule of thumb|at all times)\b",
+    r"\b(?:under no circumstances|ever again|without exception|no exceptions|starting (?:now|today))\b",
+    r"^(?:remember|(?:keep|bear) in mind|for the record)\b(?! (?:when|how|what|the time))",
+    r"^(?:(?:new|house|team|project|standing|general|hard) )?(?:rule|convention|policy|preference|reminder)s?:",
+    r"\b(?:ab (?:jetzt|sofort)|désormais|dorénavant|à partir de maintenant|a partir de (?:ahora|agora)"
+    r"|de ahora en adelante|d'ora in poi|отныне)\b|从现在(?:开始|起)|以后(?:都|请|不要|一律)|今后|今後は|これからは|앞으로는",
+)
+_HABITUAL = _cue(
+    # A bare verb after the adverb makes it an order: "never push", but not "never seen" or "always fails".
+    rf"{_CLAUSE}(?:always|never(?: ever)?|{_DONT} ever) (?!\w*(?:[^e]ed|[^su]s|\w\wing)\b|(?:seen|been|heard|had|got"
+    r"|thought|knew|saw|the|a|an|on|in|at|true|false|null|empty)\b)\w",
+    rf"\b(?:{_DUTY}|to|you) (?:always|never) (?!\w+ed\b)\w|\b(?:make sure|be sure|ensure)\b.{{0,30}}\b(?:always|never)\b",
+    rf"\bwe (?:always|never|only|{_DONT}(?: ever)?) (?:{_VERB}|allow|ship|do|support|accept)\b",
+    r"\b(?:i|we)(?: (?:always|generally|usually|strongly|really|much))? prefer\b|^prefer \w|\bmy preference is\b",
+    rf"\bi (?:always|never|{_DONT} ever) want\b|\bi (?:hate|dislike|{_DONT} like) (?:it )?when\b",
+    r"\b(?:our|the (?:team|house|project)(?:'s)?) (?:\w+ )?(?:convention|policy|rule|standard|style|practice) is\b",
+    rf"^(?:whenever|(?:every|each|any) ?time) (?:you|we|i)\b.*(?:,|\b{_VERB}\b.*\b{_VERB}\b)",
+    rf"^(?:when|before|after) (?:you \w+|\w+ing|every|each|any)\b[^,]*, (?:please )?(?:{_VERB}|{_DONT}|prefer|avoid)\b",
+    rf"^{_VERB}\b.*\b(?:(?:before|after) (?:every|each|any|you)|whenever|(?:every|each) time|by default)\b",
+    rf"^(?:all|every|any|each|new) (?:\S+ ){{1,4}}{_DUTY}\b|\b(?:is|are) (?:not allowed|forbidden|banned|off.limits)\b",
+    rf"^(?:only use|use only|stick (?:to|with)|avoid using|default to|{_DONT} use)\b",
+    rf"^(?:{_VERB}|{_DONT}|avoid|no)\b.*\b(?:in|for|across) (?:this|our) (?:repo(?:sitory)?|project|codebase)\b"
+    r"(?<!tests for this project)",
+    rf"^in (?:this|our) (?:repo(?:sitory)?|project|codebase|team),? (?:we|you|{_VERB}|{_DONT}|\S+ {_DUTY})\b",
+)
+_OBJECTION = _cue(
+    r"^(?:no+|nope|nah|wrong|incorrect|not quite|actually|correction)\b *[,.:;!—–-]|^actually\b",
+    r"^(?:that|this|it)(?:'s| is| was) (?:wrong|incorrect|not (?:right|correct|true|how|what)|outdated|out of date)",
+    r"^you(?:'re| are| got (?:it|that)) (?:wrong|mistaken)",
+)
+_FACT = _cue(
+    r"\b(?:is|are|isn't|aren't|it's|uses?|lives?|runs? (?:on|in)|goes|go in|belongs?|needs?|must|should|not)\b"
+)
+_CORRECTING = _cue(
+    r"\bi (?:already |just )?(?:told you|said|asked you (?:not )?to)\b|\bhow many times\b|\byou keep \w+ing\b",
+    r"^(?:stop|quit) \w+ing\b|\byou (?:should(?:n'?t| not)? have|were supposed to|used the wrong)\b",
+    r"\b(?:we|(?:this|the|our) (?:repo|project|team|codebase)) (?:uses?|(?:is|are)(?: on| using)?)\b.*(?:, not|instead of)\b",
+    r"\bwe(?:'re)? (?:no longer|don'?t\b.*\bany ?more)\b|^(?:use|it's|it is) \S+(?: \S+){0,3},? not \S",
+)
+_DECIDING = _cue(
+    r"\b(?:we|i|team)(?:'ve| have| has)?(?: \w+ly| all| just)? (?:decided|agreed|settled on|chose|chosen|opted|went with)\b",
+    r"\b(?:let'?s|we(?:'ll| will|'re| are)|i(?:'ll|'m| am)) (?:go(?:ing)? with|stick(?:ing)? (?:with|to)|settle on"
+    r"|standardi[sz](?:e|ing) on|adopt(?:ing)?)\b",
+    r"\b(?:we(?:'ll| will|(?:'re| are) going to)|let'?s) use\b.*\b(?:for|as|instead|over|rather|because|since)\b",
+    r"\bwe(?:'ve| have|'re| are)? (?:switch|mov|migrat|standardi[sz])(?:ed|ing)\b.*\b(?:to|from|off|on)\b",
+    r"\bwe(?:'ve| have|'re| are)? (?:dropp|replac|deprecat|retir|pick)(?:ed|ing)\b.*\b(?:for|with|favou?r|over|because)\b",
+    r"^(?:final )?(?:decision|decided|agreed|verdict)\b *[:,—–-]|\b(?:the|our|final) decision (?:is|was)\b",
+    r"\bit(?:'s| is| was) (?:decided|settled|agreed)\b",
+)
+# A sentence that leans on the one before it, usually to give the reason.
+_FOLLOWS = _cue(r"^(?:because|otherwise|instead|since|the reason|it|it's|they|that way|that's (?:why|because))\b")
+_POINTS_BACK = _cue(r"^\W*(?:\w+\W+){0,4}(?:do|doing|use|remember) (?:that|this|it|so)\b(?: way)?\W*(?:\w+\W*){0,3}$")
+_NOT_OWN_WORDS = re.compile(r"(?ms)^ *(```|~~~).*?(?:^ *\1|\Z)|^ *(?:>|#|//|\$ |    )[^\n]*")
+_QUOTED = re.compile(r"`[^`]*`|\"[^\"]*\"|“[^”]*”")
+_LONGEST = 400
+_MOST = 5
+
+
+@dataclass(frozen=True)
+class Statement:
+    """One or more neighbouring sentences of a prompt, exactly as written."""
+
+    kind: Kind
+    sentences: tuple[str, ...]
+
+    @property
+    def text(self) -> str:
+        return " ".join(self.sentences)
+
+
+def statements(prompt: str) -> list[Statement]:
+    """The parts of a cleaned prompt that are meant to outlast the conversation."""
+    parts = sentences(_NOT_OWN_WORDS.sub("", prompt))
+    found: list[Statement] = []
+    taken = 0
+    for index, sentence in enumerate(parts):
+        if index < taken:
+            continue
+        before = parts[index - 1] if index > taken else ""
+        objected = bool(_OBJECTION.match(_plain(before))) and len(content_words(before)) < 3
+        if not (kind := _kind(sentence, objected)):
+            continue
+        start = index - 1 if before and (objected or _POINTS_BACK.match(sentence)) else index
+        end = index + 1
+        while end < len(parts) and _continues(parts[index:end], parts[end]):
+            end += 1
+        statement = Statement(kind, tuple(parts[start:end]))
+        if len(content_words(statement.text)) >= 2:
+            found.append(statement)
+            taken = end
+    # A prompt full of rules is a task's specification or a pasted document.
+    return found if len(found) <= _MOST else []
+
+
+def _continues(so_far: list[str], sentence: str) -> bool:
+    if so_far[0].endswith(":"):
+        return len(so_far) == 1 or (len(so_far) < 10 and bool(re.match(r"[-*•] |\d+[.)]", sentence)))
+    return len(so_far) == 1 and len(sentence) < _LONGEST and "?" not in sentence and bool(_FOLLOWS.match(sentence))
+
+
+def _plain(sentence: str) -> str:
+    return _OPENING.sub("", _QUOTED.sub("X", sentence.replace("’", "'").replace("**", "")))
+
+
+def _kind(sentence: str, objected: bool) -> Kind | None:
+    text = _plain(sentence)
+    if len(sentence) > _LONGEST or _TENTATIVE.search(text):
+        return None
+    if request := _REQUEST.match(text):
+        text = _OPENING.sub("", text[request.end() :].strip(" ?"))
+    elif _QUESTION.search(text) and not text.lower().startswith("how many times"):
+        return None
+    if _LASTING.search(text):
+        return "decision" if _DECIDING.search(text) else "instruction"
+    if _ONE_OFF.search(text):
+        return None
+    if _DECIDING.search(text):
+        return "decision"
+    if _HABITUAL.search(text):
+        return "instruction"
+    objection = _OBJECTION.match(text)
+    claim = text[objection.end() :] if objection else text
+    if _CORRECTING.search(text) or ((objection or objected) and _FACT.search(claim) and len(content_words(claim)) > 1):
+        return "correction"
+    return None
