@@ -44,7 +44,8 @@ _IN_CONTEXT = (
     (
         "url-password",
         "://",
-        r"""://[^\s/:@"'`]{0,128}+:(?!\d{1,5}[/?#,"'])((?:(?!://)[^\s"`]){1,256}?)@(?![^\s/@"',]{0,64}@)""",
+        r"""://[^\s/:@"'`]{0,128}+:(?!\d{1,5}[/?#,"'])((?:(?!://)[^\s"`]){1,256}?)@"""
+        r"""(?![^\s/@"',]{0,64}+@|[^\s/@.:]{0,32}+/[^\s/@.]{1,32}+@)""",
     ),
     ("url-password", "://", r"://([0-9a-fA-F]{32,64})@"),
     ("webhook", "hooks.slack.com", r"hooks\.slack\.com/(?:services|workflows|triggers)/([A-Za-z0-9/]{20,})"),
@@ -69,7 +70,7 @@ _SCHEME = r"(?:bearer|basic|token|bot|apikey|api-key|key|negotiate|ntlm)"
 _HEADERS = (
     (
         "authorization",
-        rf"""(?i:authorization\\?["']?\]?[ ]?[:=,][ ]{{0,4}}\\?["'`]?{_SCHEME} {{1,4}})([\w.~+/=:|-]{{6,}})""",
+        rf"""(?i:authorization\\?["']?\]? ?[:=,] {{0,4}}\\?["'`]?{_SCHEME} {{1,4}})([\w.~+/=:|-]{{6,}})""",
     ),
     ("authorization", r"""(?i:authorization["']?: ?["']?)([\w~+/=-]{20}[\w.~+/=-]*)"""),
     ("bearer", r"\b[Bb]earer ([\w~+/=-]{16}[\w.~+/=-]*)"),

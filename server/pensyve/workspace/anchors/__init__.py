@@ -66,6 +66,8 @@ def _state(root: Path, anchor: Anchor, moves: Moves) -> CodeState | None:
 
 def _explicit(root: Path, reference: str) -> list[Anchor]:
     name, symbol = mentions.split(reference.strip())
+    if not name:
+        raise InvalidInput("files holds an empty path; give `path` or `path::symbol`")
     path = sources.locate(root, name)
     if path is None:
         raise InvalidInput(f"files: {reference!r} is outside the project; give a path inside {root}")

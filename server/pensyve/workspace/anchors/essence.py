@@ -39,7 +39,7 @@ class Essence:
 
     def __init__(self, grammar: str) -> None:
         self._grammar = grammar
-        self._imports: list[str] = []
+        self._imports: set[str] = set()
 
     def of(self, nodes: Sequence[Node]) -> str:
         code = " ".join(filter(None, (self._reduce(node, 0) for node in nodes)))
@@ -73,7 +73,7 @@ class Essence:
         if kind in ("jsx_text", "preproc_arg"):
             return " ".join(re.sub(r"//.*", "", text).split() if kind == "preproc_arg" else text.split())
         if kind in ("integer", "float", "number"):
-            number = re.sub(r"^\.", "0.", text.lower())
+            number = re.sub(r"^\.", "0.", text.lower().replace("e+", "e"))
             return re.sub(r"\.$", ".0", re.sub(r"(?<=\.\d)0+$", "", number))
         if kind == ";" and self._grammar in _OPTIONAL_SEMICOLONS:
             return ""
@@ -88,8 +88,10 @@ class Essence:
         is_bare_call = is_bare_call or (kind == "arguments" and node.parent and node.parent.type == "new_expression")
         if kind in _OPTIONAL_PARENTHESES or is_bare_call:
             parts = [part for part in parts if part not in ("(", ")")]
-        if kind in _TUPLES and self._grammar == "python":
+        if kind in _TUPLES and self._grammar == "python" and any(child.type == "," for child in node.children):
             return [",", *parts]
+        if kind == "tuple" and not parts:
+            return ["()"]
         if kind in ("object_type", "interface_body", "match_arm"):
             return [part for part in parts if part != ","]
         if kind in ("union_type", "intersection_type") and parts and parts[0] in ("|", "&"):
@@ -116,7 +118,7 @@ class Essence:
             prefixes |= set(re.findall(r"[br]", re.split(r"\W", text_of(piece)[:3])[0].lower()))
             for child in piece.children[1:-1]:
                 if child.type in _HOLES:
-                    value += "".join(self._reduce(inner, depth + 1) for inner in child.children)
+                    value += "\x02" + "".join(self._reduce(inner, depth + 1) for inner in child.children)
                 else:
                     value += text_of(child)
         value = re.sub(r"""\\(["'])|(\\.)""", lambda escape: escape[1] or escape[2], value)
@@ -129,8 +131,8 @@ class Essence:
             if "comment" in part.type:
                 continue
             pending += part.named_children
-            if not part.named_child_count and (name := text_of(part)) not in self._imports:
-                self._imports.append(name)
+            if not part.named_child_count:
+                self._imports.add(text_of(part))
 
 
 def _is_docstring(statement: list[Node]) -> bool:

@@ -9,8 +9,8 @@ _SLASH_COMMENTS = (
     ".kt .kts .swift .scala .dart .php .gradle .groovy .proto .zig .m .mm .scss .less .jsonc .json .prisma"
 )
 _HASH_COMMENTS = (
-    ".yaml .yml .toml .tf .hcl .ex .exs .pl .r .ps1 .zsh .fish .nix .cfg .ini .conf .env .mk .cmake .graphql .properties"
-    " .dockerfile dockerfile makefile justfile gemfile rakefile procfile .gitignore .dockerignore requirements.txt"
+    ".yaml .yml .toml .tf .hcl .ex .exs .pl .r .ps1 .zsh .fish .nix .cfg .ini .conf .env .mk .cmake .graphql"
+    " .properties .dockerfile dockerfile makefile justfile gemfile rakefile procfile .gitignore .dockerignore requirements.txt"
 )
 _COMMENTS = (
     (_SLASH_COMMENTS, r"(?<!:)//[^\n]*|/\*.*?(?:\*/|\Z)"),

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 _TIMEOUT_SECONDS = 2.0
 _MAX_WALKED = 5_000
+_REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 _SKIPPED_FOLDERS = ("node_modules", "__pycache__", "venv", "target", "dist", "build", "vendor")
 # In a repository so large that git is slow, an answer is reused for a while, so that git takes a small share of time.
 _SLOW_SECONDS = 0.1
@@ -121,9 +122,6 @@ def _run(root: Path, arguments: tuple[str, ...], stdin: bytes) -> bytes | None:
     except (OSError, ValueError, subprocess.SubprocessError):
         return None
     return done.stdout
-
-
-_REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
 
 def _fields(output: bytes | None) -> list[str]:

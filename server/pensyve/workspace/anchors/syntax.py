@@ -113,9 +113,7 @@ def _names(node: Node) -> list[str]:
         targets = [field("key")]
     elif node.type == "impl_item":
         targets = [field("type")]
-    elif not _is(_NAMED, node.type) or _is(_NOT_DEFINITIONS, node.type):
-        return []
-    elif node.type.endswith("_specifier") and not field("body"):
+    elif not _is_definition(node):
         return []
     elif node.type in ("function_definition", "declaration", "type_definition", "field_declaration"):
         declarators = [child for child in node.children_by_field_name("declarator") if "variable" not in child.type]
@@ -129,6 +127,12 @@ def _names(node: Node) -> list[str]:
         owner = re.findall(r"\w+", re.sub(r"\[.*", "", text_of(receiver)))[-1:]
         names = [".".join([*owner, name]) for name in names]
     return [name for name in names if re.fullmatch(r"[\w$~?!=.:-]+", name)]
+
+
+def _is_definition(node: Node) -> bool:
+    if node.type.endswith("_specifier") and not node.child_by_field_name("body"):
+        return False
+    return _is(_NAMED, node.type) and not _is(_NOT_DEFINITIONS, node.type)
 
 
 def _declared(declarator: Node) -> Node:
