@@ -1,0 +1,29 @@
+# Sourced by .ci/run: installs the programs that the full test suite drives, and puts them on PATH.
+# Needs root on Debian, with pip, npm and micromamba. What is already there is kept.
+
+codex_version=0.177.3
+claude_version=2.1.358
+tools="${XDG_CACHE_HOME:-$HOME/.cache}/pensyve-ci"
+hosts="$tools/hosts-$codex_version-$claude_version"
+mkdir -p "$tools"
+export PATH="$hosts/node_modules/.bin:$tools/uv/bin:$tools/postgres/bin:$PATH:/usr/sbin"
+
+if ! uv --version >/dev/null 2>&1; then
+    python3 -m pip install --quiet --target "$tools/uv" uv
+    hash -r
+fi
+
+if [ ! -e "$hosts/.installed" ]; then
+    npm install --prefix "$hosts" "@openai/codex@$codex_version" "@anthropic-ai/claude-code@$claude_version"
+    touch "$hosts/.installed"
+fi
+
+if ! { command -v chromium && command -v pgbouncer && command -v ip; } >/dev/null; then
+    apt-get update -qq
+    DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends chromium pgbouncer iproute2
+fi
+
+# Debian 12 has no pgvector.
+if [ ! -e "$tools/postgres/share/extension/vector.control" ]; then
+    micromamba create --quiet -y -p "$tools/postgres" -c conda-forge postgresql pgvector
+fi

@@ -1,0 +1,40 @@
+# /// script
+# requires-python = ">=3.11"
+# dependencies = []
+# ///
+"""What the hosts start. It needs only the standard library, so it answers before Pensyve is even installed.
+
+launch.py           serve MCP on standard input and output
+launch.py hook      answer one command hook
+launch.py install   build the server's environment, unless it is there
+"""
+
+import os
+import sys
+
+
+def main(arguments: list[str]) -> int:
+    # Nothing may be written in the plugin's folder: Codex withdraws the user's approval of the hooks when it changes.
+    sys.dont_write_bytecode = True
+    sys.path.insert(0, os.path.dirname(__file__))  # noqa: PTH120
+
+    # Each job imports only its own modules, since Codex waits one second for the tool list.
+    match arguments:
+        case []:
+            from launcher.relay import serve
+
+            return serve()
+        case ["hook"]:
+            from launcher.command_hook import answer
+
+            return answer()
+        case ["install"]:
+            from launcher.installer import install
+
+            return install()
+    print(__doc__, file=sys.stderr)
+    return 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

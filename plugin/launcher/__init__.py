@@ -1,0 +1,1 @@
+"""The parts of `launch.py`. Standard library only."""

@@ -1,0 +1,32 @@
+"""Claude Code's SessionStart at launch comes before any server is connected, so it runs `pensyve hook` as a command."""
+
+import json
+import subprocess
+import sys
+
+from launcher.environment import Environment, variables
+
+_SECONDS = 8
+
+
+def answer() -> int:
+    """Always succeeds, since a hook that fails gets in the user's way."""
+    try:
+        reply = _ask()
+    except Exception as error:
+        cause = f"no answer within {_SECONDS} seconds" if isinstance(error, subprocess.TimeoutExpired) else error
+        reply = {"systemMessage": f"Pensyve could not brief this conversation: {cause}. Run `pensyve doctor`."}
+    print(json.dumps(reply))
+    return 0
+
+
+def _ask() -> object:
+    environment = Environment()
+    if not environment.is_ready():
+        return {}  # The server is starting beside this hook. It installs, and tells the user so.
+    command = [str(environment.program("pensyve")), "hook"]
+    done = subprocess.run(command, stdin=sys.stdin, capture_output=True, env=variables(), timeout=_SECONDS, check=False)
+    if done.returncode:
+        last_line = done.stderr.decode("utf-8", "replace").strip().rpartition("\n")[2]
+        raise ChildProcessError(last_line or f"exit status {done.returncode}")
+    return json.loads(done.stdout)

@@ -1,0 +1,84 @@
+"""Where this copy of the plugin has its server: a Python environment in the Pensyve home."""
+
+import hashlib
+import json
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+PLUGIN = Path(__file__).resolve().parents[2]
+_SOURCES = ("pyproject.toml", "hooks", "plugin", "server", "skills")
+
+
+def pensyve_home() -> Path:
+    """A relative PENSYVE_PATH counts from the user's home, since Codex starts the server in the plugin's folder."""
+    return Path.home() / Path(os.environ.get("PENSYVE_PATH") or ".pensyve").expanduser()
+
+
+def variables() -> dict[str, str]:
+    """The host's variables, less those by which a project's own Python would leak into ours."""
+    foreign = ("PYTHONHOME", "PYTHONPATH", "PYTHONWARNINGS", "PYTHONDONTWRITEBYTECODE", "VIRTUAL_ENV")
+    kept = {name: value for name, value in os.environ.items() if name not in foreign}
+    return kept | {"PYTHONUTF8": "1", "PENSYVE_PATH": str(pensyve_home())}
+
+
+class Environment:
+    """Named for the version and the source, so both hosts share one and edited source never runs stale."""
+
+    def __init__(self) -> None:
+        self.home = pensyve_home()
+        version = json.loads((PLUGIN / ".claude-plugin/plugin.json").read_bytes())["version"]
+        self.folder = self.home / "envs" / f"{version}-{_source_digest()}"
+        self.marker = self.folder / "ready"
+        self.failure_note = self.folder.parent / f"{self.folder.name}.failed"
+        self.log = self.folder.parent / "install.log"
+        self.command = self.home / "bin" / ("pensyve.cmd" if sys.platform == "win32" else "pensyve")
+
+    def program(self, name: str) -> Path:
+        return self.folder / (f"Scripts/{name}.exe" if sys.platform == "win32" else f"bin/{name}")
+
+    def is_ready(self) -> bool:
+        # `python` is a link, which dangles once the user removes that Python.
+        return all(path.exists() for path in (self.marker, self.program("python"), self.program("pensyve-mcp")))
+
+    def last_failure(self) -> str | None:
+        try:
+            return self.failure_note.read_text(encoding="utf-8", errors="replace")
+        except OSError:
+            return None
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Wait until no install runs. The system drops the lock when its holder dies, so it is never stale."""
+        self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.folder.parent.mkdir(mode=0o700, exist_ok=True)
+        with (self.folder.parent / "install.lock").open("ab") as file:
+            _lock(file.fileno())
+            yield
+
+
+def _source_digest() -> str:
+    digest = hashlib.sha256()
+    for source in _SOURCES:
+        for path in sorted([PLUGIN / source, *(PLUGIN / source).rglob("*")]):
+            name = path.relative_to(PLUGIN)
+            if path.is_file() and "__pycache__" not in name.parts and not path.name.startswith("."):
+                digest.update(os.fsencode(name.as_posix()) + b"\0" + path.read_bytes() + b"\0")
+    return digest.hexdigest()[:12]
+
+
+def _lock(descriptor: int) -> None:
+    if sys.platform == "win32":
+        import msvcrt
+        from contextlib import suppress
+
+        while True:
+            with suppress(OSError):  # Each attempt gives up after ten seconds.
+                msvcrt.locking(descriptor, msvcrt.LK_LOCK, 1)
+                return
+    else:
+        import fcntl
+
+        fcntl.flock(descriptor, fcntl.LOCK_EX)

@@ -1,0 +1,181 @@
+"""The real Codex CLI and Claude Code, run with a scratch home, a dummy key and loopback only."""
+
+import json
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import tomlkit
+
+from tests.support.network import Network
+from tests.support.scripted_model import ScriptedModel
+
+
+class Machine:
+    """One user's computer: a home that both hosts share, and a git project to work in."""
+
+    def __init__(self, folder: Path, network: Network, programs: Path):
+        self.network = network
+        self.home, self.project, temporary = folder / "home", folder / "project", folder / "tmp"
+        self.pensyve_home = self.home / ".pensyve"
+        for path in (self.home / ".codex", self.home / ".claude", self.project, temporary):
+            path.mkdir(parents=True)
+        self.env = {
+            "PATH": f"{programs}:/usr/bin:/bin",
+            "HOME": str(self.home),
+            "TMPDIR": str(temporary),
+            "CODEX_HOME": str(self.home / ".codex"),
+            "OPENAI_API_KEY": "dummy",
+            "CLAUDE_CONFIG_DIR": str(self.home / ".claude"),
+            "ANTHROPIC_API_KEY": "dummy",
+            # With nobody to answer, each `claude plugin` command would retry for 17 seconds.
+            "ANTHROPIC_BASE_URL": network.serve_until_closed(ScriptedModel().handler),
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        }
+        self.run("git", "init", "-q")
+        self.codex, self.claude = Codex(self), Claude(self)
+
+    def run(self, *argv, check=True, stdin="", variables=None):
+        command = self.network.command(argv, self.env | (variables or {}))
+        done = subprocess.run(
+            command, cwd=self.project, input=stdin, capture_output=True, encoding="utf-8", timeout=300, check=False
+        )
+        assert not (check and done.returncode), f"{argv} failed:\n{done.stdout}{done.stderr}"
+        return done
+
+    def start(self, *argv):
+        """Start a program to talk to over its standard input and output."""
+        command = self.network.command(argv, self.env)
+        return subprocess.Popen(
+            command, cwd=self.project, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8"
+        )
+
+    def pensyve(self, *args):
+        """Run the command that the plugin installed, and return its `--json` output."""
+        return json.loads(self.run(self.pensyve_home / "bin/pensyve", *args, "--json").stdout)
+
+    def use_wheels(self, wheels: Path, cache: Path):
+        """Let uv install with no network."""
+        settings = self.home / ".config/uv/uv.toml"
+        settings.parent.mkdir(parents=True, exist_ok=True)
+        offline = {"no-index": True, "find-links": [str(wheels)], "cache-dir": str(cache)}
+        settings.write_text(tomlkit.dumps(offline), encoding="utf-8")
+
+
+@dataclass
+class Turn:
+    """One headless conversation: what the host printed, and what the model was sent."""
+
+    output: str
+    requests: list[dict]
+
+    def saw(self, text, request=-1):
+        return json.dumps(text)[1:-1] in json.dumps(self.requests[request])
+
+    def tool_results(self):
+        """Each tool result as the model received it, oldest first, as text."""
+        last = self.requests[-1]
+        if "input" in last:
+            results = [item["output"] for item in last["input"] if item.get("type", "").endswith("_call_output")]
+        else:
+            blocks = [block for message in last["messages"] for block in message["content"] if isinstance(block, dict)]
+            results = [block["content"] for block in blocks if block["type"] == "tool_result"]
+        return [r if isinstance(r, str) else "\n".join(part.get("text", "") for part in r) for r in results]
+
+
+class _Host:
+    name: str
+
+    def __init__(self, machine: Machine):
+        self.machine = machine
+        self.config = machine.home / f".{self.name}"
+
+    def ask(self, prompt, script=(), flags=()):
+        """Start a conversation in the project, in which the model follows `script`."""
+        model = ScriptedModel(script)
+        with self.machine.network.serve(model.handler) as url:
+            done = self._converse(url, prompt, flags)
+        return Turn(done.stdout + done.stderr, model.requests)
+
+
+class Codex(_Host):
+    name = "codex"
+
+    def __init__(self, machine):
+        super().__init__(machine)
+        # With analytics on, every offline run lingers for five seconds.
+        self._configure({"analytics": {"enabled": False}})
+
+    @staticmethod
+    def call(tool, **arguments):
+        """A script step that calls one of Pensyve's tools."""
+        return {"js": f"text(await tools.mcp__pensyve__{tool}({json.dumps(arguments)}))"}
+
+    @staticmethod
+    def shell(command):
+        """A script step that runs a shell command. Ask with `flags=host.SHELL_FLAGS`."""
+        return {"js": f"text(await tools.exec_command({json.dumps({'cmd': command})}))"}
+
+    SHELL_FLAGS = ("--sandbox", "danger-full-access")
+
+    def install(self, source):
+        self.machine.run("codex", "plugin", "marketplace", "add", source)
+        self.machine.run("codex", "plugin", "add", "pensyve@pensyve-codex")
+        self.approve_hooks()
+
+    def hooks(self):
+        return self._request("hooks/list", {"cwds": [str(self.machine.project)]})["data"][0]["hooks"]
+
+    def approve_hooks(self):
+        """Record what approving the hooks in `/hooks` records."""
+        state = {hook["key"]: {"trusted_hash": hook["currentHash"]} for hook in self.hooks()}
+        edit = {"keyPath": "hooks.state", "mergeStrategy": "upsert", "value": state}
+        self._request("config/batchWrite", {"edits": [edit]})
+
+    def transcripts(self):
+        return sorted(self.config.glob("sessions/**/*.jsonl"))
+
+    def _request(self, method, params):
+        hello = {"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "tests", "version": "0"}}}
+        with self.machine.start("codex", "app-server") as server:
+            for message in (hello, {"method": "initialized"}, {"id": 2, "method": method, "params": params}):
+                print(json.dumps(message), file=server.stdin, flush=True)
+            return next(reply for reply in map(json.loads, server.stdout) if reply.get("id") == 2)["result"]
+
+    def _converse(self, url, prompt, flags):
+        provider = {"name": "scripted", "base_url": f"{url}/v1", "env_key": "OPENAI_API_KEY", "wire_api": "responses"}
+        provider |= {"request_max_retries": 0, "stream_max_retries": 0}
+        self._configure({"model_provider": "scripted", "model_providers": {"scripted": provider}})
+        return self.machine.run("codex", "exec", "--json", *flags, prompt)
+
+    def _configure(self, settings):
+        path = self.config / "config.toml"
+        present = tomlkit.loads(path.read_text(encoding="utf-8")).unwrap() if path.exists() else {}
+        path.write_text(tomlkit.dumps(present | settings), encoding="utf-8")
+
+
+class Claude(_Host):
+    name = "claude"
+
+    @staticmethod
+    def call(tool, **arguments):
+        """A script step that calls one of Pensyve's tools."""
+        return {"tool": f"mcp__plugin_pensyve_pensyve__{tool}", "args": arguments}
+
+    @staticmethod
+    def shell(command):
+        """A script step that runs a shell command. Ask with `flags=host.SHELL_FLAGS`."""
+        return {"tool": "Bash", "args": {"command": command}}
+
+    SHELL_FLAGS = ("--allowedTools", "Bash")
+
+    def install(self, source):
+        self.machine.run("claude", "plugin", "marketplace", "add", source)
+        self.machine.run("claude", "plugin", "install", "pensyve@pensyve-claude")
+
+    def transcripts(self):
+        return sorted(self.config.glob("projects/**/*.jsonl"))
+
+    def _converse(self, url, prompt, flags):
+        output = ["--output-format", "stream-json", "--verbose", "--include-hook-events"]
+        return self.machine.run("claude", "-p", prompt, *output, *flags, variables={"ANTHROPIC_BASE_URL": url})
