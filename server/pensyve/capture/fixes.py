@@ -175,7 +175,9 @@ def _same_job(command: Command, goal: Command) -> bool:
     if command.program != goal.program or (_NARROWING & set(command.words)) - set(goal.words):
         return False
     given, wanted = set(operands(command.words)), set(operands(goal.words))
-    added, dropped = given - wanted - _option_values(command), wanted - given - _option_values(goal)
+    # Another port or version may be the fix; another package or script is another job.
+    numbers = {value for value in _option_values(goal) if re.fullmatch(r"\S*\d\S*", value)}
+    added, dropped = given - wanted - _option_values(command), wanted - given - numbers
     if command.program in ("pytest", "jest", "vitest", "rspec", "mypy", "eslint"):
         # The whole suite, or the whole file, covers the one test that failed.
         return all(any(name.startswith(wider) for wider in given) or not added for name in dropped) and (
@@ -194,7 +196,8 @@ def _option_values(command: Command) -> set[str]:
 
 def _fix(failure: Failure, passing: str) -> Fix | None:
     goal = _goal(failure.command)
-    reworded = _substance(passing) != _substance(failure.command)
+    now, before = _substance(passing), _substance(failure.command)
+    reworded = now != before and not (failure.steps and now == before[: len(now)])
     if goal is None or not (failure.steps or reworded):
         # It passed by itself: a flaky test, or a change that we did not see.
         return None

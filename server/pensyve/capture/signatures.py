@@ -26,10 +26,10 @@ _HINTED = re.compile(
 # Lines that say only that something failed, or that quote source code and stack frames.
 _EMPTY = re.compile(
     r"(?i)^(?:at |file \"|raise |throw |except |catch |assert |return |>|\d+ *\||\||\^|[=_-]{3,} (?!FAIL:)|traceback )"
-    r"|^(?:\S+ )?\W*(?:\w*warn(?:ing)?|note|hint|help|info|debug|notice)\b|\w+warning: |^(?:ok|pass(?:ed)?|✓|✔) "
+    r"|^(?:npm )?[\W\dTZ]*(?:\w*warn(?:ing)?|note|hint|help|info|debug|notice)\b|\w+warning: |^(?:ok|pass(?:ed)?|✓|✔) "
     r"|\*\*\* \[.*\] error \d+|(?:exit(?:ed)?|returned)(?: with)?(?: non-zero)?(?: exit)? (?:code|status):? ?\d+\W*$"
     r"|could not compile|aborting due to|compilation (?:terminated|failed)|build fail|subprocess-exited-with-error"
-    r"|\b\d+ (?:errors?|failed|problems?|failures?)\b|\b(?:errors|failures|failed)[:=] ?\d|elifecycle|for more info"
+    r"|(?<![\w.,:])\d+ (?-i:errors?|failed|problems?)\b(?!:)|\b(?:errors|failures|failed)[:=] ?\d|elifecycle|for more info"
     r"|^npm (?:err!|error) +(?:code|errno|syscall|path|command|workspace|location|lifecycle|a complete log|to see|at )"
     r"|during handling of|direct cause of|while importing test module|^(?:error|fail(?:ed)?)\s+\S+(?:\s+[\d.]+s)?$"
     r"|^error collecting|^error at (?:setup|teardown)|test failed, to rerun|failed to push some refs"
@@ -54,13 +54,16 @@ _VOLATILE = re.compile(
     r"|(?i:\b(?:line|col(?:umn)?|char|position|offset|pid|process|thread|worker|goroutine|attempt)[ =:#-]*\d+(?::\d+)?)"
     r"|(?i:\b(?:request|trace|job|run)[ _-]?id[ =:]+[\w-]+)"
 )
-_SHELL_PREFIX = re.compile(r"^(?:\S*/)?(?:ba|z|da)?sh: (?:line )?(?:\d+: )?|^\(eval\):\d+: |^E {2,}")
+_SHELL_PREFIX = re.compile(
+    r"^(?:\S*/)?(?:ba|z|da)?sh: (?:line )?(?:\d+: )?|^\S+: (?:line )?\d+: |^\(eval\):\d+: |^E {2,}"
+)
 _URL = re.compile(r"\b\w+://(?:[^\s/@]*@)?([^\s/'\"]+)[^\s'\"]*")
 _POSITION = r"(?::\d+(?::\d+)?|\(\d+, ?\d+\)|:\[\d+,\d+\])"
 _PATH = re.compile(
     r"""(?<=['"])(?:[A-Za-z]:\\|/)[^'"]+(?=['"])"""
     rf"|(?<![\w@.+~/\\-])(?:(?:[A-Za-z]:)?[\w@.+~-]*(?:[/\\]+[\w@.+~-]+)+/?{_POSITION}?"
-    rf"|[\w.-]+\.(?!com\b|org\b|net\b|io\b|internal\b|local\b)[A-Za-z]\w{{0,4}}{_POSITION})"
+    rf"|[\w.-]+\.(?!com\b|org\b|net\b|io\b|internal\b|local\b)[A-Za-z]\w{{0,4}}{_POSITION}"
+    r"|[\w.-]+\.(?:py|[cm]?[jt]sx?|go|rs|rb|java|kt|cs|c|cc|cpp|php|swift|sh|log)\b)"
 )
 
 
@@ -133,7 +136,7 @@ def _essence(line: str) -> str:
 def _path_essence(path: re.Match[str]) -> str:
     """Where an error happened is no part of it, but which file or package is missing is."""
     text, before = path[0], path.string[: path.start()]
-    is_place = re.search(rf"{_POSITION}$", text) or re.search(r"(?:\b(?:in|from|at|by) ['\"]?|\()$", before)
+    is_place = re.search(rf"{_POSITION}$", text) or re.search(r"(?:\b(?:in|from|at|by|see) ['\"]?|\()$", before)
     if is_place or not _FILE_IS_SUBJECT.search(path.string):
         is_package = not is_place and before.endswith(("'", '"')) and re.fullmatch(r"@[\w-]+/[\w-]+", text)
         return text if is_package else " "

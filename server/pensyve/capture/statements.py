@@ -38,6 +38,10 @@ _TENTATIVE = _cue(
     r"\b(?:maybe|perhaps|might|not sure|wonder(?:ing)?|what if|thinking (?:about|of)|considering|suppose)\b",
     r"\b(?:haven'?t|not|never|yet to) (?:yet )?(?:decided?|agreed?|settled?)\b|\b(?:if|once|until) we (?:decide|agree)",
 )
+# "Option 2" means nothing outside its conversation.
+_BY_POSITION = _cue(
+    r"\bwith (?:(?:option|approach|plan|number) \w|(?:the|your) \w+ (?:one|option|idea|suggestion))\W*$"
+)
 _ONE_OFF = _cue(
     r"\b(?:for now|right now|this time|this once|for (?:the moment|today)|today|tonight|yet|temporarily)\b",
     r"\b(?:for|in) this (?:one|pr|commit|task|change|session|run|test|function|file|case)\b",
@@ -45,7 +49,9 @@ _ONE_OFF = _cue(
 )
 _LASTING = _cue(
     r"\b(?:from (?:now|here|today|this point) (?:on(?:wards?)?|forward)|(?:going|moving) forward|henceforth)\b",
-    r"\b(?:in (?:the )?future|for future \w+|next time|as a (?:general )?rule|rule of thumb|at all times)\b",
+    r"^in (?:the )?future\b|\bin (?:the )?future,",
+    rf"^(?:{_VERB}|{_DONT}|avoid|always|never)\b.* in (?:the )?future\b",
+    r"\b(?:for future \w+|next time|as a (?:general )?rule|rule of thumb|at all times)\b",
     r"\b(?:under no circumstances|ever again|without exception|no exceptions|starting (?:now|today))\b",
     r"^(?:remember|(?:keep|bear) in mind|for the record)\b(?! (?:when|how|what|the time))",
     r"^(?:(?:new|house|team|project|standing|general|hard) )?(?:rule|convention|policy|preference|reminder)s?:",
@@ -61,7 +67,8 @@ _HABITUAL = _cue(
     r"\b(?:i|we)(?: (?:always|generally|usually|strongly|really|much))? prefer\b|^prefer \w|\bmy preference is\b",
     rf"\bi (?:always|never|{_DONT} ever) want\b|\bi (?:hate|dislike|{_DONT} like) (?:it )?when\b",
     r"\b(?:our|the (?:team|house|project)(?:'s)?) (?:\w+ )?(?:convention|policy|rule|standard|style|practice) is\b",
-    rf"^(?:whenever|(?:every|each|any) ?time) (?:you|we|i)\b.*(?:,|\b{_VERB}\b.*\b{_VERB}\b)",
+    rf"^(?:whenever|(?:every|each|any) ?time) (?:you|we|i) \w+ .*\b(?:{_VERB}|{_DONT}|tell|remind|bump|regenerate)\b",
+    r"^(?:whenever|(?:every|each|any) ?time) you [^,]*, (?!(?:the|it|i|we|you|there|an?|my)\b)",
     rf"^(?:when|before|after) (?:you \w+|\w+ing|every|each|any)\b[^,]*, (?:please )?(?:{_VERB}|{_DONT}|prefer|avoid)\b",
     rf"^{_VERB}\b.*\b(?:(?:before|after) (?:every|each|any|you)|whenever|(?:every|each) time|by default)\b",
     rf"^(?:all|every|any|each|new) (?:\S+ ){{1,4}}{_DUTY}\b|\b(?:is|are) (?:not allowed|forbidden|banned|off.limits)\b",
@@ -151,7 +158,7 @@ def _plain(sentence: str) -> str:
 
 def _kind(sentence: str, objected: bool) -> Kind | None:
     text = _plain(sentence)
-    if len(sentence) > _LONGEST or _TENTATIVE.search(text):
+    if len(sentence) > _LONGEST or _TENTATIVE.search(text) or _BY_POSITION.search(text):
         return None
     if request := _REQUEST.match(text):
         text = _OPENING.sub("", text[request.end() :].strip(" ?"))

@@ -6,6 +6,9 @@ from itertools import pairwise
 
 from pensyve.capture.shell import Command, Words, commands, from_subcommand, operands
 
+_INTERPRETERS = {"python", "node", "ruby", "php", "tsx", "ts-node", "bash", "sh", "zsh", "source", "."}
+_TASK_RUNNERS = {"make", "just", "gradle", "gradlew", "mvn", "mvnw", "rake"}
+_SHORT = {"--force": "-f", "--recursive": "-r", "--yes": "-y"}
 _PACKAGE_MANAGERS = {"npm", "pnpm", "yarn", "bun"}
 _OWN_SUBCOMMANDS = {"add", "install", "i", "ci", "remove", "update", "upgrade", "init", "link", "list", "ls", "why"}
 
@@ -43,7 +46,7 @@ def _options(words: Words) -> set[str]:
             found.update(f"-{letter}" for letter in word[1:])
         elif word.startswith("-"):
             found.update((word, word.partition("=")[0]))
-    return found
+    return {_SHORT.get(option, option) for option in found}
 
 
 def _spellings(words: Words) -> Iterator[Words]:
@@ -53,6 +56,10 @@ def _spellings(words: Words) -> Iterator[Words]:
         yield ("docker", "compose", *words[1:])
     elif words[:2] == ("docker", "compose"):
         yield ("docker-compose", *words[2:])
+    elif words[0] in _INTERPRETERS and (script := from_subcommand(words)) and "-c" not in words[:2]:
+        yield (script[0].rpartition("/")[2], *script[1:])
+    elif words[0] in _TASK_RUNNERS:
+        yield from ((words[0], task, *words[1:]) for task in operands(words)[:20])
     elif words[:2] == ("uv", "pip"):
         yield words[1:]
     elif words[0] in _PACKAGE_MANAGERS:

@@ -1,0 +1,148 @@
+from itertools import combinations
+
+import pytest
+
+from pensyve.capture.events import Edit, Run
+from pensyve.capture.fixes import Trail, error_of
+
+# Each is one error; the fields vary from one time to the next.
+ERRORS = [
+    'Traceback (most recent call last):\n  File "{dir}/{file}.py", line {n}, in <module>\n    import yaml\n'
+    "ModuleNotFoundError: No module named 'yaml'",
+    "ModuleNotFoundError: No module named 'requests'",
+    "ImportError: cannot import name 'Mapping' from 'collections' ({dir}/{file}.py)",
+    "KeyError: 'tenant'",
+    "KeyError: 'region'",
+    "FileNotFoundError: [Errno 2] No such file or directory: '{dir}/config.yaml'",
+    "FileNotFoundError: [Errno 2] No such file or directory: '{dir}/seed.csv'",
+    "____ test_total ____\n>   assert total() == 4\nE   assert 3 == 4\nE    +  where 3 = total()\n\n"
+    "tests/{file}.py:{n}: AssertionError\nFAILED tests/{file}.py::test_total - assert 3 == 4\n1 failed in {n}.2s",
+    "____ test_tax ____\nE   assert 3 == 4\nFAILED tests/{file}.py::test_tax - assert 3 == 4\n1 failed in {n}.2s",
+    "src/{file}.ts({n},7): error TS2307: Cannot find module '@acme/ui' or its type declarations.\nFound {n} errors.",
+    "src/{file}.ts({n},7): error TS2307: Cannot find module '@acme/db' or its type declarations.",
+    "\x1b[96m{file}.ts\x1b[0m:{n}:3 - \x1b[91merror\x1b[0m TS2322: Type 'string' is not assignable to type 'number'.",
+    "node:internal/modules/cjs/loader:{n}\n  throw err;\nError: Cannot find module 'sharp'\n    at x ({dir}/a.js:{n}:1)",
+    "Error: listen EADDRINUSE: address already in use :::3000",
+    "{time} ERROR [pid {n}] connect ECONNREFUSED 10.0.0.{n}:5432 after {n}ms",
+    "{time} ERROR [pid {n}] connect ECONNREFUSED 10.0.0.{n}:6379 after {n}ms",
+    "npm error code ERESOLVE\nnpm error ERESOLVE unable to resolve dependency tree\n"
+    "npm error A complete log of this run can be found in: {dir}/{n}-debug.log",
+    "error[E0432]: unresolved import `serde`\n --> src/{file}.rs:{n}:5\nerror: could not compile `{file}`",
+    "error: linker `cc` not found\nerror: could not compile `{file}` due to {n} previous errors",
+    "./{file}.go:{n}:2: undefined: slots.Plan",
+    "panic: runtime error: invalid memory address\n[signal SIGSEGV addr=0x{n}f]\ngoroutine {n} [running]:",
+    "{file}.c:{n}:10: fatal error: zlib.h: No such file or directory\nmake: *** [Makefile:{n}: all] Error 1",
+    "{file}.c:{n}:10: fatal error: png.h: No such file or directory\nmake: *** [Makefile:{n}: all] Error 1",
+    "bash: line {n}: jq: command not found",
+    "bash: line {n}: yq: command not found",
+    "{dir}/{file}.sh: line {n}: protoc: command not found",
+    "[{time}] the schema cache in {dir} is stale; rebuild it",
+    "TypeError: <Order object at 0x7f{n}ab> is not JSON serializable",
+    "curl: (22) The requested URL returned error: 401",
+    "curl: (22) The requested URL returned error: 503",
+    'Exception in thread "main" java.lang.OutOfMemoryError: Java heap space\n\tat a.B.c({file}.java:{n})',
+    "{file}.py:{n}: error: Name 'ledger' is not defined  [name-defined]",
+    "ERROR: migration lock held, see {dir}/{file}.log ({time})",
+    "RuntimeError: schema registry is out of date in {file}.py line {n}",
+    "Error: ENOENT: no such file or directory, open '{dir}/manifest.json'",
+    "error: generated client missing at {dir}/{file}.ts",
+]
+PLACES = [
+    {"dir": "/home/ana/shop", "file": "orders", "n": 12, "time": "2026-03-14T10:00:01.123Z"},
+    {"dir": "/tmp/ci-4/build/x", "file": "cart_view", "n": 208, "time": "2027-01-02 23:59:59,001"},
+    {"dir": "C:\\Users\\bo\\app", "file": "main", "n": 7, "time": "Mar 14 09:15:00"},
+]
+ERROR = "ModuleNotFoundError: No module named 'yaml'"
+
+
+def signature(output):
+    return error_of(Run("make check", output, 1)).signature
+
+
+@pytest.mark.parametrize("error", ERRORS)
+def test_an_error_is_the_same_wherever_and_whenever(error):
+    assert len({signature(error.format(**place)) for place in PLACES}) == 1
+
+
+def test_different_errors_share_nothing():
+    for one, other in combinations(ERRORS, 2):
+        hashes = [set(signature(error.format(**PLACES[0])).split()) for error in (one, other)]
+        assert not hashes[0] & hashes[1], (one, other)
+
+
+@pytest.mark.parametrize(
+    "run",
+    [
+        Run("grep -r needle .", "", 1),
+        Run("cd src && rg needle", "", 1),
+        Run("git grep needle", "", 1),
+        Run("make | grep warning", "", 1),
+        Run("diff a b", "< error: old\n> error: new", 1),
+        Run("git diff --exit-code", "-raise ValueError: x", 1),
+        Run("test -f x", "", 1),
+        Run("[ -f x ]", "", 1),
+        Run("npm run dev", "Error: stopped", 130),
+        Run("pytest", "KeyboardInterrupt", 2),
+        Run("cat build.log", ERROR, None),
+        Run("make", "warning: unused\nerror: ignored", 0),
+        Run("pytest | tail", f"{ERROR}\n4 passed", 0),
+    ],
+    ids=lambda run: run.command,
+)
+def test_not_every_exit_code_or_scary_word_is_an_error(run):
+    assert error_of(run) is None
+
+
+@pytest.mark.parametrize("run", [Run("pytest 2>&1 | tail", ERROR, 0), Run("pytest", ERROR, None)])
+def test_output_decides_when_the_exit_code_is_hidden(run):
+    assert error_of(run).lines == (ERROR,)
+
+
+def fixes(failing, *events):
+    trail, found = Trail(), []
+    for event in (Run(failing, ERROR, 1), *events):
+        if isinstance(event, Edit):
+            trail.edited(event, "/srv/shop")
+        else:
+            found += trail.ran(Run(event, "", 0) if isinstance(event, str) else event)
+    return [fix.text.partition("It passed after this: ")[2] for fix in found]
+
+
+@pytest.mark.parametrize(
+    ("failing", "events", "cure"),
+    [
+        ("pytest", ["git status", "cat a.py", "uv sync", "pytest -q"], "ran `uv sync`."),
+        ("pytest", ["uv run pytest"], "ran it as `uv run pytest`."),
+        ("make", ["CC=clang make"], "ran it as `CC=clang make`."),
+        ("npm ci", ["npm ci --legacy-peer-deps"], "ran it as `npm ci --legacy-peer-deps`."),
+        ("pytest", ["uv sync && pytest"], "ran it as `uv sync && pytest`."),
+        ("pytest tests/a.py::test_x", ["uv sync", "pytest"], "ran `uv sync`."),
+        ("make", ["sed -i s/a/b/ Makefile", "make"], "ran `sed -i s/a/b/ Makefile`."),
+        ("make", ["echo 1 > flag", "make 2>&1 | tail -5"], "ran `echo 1 > flag`."),
+        ("make", ["cat > a.c <<EOF\nint secret;\nEOF", "make"], "ran `cat > a.c <<EOF …`."),
+        ("make", [Edit("/srv/shop/.env", "A=1", "A=2"), "make"], "edited .env."),
+        ("make", ["touch a", Run("make", ERROR, 1), "touch b", "make", "make"], "ran `touch a`; ran `touch b`."),
+        ("make", [Run("brew install x", "Error: no formula", 1), "touch b", "make"], "ran `touch b`."),
+    ],
+)
+def test_the_fix_is_what_changed(failing, events, cure):
+    assert fixes(failing, *events) == [cure]
+
+
+@pytest.mark.parametrize(
+    ("failing", "events"),
+    [
+        ("pytest", ["ls", "pytest"]),
+        ("pytest", ["uv sync"]),
+        ("pytest", ["uv sync", "pytest --version"]),
+        ("pytest", ["uv sync", "pytest -k other"]),
+        ("pytest tests/a.py", ["uv sync", "pytest tests/b.py"]),
+        ("npm test", ["npm install", "npm run lint"]),
+        ("python a.py", ["touch x", "python b.py"]),
+        ("python -c 'import yaml'", ["touch x", "python -c 'print(1)'"]),
+        ("pytest", ["uv sync", Run("pytest | tail", "1 failed", 0)]),
+        ("pytest", [*(f"touch {n}" for n in range(50)), "pytest"]),
+    ],
+)
+def test_no_fix_without_a_change_and_a_pass(failing, events):
+    assert fixes(failing, *events) == []

@@ -1,0 +1,71 @@
+import shlex
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pensyve.capture.triggers import matches
+
+RUNS = {
+    "git push": [
+        "git push", "git add -A && git commit -m x && git push origin main", "git -C api push", "git --no-pager push",
+        "git -c user.name=x push -f", "(cd api; git push)", "GIT_TRACE=1 git push", "/usr/bin/git push 2>&1 | tail",
+        "sudo -u deploy env A=1 time git push", "bash -lc 'cd x && git push'", "make\ngit push", 'echo "$(git push)"',
+        "if true; then git push; fi", "for r in a b; do git push $r; done", "git \\\n  push", "timeout 30 git push",
+        "false || git push &", '"git" push', "git 2>/dev/null push", "cat <<EOF\nx\nEOF\ngit push", "eval 'git push'",
+        "git commit -m \"$(cat <<'EOF'\nIt's done\nEOF\n)\" && git push", "cat > f <<EOF && git push\nx\nEOF",
+    ],
+    "tsc": [
+        "npx tsc --noEmit", "npx -y -p typescript tsc", "pnpm exec tsc", "yarn tsc", "./node_modules/.bin/tsc -b",
+        "pnpm --filter web exec tsc", "npm exec -- tsc", "bunx tsc", "npx tsc@5", "ls | xargs -n 1 tsc",
+    ],
+    "pytest": [
+        "uv run pytest", "uv run --with x python -m pytest -q", "python3.12 -m pytest", "poetry run pytest",
+        "docker compose exec -T web pytest", ".venv/bin/pytest", "uv --directory api run pytest",
+    ],
+    "uv run": ["uv run pytest"],
+    "npx tsc": ["tsc"],
+    "npm test": ["npm run test", "npm --prefix web test"],
+    "rm -rf": ["rm -fr build", "sudo rm -r -f build"],
+    "git push --force": ["git push origin main --force", "git push -f"],
+    "terraform apply": ["terraform -chdir=infra apply"],
+    "docker compose up": ["docker-compose up -d", "docker compose -f a.yml up"],
+    "pip install": ["python -m pip install x", "pip3 install x"],
+    "deploy.sh": ["./scripts/deploy.sh prod", "bash scripts/deploy.sh"],
+    "manage.py migrate": ["python manage.py migrate", "uv run ./manage.py migrate"],
+    "make deploy": ["make ENV=prod deploy", "make -j 4 build deploy"],
+}  # fmt: skip
+DOES_NOT_RUN = {
+    "git push": [
+        'echo "git push"', "echo git push", "git commit -m 'then git push'", "git commit -m push", "git pushd",
+        "git stash push", "# git push", "cat <<EOF\ngit push\nEOF", "grep -r 'x && git push' .", "git pull", "",
+        "echo 'a; git push'", "cat <<'EOF'\n$(git push)\nEOF", "git log --grep push", 'echo "unclosed && git push',
+    ],
+    "tsc": ["cat tsconfig.json", "which tsc", "command -v tsc", "pnpm add tsc", "tsc-watch", "ls tsc"],
+    "pytest": ["pip install pytest", "uv add pytest", "python -c 'import pytest'", "uv run --with pytest ruff"],
+    "git push --force": ["git push", "git push --force-with-lease"],
+    "sudo rm": ["rm x"],
+    "": ["ls"],
+}  # fmt: skip
+
+
+def cases(table):
+    return [(trigger, line) for trigger, lines in table.items() for line in lines]
+
+
+@pytest.mark.parametrize(("trigger", "line"), cases(RUNS))
+def test_a_line_that_runs_the_command_matches(trigger, line):
+    assert matches(trigger, line)
+
+
+@pytest.mark.parametrize(("trigger", "line"), cases(DOES_NOT_RUN))
+def test_a_line_that_only_mentions_it_does_not(trigger, line):
+    assert not matches(trigger, line)
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.text(alphabet="ab '\"$();&|\n\\#<é", max_size=20))
+def test_quoting_decides(text):
+    quoted = shlex.quote(f"{text} git push")
+    assert not matches("git push", f"echo {quoted}")
+    assert matches("git push", f"echo {quoted} && git push")
