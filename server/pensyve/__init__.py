@@ -1,1 +1,3 @@
 """Memory for coding agents."""
+
+__version__ = "1.0.0"

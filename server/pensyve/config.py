@@ -1,0 +1,123 @@
+"""Settings: from the environment, then `config.toml` in the Pensyve home."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import tomllib
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
+
+from pensyve.errors import InvalidInput
+from pensyve.files import printable
+from pensyve.models.base import describe
+from pensyve.models.fields import Name
+
+Inject = Literal["on", "quiet", "off"]
+
+
+def find_home(default: str = "~/.pensyve") -> Path:
+    return Path(os.environ.get("PENSYVE_PATH") or default).expanduser().absolute()
+
+
+def config_text(home: Path) -> str:
+    """The file as Windows editors and PowerShell save it, too."""
+    try:
+        raw = (home / "config.toml").read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return ""
+    return raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+
+
+def read_config(home: Path) -> dict[str, Any]:
+    """The file's settings by field name. `PENSYVE_URL` may stand there for `url`."""
+    try:
+        table = tomllib.loads(config_text(home))
+    except (OSError, ValueError) as error:
+        raise InvalidInput(f"cannot read {home / 'config.toml'}: {error}; mend that file or move it away") from None
+    return {setting_name(key): value for key, value in table.items()}
+
+
+def setting_name(key: str) -> str:
+    return key.lower().replace("-", "_").removeprefix("pensyve_")
+
+
+class ProjectSettings(BaseModel):
+    """One project's table. Its marks find it again after a move, or from another clone."""
+
+    capture: bool | None = None
+    inject: Inject | None = None
+    marks: list[str] = []
+
+
+class Settings(BaseSettings):
+    # Unknown keys pass, since two hosts on different versions read one file.
+    model_config = SettingsConfigDict(env_prefix="PENSYVE_", env_ignore_empty=True, extra="ignore", frozen=True)
+
+    path: Path
+    namespace: Name = "default"
+    project: Name | None = None
+    url: str | None = None
+    api_key: SecretStr | None = None
+    database_url: SecretStr | None = None
+    extractor_url: str = "http://localhost:8888/v1"
+    extractor_model: str | None = None
+    model: str = "Xenova/all-MiniLM-L6-v2"
+    capture: bool | None = None
+    inject: Inject = "on"
+    redact: bool = True
+    projects: dict[str, ProjectSettings] = {}
+
+    @classmethod
+    def load(cls, home: Path | None = None, **overrides: Any) -> Self:
+        """`overrides` that are not None come before the environment."""
+        home = (home or find_home()).expanduser().absolute()
+        given = {name: value for name, value in overrides.items() if value is not None}
+        try:
+            return cls(**{**read_config(home), **EnvSettingsSource(cls)(), **given, "path": home})
+        except ValidationError as error:
+            raise InvalidInput(
+                f"bad setting: {describe(error.errors())}; check the PENSYVE_ variables and {home / 'config.toml'}"
+            ) from None
+
+    @field_validator("url", "extractor_url")
+    @classmethod
+    def _is_http(cls, url: str | None) -> str | None:
+        if url and not url.startswith(("http://", "https://")):
+            raise ValueError("must start with http:// or https://")
+        return url.rstrip("/") if url else url
+
+    @property
+    def captures(self) -> bool:
+        """By default, transcripts stay off other people's machines."""
+        return not (self.url or self.database_url) if self.capture is None else self.capture
+
+    @property
+    def command(self) -> str:
+        """How to run the CLI, for messages: plugin users have only the one in the home."""
+        installed = self.path / "bin" / "pensyve"
+        return shlex.quote(printable(installed)) if installed.exists() else "pensyve"
+
+    def for_project(self, root: Path, marks: Collection[str]) -> Self:
+        """With that project's own table applied. The environment still comes first."""
+        changes = {
+            name: value
+            for key, table in self.projects.items()
+            if key == self.project or Path(key).expanduser() == root or set(table.marks) & set(marks)
+            for name, value in table.model_dump(exclude={"marks"}, exclude_none=True).items()
+            if not os.environ.get(f"PENSYVE_{name.upper()}")
+        }
+        return self.model_copy(update=changes) if changes else self
+
+
+class GatewaySettings(Settings):
+    """Apart from the rest, so that another program's `PORT` cannot trouble a hook."""
+
+    port: int = Field(3000, ge=0, le=65535, validation_alias="port")
+    host: str = "127.0.0.1"
+    api_keys: SecretStr | None = None
+    rate_limit: int = Field(300, ge=0)

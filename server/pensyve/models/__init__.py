@@ -1,0 +1,1 @@
+"""The types that every layer shares: one request and one reply for each operation."""

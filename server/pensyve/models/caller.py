@@ -1,0 +1,67 @@
+"""Who is asking, from where, and the protocol that answers."""
+
+from __future__ import annotations
+
+from typing import Protocol
+
+from pydantic import Field
+
+from pensyve.models.base import Model, R, Request
+from pensyve.models.fields import Name, Role, Source
+
+LOCAL_USER = "local"
+"""The `user_id` of a store's only user. It holds no login name, so a home can move between machines."""
+
+
+class Checkout(Model):
+    """The marks by which a folder is known to be a project. The store maps them to the project's id."""
+
+    name: Name
+    folder: Name
+    remote: Name | None = None
+    roots: list[Name] = Field(default=[], max_length=8)
+
+    @property
+    def marks(self) -> list[str]:
+        """Strongest first."""
+        return [mark for mark in (self.remote, self.folder, *self.roots) if mark]
+
+
+class Keys(Model):
+    """Scope keys. A memory is visible when each key that it has equals the caller's."""
+
+    project: Name | None = None
+    user_id: Name | None = None
+    agent_id: Name | None = None
+    run_id: Name | None = None
+
+
+class Caller(Keys):
+    """Set by the surface, never by a tool's arguments."""
+
+    namespace: Name = "default"
+    checkout: Checkout | None = None
+    """Where `project` comes from when it is not given."""
+    all_projects: bool = False
+    private: bool = False
+    """Whether a write that names no scope carries `user_id`: true when a program passed that key itself."""
+    source: Source = "agent"
+    role: Role = "admin"
+    author: Name | None = None
+    session: Name | None = None
+    """The conversation, which has its own lazily opened episode."""
+    idempotency_key: Name | None = None
+
+    @property
+    def approves(self) -> bool:
+        """Whether what this caller pins, or puts in an approved memory's place, needs no review."""
+        return self.source == "user" and self.role == "admin"
+
+
+class Backend(Protocol):
+    """A memory, local or remote."""
+
+    async def call(self, request: Request[R], caller: Caller) -> R:
+        """Carry out one operation, whole or not at all."""
+
+    async def close(self) -> None: ...

@@ -1,0 +1,90 @@
+"""The value types that requests share, with the contract's limits."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from datetime import UTC, date, datetime, time
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+CONTENT_LIMIT = 32 * 1024
+QUERY_LIMIT = 64 * 1024
+NAME_LIMIT = 200
+ID_PREFIX = 8
+
+MemoryType = Literal["semantic", "episodic", "procedural", "observation"]
+Source = Literal["user", "agent", "captured", "imported", "extracted"]
+Review = Literal["pending", "approved", "rejected"]
+Outcome = Literal["success", "failure", "partial"]
+Scope = Literal["project", "user"]
+Role = Literal["read", "write", "admin"]
+Host = Literal["claude", "codex"]
+
+
+def normalised(text: str) -> str:
+    """The form in which two texts, or two entity names, count as the same: case and spacing aside."""
+    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+
+
+def _storable(text: str) -> str:
+    if not text.strip():
+        raise ValueError("is empty; give some text")
+    if "\0" in text:
+        raise ValueError("holds a NUL character; remove it, or give text rather than binary data")
+    return text
+
+
+def _within(text: str, limit: int, remedy: str) -> str:
+    size = len(text.encode("utf-8"))
+    if size > limit:
+        raise ValueError(f"is {size:,} bytes, past the limit of {limit // 1024} KB; {remedy}")
+    return text
+
+
+def _content(text: str) -> str:
+    return _storable(_within(text, CONTENT_LIMIT, "shorten it or store it in parts"))
+
+
+def _query(text: str) -> str:
+    return _storable(_within(text, QUERY_LIMIT, "keep the part that matters").replace("\0", " "))
+
+
+def _name(text: str) -> str:
+    name = _storable(text).strip()
+    if len(name) > NAME_LIMIT:
+        raise ValueError(f"is {len(name):,} characters, past the limit of {NAME_LIMIT}; use a shorter name")
+    return name
+
+
+def _id(text: str) -> str:
+    prefix = text.strip().lower()
+    if not re.fullmatch(rf"[0-9a-f-]{{{ID_PREFIX},36}}", prefix):
+        raise ValueError(f"{text[:60]!r} is not an id; give a whole id or its first {ID_PREFIX} or more characters")
+    return prefix
+
+
+def _moment(value: object, time_of_day: time = time.min) -> datetime:
+    try:
+        if isinstance(value, str):
+            text = value.strip().upper()
+            value = date.fromisoformat(text) if len(text) <= len("2026-03-14") else datetime.fromisoformat(text)
+        if isinstance(value, datetime):
+            return value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)
+        if isinstance(value, date):
+            return datetime.combine(value, time_of_day, UTC)
+    except (ValueError, OverflowError):
+        pass
+    raise ValueError(f"{str(value)[:60]!r} is not a time; use ISO 8601, such as 2026-03-14 or 2026-03-14T10:00:00Z")
+
+
+Content = Annotated[str, AfterValidator(_content)]
+Query = Annotated[str, AfterValidator(_query)]
+Name = Annotated[str, AfterValidator(_name)]
+Id = Annotated[str, AfterValidator(_id)]
+Time = Annotated[datetime, BeforeValidator(lambda value: _moment(value))]
+EndTime = Annotated[datetime, BeforeValidator(lambda value: _moment(value, time.max))]
+"""A time that closes a range: a bare date includes its whole day."""
+Confidence = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
+Limit = Annotated[int, Field(ge=1, le=100)]

@@ -1,0 +1,152 @@
+"""Requests that read. None of them changes a memory."""
+
+from __future__ import annotations
+
+from typing import Any, Generic, Literal
+
+from pydantic import Field
+
+from pensyve.models.base import Model, R, Request
+from pensyve.models.fields import Confidence, EndTime, Host, Id, Limit, MemoryType, Name, Outcome, Query, Source, Time
+from pensyve.models.memory import Contradiction, Memory, Version
+from pensyve.models.trust import AuditEntry, ReviewItem
+from pensyve.models.tuning import Tuning
+from pensyve.models.writes import Entity
+
+
+class Search(Request[R], Generic[R]):
+    needs = "read"
+    prose = ("query",)
+
+    query: Query
+    entity: Name | None = Field(None, description="Only memories about this entity")
+    types: list[MemoryType] | None = None
+    limit: Limit = 5
+    min_confidence: Confidence | None = None
+    as_of: Time | None = Field(None, description="What was true then")
+    known_at: Time | None = Field(None, description="What the store believed then")
+    since: Time | None = None
+    until: EndTime | None = None
+    sources: list[Source] | None = None
+    include_archived: bool = False
+    explain: bool = False
+    tuning: Tuning | None = None
+
+
+class Recalled(Model):
+    memories: list[Memory]
+    contradictions: list[Contradiction] = []
+    notice: str | None = None
+
+
+class Recall(Search[Recalled]):
+    pass
+
+
+class Group(Model):
+    session_id: str | None
+    session_time: Time
+    group_score: float
+    memories: list[Memory]
+
+
+class Grouped(Model):
+    groups: list[Group]
+    notice: str | None = None
+
+
+class RecallGrouped(Search[Grouped]):
+    limit: Limit = 50
+    order: Literal["chronological", "relevance"] = "chronological"
+
+
+class Relevant(Request[Recalled]):
+    """The few memories, often none, that are worth putting before the model with this prompt."""
+
+    needs = "read"
+    prose = ("prompt",)
+
+    prompt: Query
+    limit: Limit = 3
+    shown: list[Id] = []
+    host: Host | None = None
+
+
+class Inspected(Model):
+    memories: list[Memory] = []
+    next_cursor: str | None = None
+    history: list[Version] | None = None
+    """By id: the chain of corrections that the memory is in, oldest first."""
+    events: list[AuditEntry] | None = None
+    contradictions: list[Contradiction] | None = None
+    entities: list[Entity] | None = None
+    needs_review: list[ReviewItem] | None = None
+
+    def public(self) -> dict[str, Any]:
+        return {**super().public(), "next_cursor": self.next_cursor}
+
+
+class Inspect(Request[Inspected]):
+    needs = "read"
+
+    entity: Name | None = None
+    memory_id: Id | None = None
+    memory_type: MemoryType | None = None
+    limit: Limit = 20
+    cursor: Name | None = Field(None, description="The last page's next_cursor")
+
+
+class Stats(Model):
+    total_memories: int = 0
+    semantic: int = 0
+    episodic: int = 0
+    procedural: int = 0
+    observation: int = 0
+    entities: int = 0
+    pending_vectors: int = 0
+    pending_review: int = 0
+    archived: int = 0
+    injections: int = 0
+    injected_characters: int = 0
+
+
+class StatusReport(Model):
+    mode: Literal["local", "remote"]
+    namespace: str
+    project: str | None
+    stats: Stats
+    health: Literal["ok", "degraded"]
+    problems: list[str]
+
+    def public(self) -> dict[str, Any]:
+        return self.model_dump(mode="json")
+
+    def with_problems(self, problems: list[str]) -> StatusReport:
+        known = list(dict.fromkeys(self.problems + problems))
+        return self.but(problems=known, health="degraded" if known else "ok")
+
+
+class Status(Request[StatusReport]):
+    needs = "read"
+
+    entity: Name | None = Field(None, description="Count only this entity's memories")
+
+
+class Briefing(Model):
+    pinned: list[Memory]
+    """Approved rules first, then the newest."""
+    pinned_total: int
+    last_episode: list[Memory]
+    """The last few memories of the episode that was active last, in order."""
+    last_outcome: Outcome | None = None
+    pending_review: int
+    total: int
+    problems: list[str]
+
+
+class Brief(Request[Briefing]):
+    """What a conversation starts with. It needs no model."""
+
+    needs = "read"
+
+    host: Host | None = None

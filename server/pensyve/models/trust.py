@@ -1,0 +1,151 @@
+"""Requests that change what is believed, and the record of those changes."""
+
+from __future__ import annotations
+
+from typing import Generic, Literal, Self
+
+from pydantic import Field, model_validator
+
+from pensyve.models.base import Model, R, Request
+from pensyve.models.fields import Content, Id, Limit, Name, Time
+from pensyve.models.memory import Memory
+
+
+class Targeted(Request[R], Generic[R]):
+    """Aimed at one memory, or at all of one entity's."""
+
+    entity: Name | None = None
+    memory_id: Id | None = None
+
+    @model_validator(mode="after")
+    def _one_target(self) -> Self:
+        if (self.entity is None) == (self.memory_id is None):
+            raise ValueError("give exactly one of entity and memory_id")
+        return self
+
+
+class Forgotten(Model):
+    forgotten_count: int
+    snapshot_id: str | None = None
+
+
+class Forget(Targeted[Forgotten]):
+    prose = ("reason",)
+
+    reason: Content | None = None
+
+
+class Restored(Model):
+    restored_count: int
+
+
+class Restore(Request[Restored]):
+    """Undo a forget by its snapshot's id, or a reject by the memory's."""
+
+    id: Id
+
+
+class Erased(Model):
+    erased_count: int
+    backups_not_reached: list[str] = []
+    notice: str | None = None
+
+
+class Erase(Targeted[Erased]):
+    needs = "admin"
+
+
+class Approve(Request[Memory]):
+    needs = "admin"
+
+    memory_id: Id
+
+
+class Reject(Request[Memory]):
+    memory_id: Id
+
+
+class Pin(Request[Memory]):
+    memory_id: Id
+    pinned: bool = True
+
+
+class Feedback(Request[Memory]):
+    memory_id: Id
+    relevant: bool
+
+
+class Settled(Model):
+    live: list[Memory]
+
+
+class Settle(Request[Settled]):
+    """End a conflict: the memory that is kept corrects the other, or both stay."""
+
+    newer: Id
+    older: Id
+    keep: Literal["newer", "older", "both"]
+
+
+class ReviewItem(Model):
+    reason: Literal["pending", "conflict", "stale"]
+    memory: Memory
+    other: Memory | None = None
+    """The older side of a conflict, or what a pending memory would replace."""
+
+
+class ReviewItems(Model):
+    items: list[ReviewItem]
+
+
+class ReviewQueue(Request[ReviewItems]):
+    """What waits for a person. Only the client sees the working tree, so it drops `stale` items whose code holds."""
+
+    needs = "read"
+
+    limit: Limit = 100
+
+
+class AuditEntry(Model):
+    """One change. It holds ids, actors and hashes, never text."""
+
+    number: int
+    at: Time
+    action: str
+    actor: str
+    subject: str | None = None
+    """The id of the memory or episode that changed."""
+    digest: str | None = None
+    hash: str
+
+
+class AuditLog(Model):
+    entries: list[AuditEntry]
+    """Newest first."""
+
+
+class Audit(Request[AuditLog]):
+    needs = "read"
+
+    limit: int = Field(50, ge=1, le=1000)
+    before: int | None = Field(None, ge=1, le=2**62, description="Only entries with a lower number")
+
+
+class AuditVerdict(Model):
+    valid: bool
+    entries: int
+    problem: str | None = None
+
+
+class VerifyAudit(Request[AuditVerdict]):
+    needs = "read"
+
+
+class Consolidated(Model):
+    promoted: int
+    decayed: int
+    archived: int
+
+
+class Consolidate(Request[Consolidated]):
+    pass

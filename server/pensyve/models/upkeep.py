@@ -1,0 +1,25 @@
+"""Requests that keep the store in order."""
+
+from __future__ import annotations
+
+from pensyve.models.activity import Done
+from pensyve.models.base import Model, Request
+
+
+class Progress(Model):
+    done: int
+    remaining: int
+
+
+class FillVectors(Request[Progress]):
+    """Embed one batch of the memories that were written without the model."""
+
+
+class RebuildWords(Request[Progress]):
+    """Empty the index and put every row's words back. All vectors are then pending."""
+
+    needs = "admin"
+
+
+class DailyUpkeep(Request[Done]):
+    """Consolidate and drop old logs, unless some process has done so in the last day."""

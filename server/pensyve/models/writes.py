@@ -1,0 +1,157 @@
+"""Requests that store memories and episodes."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
+
+from pensyve.models.anchor import Anchor
+from pensyve.models.base import Model, Request
+from pensyve.models.fields import Confidence, Content, Id, Name, Outcome, Scope, Time
+from pensyve.models.memory import Memory
+from pensyve.models.record import Episode, Statement
+
+
+class Stored(Memory):
+    """The memory that a write made or confirmed."""
+
+    status: Literal["created", "reinforced"]
+    conflicts: list[Memory] = []
+    redacted: list[str] | None = None
+    notice: str | None = None
+
+
+class Withheld(Model):
+    """A write that is not in the store: a tombstone blocks it, or it waits on disk for the gateway."""
+
+    status: Literal["blocked", "queued"]
+    reason: str
+    redacted: list[str] | None = None
+
+
+Written = Stored | Withheld
+
+
+class Remember(Request[Written]):
+    prose = ("entity", "fact", "trigger")
+
+    entity: Name = Field(description="Its subject: a component, tool or person")
+    fact: Content
+    confidence: Confidence = 0.8
+    supersedes: Id | None = Field(None, description="Id of the memory that this corrects")
+    event_time: Time | None = Field(None, description="When it became true")
+    scope: Scope | None = Field(None, description="project (default), or user: personal, in all projects")
+    pinned: bool | None = Field(None, description="A standing rule, shown in every conversation")
+    files: list[Content] | None = Field(None, max_length=20, description="Code that it describes: path or path::symbol")
+    trigger: Name | None = Field(None, description="A command at which to show it, such as git push")
+    anchors: SkipJsonSchema[list[Anchor]] = []
+
+
+class Observe(Request[Written]):
+    prose = ("content", "about_entity", "source_entity", "content_type")
+
+    content: Content
+    about_entity: Name
+    source_entity: Name | None = Field(None, description="Who said or did it")
+    episode_id: Id | None = None
+    content_type: Name | None = Field(None, description="Such as text or code")
+    event_time: Time | None = None
+    anchors: SkipJsonSchema[list[Anchor]] = []
+
+
+class Correct(Request[Written]):
+    """A new version of a memory; what is not given stays as it was."""
+
+    prose = ("content",)
+
+    memory_id: Id
+    content: Content | None = None
+    confidence: Confidence | None = None
+    anchors: SkipJsonSchema[list[Anchor]] = []
+
+
+class Draft(Statement):
+    """A memory on its way into the store."""
+
+    id: Id | None = None
+    """Given when the memory is known elsewhere by this id."""
+    event_time: Time | None = None
+    scope: Scope | Literal["private"] | None = None
+    """`private` is both keys: this user's, in this project."""
+    supersedes: Id | None = None
+    pinned: bool | None = None
+    pending: bool = False
+    """Offer it for review, whoever writes it."""
+
+
+class Receipt(Model):
+    """What became of one draft. `known` is a repeat that is no new evidence, so nothing changed."""
+
+    status: Literal["created", "reinforced", "known", "blocked"]
+    id: str | None = None
+    reason: str | None = None
+
+
+class Ingested(Model):
+    receipts: list[Receipt]
+    redacted: list[str] | None = None
+
+
+class Ingest(Request[Ingested]):
+    """Store what was captured, imported or extracted, in one transaction. Sending it again adds nothing."""
+
+    prose = ("drafts", "episodes")
+
+    drafts: list[Draft] = Field(max_length=500)
+    episodes: list[Episode] = []
+    """Episodes that the drafts name. They are the caller's own; one that exists is only marked as active."""
+
+
+class EpisodeStarted(Model):
+    episode_id: str
+    participants: list[str]
+    started_at: Time
+
+
+class StartEpisode(Request[EpisodeStarted]):
+    prose = ("participants",)
+
+    participants: list[Name] = Field(max_length=100)
+
+
+class EpisodeEnded(Model):
+    episode_id: str
+    memories_created: int
+    outcome: Outcome | None = None
+
+
+class EndEpisode(Request[EpisodeEnded]):
+    episode_id: Id
+    outcome: Outcome | None = None
+    used: list[Id] = Field([], max_length=100, description="Ids of the memories that were applied")
+
+
+class AddMessage(Request[Written]):
+    """One turn of an episode, about the participant who speaks or else the first one."""
+
+    prose = ("role", "content")
+
+    episode_id: Id
+    role: Name
+    content: Content
+    event_time: Time | None = None
+
+
+class Entity(Model):
+    name: str
+    kind: str | None = None
+    memories: int = 0
+
+
+class CreateEntity(Request[Entity]):
+    prose = ("name", "kind")
+
+    name: Name
+    kind: Name | None = None

@@ -1,0 +1,91 @@
+"""Failures that nobody was there to see, kept outside the store so that they can be told later, once.
+
+A message here never holds a memory's or a prompt's text: erasure does not reach this file.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import tempfile
+import time
+import traceback
+from contextlib import suppress
+from pathlib import Path
+from typing import TypedDict
+
+from pensyve.errors import PensyveError
+from pensyve.files import private_folder, write_private
+
+DAY = 24 * 3600
+KEPT = 20
+
+
+class Problem(TypedDict):
+    at: float
+    told_at: float
+
+
+class Problems:
+    """The recent failures of one Pensyve home."""
+
+    def __init__(self, home: Path) -> None:
+        self._home = home
+
+    def record(self, message: str) -> None:
+        known = self._read()
+        earlier = known.pop(message, None)
+        known[message] = {"at": time.time(), "told_at": earlier["told_at"] if earlier else 0}
+        self._write(dict(list(known.items())[-KEPT:]))
+
+    def recent(self) -> list[str]:
+        """What failed in the last day, and whatever the user has not been told."""
+        return [text for text, seen in self._read().items() if seen["at"] > time.time() - DAY or not seen["told_at"]]
+
+    def take_untold(self) -> list[str]:
+        """What the user should hear now. A problem that goes on is told again after a day."""
+        known = self._read()
+        untold = [text for text, seen in known.items() if seen["at"] > seen["told_at"] + DAY]
+        if untold:
+            self._write(known | {text: {"at": known[text]["at"], "told_at": time.time()} for text in untold})
+        return untold
+
+    def clear(self) -> None:
+        self._write({})
+
+    def _read(self) -> dict[str, Problem]:
+        try:
+            stored = json.loads((state_folder(self._home) / "problems.json").read_bytes())
+            return {text: {"at": float(seen["at"]), "told_at": float(seen["told_at"])} for text, seen in stored.items()}
+        except (OSError, ValueError, TypeError, KeyError, AttributeError):
+            return {}
+
+    def _write(self, known: dict[str, Problem]) -> None:
+        # With no room even here, there is nowhere left to record that.
+        with suppress(OSError):
+            write_private(state_folder(self._home) / "problems.json", json.dumps(known))
+
+
+def state_folder(home: Path) -> Path:
+    """Where small working files go: the home, or a private temporary folder when the home cannot be written."""
+    with suppress(OSError):
+        if os.access(private_folder(home), os.W_OK):
+            return home
+    name = hashlib.sha256(os.fsencode(home)).hexdigest()[:16]
+    spare = private_folder(Path(tempfile.gettempdir()) / f"pensyve-{name}")
+    if hasattr(os, "getuid") and spare.lstat().st_uid != os.getuid():
+        raise PermissionError(f"{spare} belongs to another user")
+    return spare
+
+
+def summary(error: BaseException) -> str:
+    """One line about a failure. An unforeseen error's own message may quote users' text, so it is left out."""
+    if isinstance(error, PensyveError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        place = f" at {error.filename!r}" if error.filename else ""
+        return f"{error.strerror}{place}; check the disk's space and the path's permissions"
+    frames = traceback.extract_tb(error.__traceback__)
+    place = f" at {Path(frames[-1].filename).name}:{frames[-1].lineno}" if frames else ""
+    return f"unexpected {type(error).__name__}{place}; run `pensyve doctor`, and report it if it goes on"
