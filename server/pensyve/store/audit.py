@@ -1,0 +1,65 @@
+"""The audit table: a hash chain of every change. Its head is kept apart, so that a cut tail shows."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from pensyve.models.trust import AuditEntry
+from pensyve.store.protocol import Session
+
+
+class Change(NamedTuple):
+    action: str
+    actor: str
+    subject: str | None
+    digest: str | None
+
+
+class Head(NamedTuple):
+    number: int
+    hash: str
+
+
+def link(previous: str, number: int, at: datetime, change: Change) -> str:
+    """An entry's hash. This is a stored format: changing it would make every old chain look edited."""
+    fields = [previous, number, at.isoformat(timespec="microseconds"), *change]
+    return hashlib.sha256(json.dumps(fields).encode()).hexdigest()
+
+
+async def head(session: Session) -> Head:
+    rows = await session.run("SELECT audit_count, audit_head FROM namespaces WHERE namespace = :namespace")
+    return Head(rows[0]["audit_count"], rows[0]["audit_head"]) if rows else Head(0, "")
+
+
+async def append(session: Session, at: datetime, changes: Sequence[Change]) -> None:
+    number, previous = await head(session)
+    entries = []
+    for change in changes:
+        number += 1
+        previous = link(previous, number, at, change)
+        entries.append({"number": number, "at": at, "hash": previous, **change._asdict()})
+    await session.run_many(
+        "INSERT INTO audit (namespace, number, at, action, actor, subject, digest, hash)"
+        " VALUES (:namespace, :number, :at, :action, :actor, :subject, :digest, :hash)",
+        entries,
+    )
+    await session.run(
+        "UPDATE namespaces SET audit_count = :number, audit_head = :hash WHERE namespace = :namespace",
+        number=number,
+        hash=previous,
+    )
+
+
+async def select(
+    session: Session, condition: str = "TRUE", /, *, order: str = "number DESC", limit: int, **params: Any
+) -> list[AuditEntry]:
+    rows = await session.run(
+        f"SELECT * FROM audit WHERE namespace = :namespace AND ({condition}) ORDER BY {order} LIMIT :limit",
+        limit=limit,
+        **params,
+    )
+    return [AuditEntry.model_validate(row) for row in rows]

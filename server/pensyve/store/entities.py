@@ -1,0 +1,41 @@
+"""Entities: those that memories are about, and those that were only declared."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from pensyve.models.fields import normalised
+from pensyve.models.writes import Entity
+from pensyve.store.filters import Filter
+from pensyve.store.protocol import Session
+
+
+def _all(where: Filter) -> str:
+    declared = "namespace = :namespace" + (" AND entity_key = :entity" if where.entity else "")
+    return f"""
+        SELECT entity_key, min(name) AS name, min(kind) AS kind, sum(n) AS memories FROM (
+            SELECT m.entity_key, max(m.entity) AS name, NULL AS kind, count(*) AS n
+            FROM memories m WHERE {where.sql} GROUP BY m.entity_key
+            UNION ALL SELECT entity_key, name, kind, 0 FROM entities WHERE {declared}
+        ) AS named GROUP BY entity_key"""
+
+
+async def declare(session: Session, where: Filter, name: str, kind: str | None) -> Entity:
+    await session.run(
+        "INSERT INTO entities (namespace, entity_key, name, kind) VALUES (:namespace, :key, :name, :kind)"
+        " ON CONFLICT (namespace, entity_key) DO UPDATE SET kind = coalesce(excluded.kind, entities.kind)",
+        key=normalised(name),
+        name=name,
+        kind=kind,
+    )
+    return (await page(session, replace(where, entity=name), offset=0, limit=1))[0]
+
+
+async def page(session: Session, where: Filter, offset: int, limit: int) -> list[Entity]:
+    """Those with the most memories first."""
+    sql = f"{_all(where)} ORDER BY memories DESC, entity_key LIMIT :limit OFFSET :offset"
+    return [Entity.model_validate(row) for row in await session.run(sql, limit=limit, offset=offset, **where.params)]
+
+
+async def count(session: Session, where: Filter) -> int:
+    return int((await session.run(f"SELECT count(*) AS n FROM ({_all(where)}) AS counted", **where.params))[0]["n"])

@@ -1,0 +1,91 @@
+"""Which memories a read may see, as SQL: a hidden row never takes a result's place."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any
+
+from pensyve.models.caller import Caller
+from pensyve.models.fields import Host, MemoryType, Source, normalised
+
+END_OF_TIME = datetime(9999, 12, 31, tzinfo=UTC)
+
+# Any later correction in the chain can end a memory's validity: a backdated one may reach past its own predecessor.
+_NOT_ENDED = """(m.superseded_by IS NULL OR NOT EXISTS (
+    WITH RECURSIVE later (successor, valid_until, superseded_at) AS (
+        SELECT m.superseded_by, m.valid_until, m.superseded_at
+        UNION
+        SELECT n.superseded_by, n.valid_until, n.superseded_at
+        FROM later JOIN memories n ON n.namespace = :namespace AND n.id = later.successor)
+    SELECT 1 FROM later WHERE later.valid_until <= :as_of AND later.superseded_at <= :known_at))"""
+
+_OPTIONAL = {
+    "entity": "m.entity_key = :entity",
+    "types": "m.memory_type IN :types",
+    "sources": "m.source IN :sources",
+    "min_confidence": "m.confidence >= :min_confidence",
+    "since": "m.event_time >= :since",
+    "until": "m.event_time <= :until",
+    "lessons": "NOT (m.memory_type = 'episodic' AND m.source IN ('captured', 'imported'))",
+    "host": "(m.loaded_by IS NULL OR m.loaded_by NOT IN (:host, 'both'))",
+}
+
+
+@dataclass(frozen=True)
+class Filter:
+    """By default, the live memories that the caller can see. `sql` speaks of the memories table as `m`."""
+
+    caller: Caller
+    entity: str | None = None
+    types: Sequence[MemoryType] | None = None
+    sources: Sequence[Source] | None = None
+    min_confidence: float | None = None
+    as_of: datetime | None = None
+    known_at: datetime | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+    host: Host | None = None
+    """Leave out what this host loads by itself."""
+    lessons: bool = False
+    """Leave out the raw turns of captured and imported conversations."""
+    include_archived: bool = False
+    any_state: bool = False
+    """Also what was corrected, forgotten, rejected or archived."""
+
+    @cached_property
+    def sql(self) -> str:
+        clauses = [scope_sql(self.caller, "m"), *(sql for name, sql in _OPTIONAL.items() if getattr(self, name))]
+        if self.any_state:
+            return " AND ".join(clauses)
+        clauses.append("m.forgotten_at IS NULL AND (m.review IS NULL OR m.review <> 'rejected')")
+        if self.as_of or self.known_at:
+            # Archiving is about reach today, and says nothing of what was true or believed then.
+            clauses += ["m.event_time <= :as_of AND m.recorded_at <= :known_at", _NOT_ENDED]
+        else:
+            clauses.append("m.superseded_by IS NULL")
+            if not self.include_archived:
+                clauses.append("m.archived_at IS NULL")
+        return " AND ".join(clauses)
+
+    @cached_property
+    def params(self) -> dict[str, Any]:
+        params = scope_params(self.caller) | {name: value for name in _OPTIONAL if (value := getattr(self, name))}
+        if self.entity:
+            params["entity"] = normalised(self.entity)
+        if self.as_of or self.known_at:
+            params |= {"as_of": self.as_of or END_OF_TIME, "known_at": self.known_at or END_OF_TIME}
+        return params
+
+
+def scope_sql(caller: Caller, table: str) -> str:
+    """A row is visible when each key that it has equals the caller's."""
+    clauses = [f"({table}.{key} IS NULL OR {table}.{key} = :{key})" for key in scope_params(caller)]
+    return " AND ".join([f"{table}.namespace = :namespace", *clauses])
+
+
+def scope_params(caller: Caller) -> dict[str, Any]:
+    keys = {"user_id": caller.user_id, "agent_id": caller.agent_id, "run_id": caller.run_id}
+    return keys if caller.all_projects else {"project": caller.project, **keys}

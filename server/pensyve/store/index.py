@@ -1,0 +1,48 @@
+"""The search index that each database keeps beside the rows. It is derived, and can be rebuilt from them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+if TYPE_CHECKING:
+    from pensyve.ranking.vectors import Vectors
+    from pensyve.store.filters import Filter
+
+
+class Entry(NamedTuple):
+    """What is indexed for one memory."""
+
+    terms: list[str]
+    links: list[str]
+    payload: bytes | None
+    """None while its vectors are pending."""
+
+
+class Frequencies(NamedTuple):
+    memories: int
+    by_term: dict[str, int]
+    """How many of the namespace's memories hold each term; a term that none holds is absent."""
+
+
+class SearchIndex(Protocol):
+    """Memories are known here by `seq`. Each arm gives up to `limit` that pass the filter, best first."""
+
+    async def add(self, seq: int, terms: Sequence[str], links: Sequence[str]) -> None: ...
+
+    async def add_vectors(self, seq: int, vectors: Vectors) -> None: ...
+
+    async def remove(self, seqs: Sequence[int]) -> None: ...
+
+    async def clear(self) -> None:
+        """Empty the namespace's index, even a damaged one."""
+
+    async def frequencies(self, terms: Sequence[str]) -> Frequencies: ...
+
+    async def by_terms(self, terms: Sequence[str], where: Filter, limit: int) -> list[int]: ...
+
+    async def by_links(self, links: Sequence[str], where: Filter, limit: int) -> list[int]: ...
+
+    async def by_vector(self, key: bytes, where: Filter, limit: int) -> list[int]: ...
+
+    async def entries(self, seqs: Sequence[int]) -> dict[int, Entry]: ...

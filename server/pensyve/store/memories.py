@@ -1,0 +1,113 @@
+"""The memories table."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pydantic import Field
+from pydantic_core import to_json
+
+from pensyve.models.fields import normalised
+from pensyve.models.record import Record
+from pensyve.store.filters import Filter
+from pensyve.store.protocol import Row, Session
+
+_LISTS = ("anchors", "sources")
+
+
+class MemoryRow(Record):
+    """A record with what only this store knows of it."""
+
+    seq: int = Field(exclude=True)
+    digest: str = Field(exclude=True)
+    embedded: bool = Field(exclude=True)
+    # Redaction can lengthen a text past the limit, and a stored row must always load.
+    content: str
+    entity: str
+
+
+def load(row: Row) -> MemoryRow:
+    return MemoryRow.model_validate(row | {name: json.loads(row[name] or "[]") for name in _LISTS})
+
+
+def _columns(values: Mapping[str, Any]) -> dict[str, Any]:
+    lists = {name: to_json(values[name]).decode() if values[name] else None for name in _LISTS if name in values}
+    return {**values, **lists}
+
+
+async def insert(session: Session, record: Record, digest: str) -> MemoryRow:
+    fields = {name: getattr(record, name) for name in Record.model_fields}
+    values = _columns(fields) | {"entity_key": normalised(record.entity), "digest": digest, "embedded": False}
+    [row] = await session.run(
+        f"INSERT INTO memories (namespace, {', '.join(values)}) VALUES (:namespace, :{', :'.join(values)})"
+        " RETURNING seq",
+        **values,
+    )
+    return MemoryRow.model_construct(**fields, seq=row["seq"], digest=digest, embedded=False)
+
+
+async def update(session: Session, seqs: Sequence[int], **changes: Any) -> None:
+    assignments = ", ".join(f"{name} = :{name}" for name in changes)
+    await session.run(
+        f"UPDATE memories SET {assignments} WHERE namespace = :namespace AND seq IN :seqs",
+        seqs=seqs,
+        **_columns(changes),
+    )
+
+
+async def select(
+    session: Session,
+    where: Filter | None,
+    condition: str = "TRUE",
+    /,
+    *,
+    order: str = "m.seq",
+    limit: int | None = None,
+    **params: Any,
+) -> list[MemoryRow]:
+    """The memories that pass the filter and an SQL condition on `m`. No filter means the whole namespace."""
+    scope = where.sql if where else "m.namespace = :namespace"
+    rows = await session.run(
+        f"SELECT m.* FROM memories m WHERE {scope} AND ({condition}) ORDER BY {order}"
+        + (" LIMIT :limit" if limit else ""),
+        limit=limit,
+        **(where.params if where else {}) | params,
+    )
+    return [load(row) for row in rows]
+
+
+async def count(session: Session, where: Filter, condition: str = "TRUE", /, **params: Any) -> int:
+    sql = f"SELECT count(*) AS n FROM memories m WHERE {where.sql} AND ({condition})"
+    return int((await session.run(sql, **where.params | params))[0]["n"])
+
+
+async def by_seq(session: Session, seqs: Sequence[int]) -> dict[int, MemoryRow]:
+    return {row.seq: row for row in await select(session, None, "m.seq IN :seqs", seqs=seqs)} if seqs else {}
+
+
+async def by_id(session: Session, where: Filter | None, ids: Sequence[str]) -> dict[str, MemoryRow]:
+    return {row.id: row for row in await select(session, where, "m.id IN :ids", order="m.id", ids=ids)} if ids else {}
+
+
+async def chain(session: Session, where: Filter | None, memory: MemoryRow) -> list[MemoryRow]:
+    """Every memory joined to this one by corrections or offers of them, oldest first."""
+    found, edge = {memory.id: memory}, [memory]
+    while edge:
+        ids = [row.id for row in edge]
+        named = [other for row in edge for other in (row.replaces, row.superseded_by) if other]
+        joined = [
+            *(await by_id(session, where, named)).values(),
+            *await select(session, where, "m.replaces IN :ids", order="m.replaces", ids=ids),
+            *await select(session, where, "m.superseded_by IN :ids", order="m.superseded_by", ids=ids),
+        ]
+        edge = list({row.id: row for row in joined if row.id not in found}.values())
+        found |= {row.id: row for row in edge}
+    return sorted(found.values(), key=lambda row: row.seq)
+
+
+def prefix_range(prefix: str) -> dict[str, Any]:
+    """Bounds for `BETWEEN :first AND :last`, which uses an index in any collation, as LIKE does not."""
+    lowest, highest = "00000000-0000-0000-0000-000000000000", "ffffffff-ffff-ffff-ffff-ffffffffffff"
+    return {"first": prefix + lowest[len(prefix) :], "last": prefix + highest[len(prefix) :]}

@@ -1,0 +1,32 @@
+"""The namespaces table: each tenant's hash key, and the model that made its vectors."""
+
+from __future__ import annotations
+
+import hmac
+import secrets
+
+from pensyve.models.fields import normalised
+from pensyve.store.protocol import Session
+
+
+async def hash_key(session: Session) -> str:
+    """The namespace's key. The first write makes it, so this needs a writing session."""
+    rows = await session.run("SELECT hash_key FROM namespaces WHERE namespace = :namespace") or await session.run(
+        "INSERT INTO namespaces (namespace, hash_key) VALUES (:namespace, :key) RETURNING hash_key",
+        key=secrets.token_hex(32),
+    )
+    return str(rows[0]["hash_key"])
+
+
+def digest(key: str, text: str) -> str:
+    """A text's keyed hash: equal for repeats, and of no use to someone who has only the hash."""
+    return hmac.digest(key.encode(), normalised(text).encode(), "sha256")[:16].hex()
+
+
+async def model(session: Session) -> str | None:
+    rows = await session.run("SELECT model FROM namespaces WHERE namespace = :namespace")
+    return rows[0]["model"] if rows else None
+
+
+async def set_model(session: Session, name: str | None) -> None:
+    await session.run("UPDATE namespaces SET model = :name WHERE namespace = :namespace", name=name)

@@ -1,0 +1,54 @@
+"""The seam between the memory and a database."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
+from pathlib import Path
+from typing import Any, Protocol
+
+from pensyve.store.index import SearchIndex
+
+Row = dict[str, Any]
+
+
+class Session(Protocol):
+    """One transaction in one namespace.
+
+    Statements name their parameters as `:name`, take a list as `IN :name`, and always have `:namespace` bound.
+    A time goes in as a datetime and comes back as a datetime or ISO text; a boolean may come back as 0 or 1.
+    """
+
+    namespace: str
+
+    @property
+    def index(self) -> SearchIndex: ...
+
+    async def run(self, sql: str, /, **params: Any) -> list[Row]:
+        """The rows that the statement gives, if any."""
+
+    async def run_many(self, sql: str, rows: Sequence[Mapping[str, Any]], /) -> None: ...
+
+
+class Store(Protocol):
+    """A database. It connects and migrates on first use, and raises only Pensyve's errors for its own failures."""
+
+    def read(self, namespace: str) -> AbstractAsyncContextManager[Session]:
+        """A consistent view that waits for no writer. Do not nest two."""
+
+    def write(self, namespace: str) -> AbstractAsyncContextManager[Session]:
+        """The namespace's only writer, across all processes. Leaving commits; an error rolls back."""
+
+    async def problems(self) -> list[str]:
+        """What is wrong although the store answers, each with its remedy. Quick."""
+
+    async def check(self) -> list[str]:
+        """Damage found by reading everything. Slow."""
+
+    async def purge(self) -> list[str]:
+        """Remove what deleted rows left in files; returns the copies that are out of its reach."""
+
+    async def backup(self, target: Path) -> None:
+        """Write a consistent copy while others go on working."""
+
+    async def close(self) -> None: ...

@@ -1,0 +1,114 @@
+"""The search index on FTS5 and sqlite-vec."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from pensyve.store.filters import Filter
+from pensyve.store.index import Entry, Frequencies
+from pensyve.store.protocol import Session
+
+if TYPE_CHECKING:
+    from pensyve.ranking.vectors import Vectors
+
+_EVERY_MEMORY = ""
+"""The term whose frequency is the number of memories."""
+
+
+def match(column: str, terms: Sequence[str]) -> str:
+    """The one place where text becomes FTS5 syntax: each term is a quoted string."""
+    return f"{column} : (" + " OR ".join('"' + term.replace('"', '""') + '"' for term in terms) + ")"
+
+
+class SqliteIndex:
+    def __init__(self, session: Session, cache: dict[str, Any]) -> None:
+        """`cache` lives as long as the session's connection."""
+        self._session = session
+        self._cache = cache
+
+    async def add(self, seq: int, terms: Sequence[str], links: Sequence[str]) -> None:
+        row = {"seq": seq, "terms": " ".join(terms), "links": " ".join(links)}
+        await self._session.run("INSERT INTO search_rows VALUES (:seq, :terms, :links)", **row)
+        await self._session.run("INSERT INTO search_words (rowid, terms, links) VALUES (:seq, :terms, :links)", **row)
+        await self._session.run(
+            "INSERT INTO search_terms SELECT :namespace, value, 1 FROM json_each(:terms) WHERE TRUE"
+            " ON CONFLICT DO UPDATE SET memories = memories + 1",
+            terms=[_EVERY_MEMORY, *set(terms)],
+        )
+
+    async def add_vectors(self, seq: int, vectors: Vectors) -> None:
+        await self._session.run("INSERT INTO search_payloads VALUES (:seq, :payload)", seq=seq, payload=vectors.payload)
+        await self._session.run_many(
+            "INSERT INTO search_keys VALUES (:seq, :passage, :bits)",
+            [{"seq": seq, "passage": passage, "bits": bits} for passage, bits in enumerate(vectors.keys)],
+        )
+
+    async def remove(self, seqs: Sequence[int]) -> None:
+        rows = await self._session.run("SELECT terms FROM search_rows WHERE seq IN :seqs", seqs=seqs)
+        counts = Counter(term for row in rows for term in {_EVERY_MEMORY, *row["terms"].split()})
+        await self._session.run_many(
+            "UPDATE search_terms SET memories = memories - :n WHERE namespace = :namespace AND term = :term",
+            [{"term": term, "n": n} for term, n in counts.items()],
+        )
+        await self._session.run(
+            "DELETE FROM search_terms WHERE namespace = :namespace AND term IN :terms AND memories <= 0",
+            terms=list(counts),
+        )
+        await self._session.run(
+            "INSERT INTO search_words (search_words, rowid, terms, links)"
+            " SELECT 'delete', seq, terms, links FROM search_rows WHERE seq IN :seqs",
+            seqs=seqs,
+        )
+        for table in ("search_rows", "search_payloads", "search_keys"):
+            await self._session.run(f"DELETE FROM {table} WHERE seq IN :seqs", seqs=seqs)
+
+    async def clear(self) -> None:
+        for table in ("search_rows", "search_payloads", "search_keys"):
+            await self._session.run(
+                f"DELETE FROM {table} WHERE seq NOT IN (SELECT seq FROM memories WHERE namespace <> :namespace)"
+            )
+        await self._session.run("DELETE FROM search_terms WHERE namespace = :namespace")
+        await self._session.run("INSERT INTO search_words (search_words) VALUES ('rebuild')")
+
+    async def frequencies(self, terms: Sequence[str]) -> Frequencies:
+        rows = await self._session.run(
+            "SELECT term, memories FROM search_terms WHERE namespace = :namespace AND term IN :terms",
+            terms=[_EVERY_MEMORY, *terms],
+        )
+        by_term = {row["term"]: row["memories"] for row in rows}
+        return Frequencies(by_term.pop(_EVERY_MEMORY, 0), by_term)
+
+    async def by_terms(self, terms: Sequence[str], where: Filter, limit: int) -> list[int]:
+        return await self._matching(match("terms", terms), where, limit) if terms else []
+
+    async def by_links(self, links: Sequence[str], where: Filter, limit: int) -> list[int]:
+        return await self._matching(match("links", links), where, limit) if links else []
+
+    async def by_vector(self, key: bytes, where: Filter, limit: int) -> list[int]:
+        rows = await self._session.run(
+            f"SELECT k.seq FROM search_keys k CROSS JOIN memories m ON m.seq = k.seq WHERE {where.sql} GROUP BY k.seq"
+            " ORDER BY min(vec_distance_hamming(vec_bit(k.bits), vec_bit(:key))) LIMIT :limit",
+            key=key,
+            limit=limit,
+            **where.params,
+        )
+        return [row["seq"] for row in rows]
+
+    async def entries(self, seqs: Sequence[int]) -> dict[int, Entry]:
+        rows = await self._session.run(
+            "SELECT seq, terms, links, payload FROM search_rows LEFT JOIN search_payloads USING (seq) WHERE seq IN :seqs",
+            seqs=seqs,
+        )
+        return {row["seq"]: Entry(row["terms"].split(), row["links"].split(), row["payload"]) for row in rows}
+
+    async def _matching(self, expression: str, where: Filter, limit: int) -> list[int]:
+        rows = await self._session.run(
+            "SELECT m.seq FROM search_words CROSS JOIN memories m ON m.seq = search_words.rowid"
+            f" WHERE search_words MATCH :expression AND {where.sql} ORDER BY bm25(search_words) LIMIT :limit",
+            expression=expression,
+            limit=limit,
+            **where.params,
+        )
+        return [row["seq"] for row in rows]

@@ -1,0 +1,85 @@
+"""Making the file and bringing its schema up to date."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import closing
+from datetime import UTC, datetime
+from pathlib import Path
+
+from pensyve.errors import StoreCorrupt
+from pensyve.files import printable, private_folder
+from pensyve.store.migrations import LEDGER, Migration
+from pensyve.store.sqlite.driver import connect, sqlite
+from pensyve.store.sqlite.session import stored
+
+APPLICATION_ID = int.from_bytes(b"PNSY")
+
+
+def create_private(file: Path) -> None:
+    """SQLite gives its WAL the permissions of the file, so the file is made here first."""
+    private_folder(file.parent)
+    os.close(os.open(file, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+
+
+def version(connection: sqlite.Connection) -> int:
+    """How many migrations the file has had."""
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+
+def prepare(file: Path, migrations: list[Migration], *, wait: float) -> None:
+    """Apply what is missing, each migration with its ledger row, after a backup. Any number of processes may."""
+    with closing(connect(file, wait=wait)) as connection:
+        _refuse_foreign(connection, file)
+        if version(connection) >= len(migrations):
+            return
+        connection.execute("PRAGMA page_size = 8192")
+        connection.execute("PRAGMA journal_mode = WAL")
+        connection.execute("BEGIN IMMEDIATE")
+        applied = version(connection)
+        if 0 < applied < len(migrations):
+            copy(file, upgrade_backups(file) / f"before-{migrations[applied].name}.db", wait=wait)
+        connection.execute(LEDGER)
+        for migration in migrations[applied:]:
+            for statement in _statements(migration.sql):
+                connection.execute(statement)
+            connection.execute("INSERT INTO migrations VALUES (?, ?)", (migration.name, stored(datetime.now(UTC))))
+        connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+        connection.execute(f"PRAGMA user_version = {max(applied, len(migrations))}")
+        connection.execute("COMMIT")
+
+
+def upgrade_backups(file: Path) -> Path:
+    return file.parent / "backups"
+
+
+def copy(file: Path, target: Path, *, wait: float) -> None:
+    """A consistent copy in one file, which appears only when it is whole."""
+    partial = target.with_name(f".{target.name}.partial")
+    partial.unlink(missing_ok=True)
+    create_private(partial)
+    try:
+        with closing(connect(file, wait=wait)) as source, closing(connect(partial, wait=wait)) as destination:
+            source.backup(destination)
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _refuse_foreign(connection: sqlite.Connection, file: Path) -> None:
+    owner, tables = connection.execute(
+        "SELECT application_id, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id"
+    ).fetchone()
+    if tables and owner != APPLICATION_ID:
+        raise StoreCorrupt(f"{printable(file)} is another program's database; move it, or set PENSYVE_PATH elsewhere")
+
+
+def _statements(script: str) -> Iterator[str]:
+    # `executescript` would commit the open transaction.
+    statement = ""
+    for line in script.splitlines(keepends=True):
+        statement += line
+        if sqlite.complete_statement(statement):
+            yield statement
+            statement = ""

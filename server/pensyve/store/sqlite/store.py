@@ -1,0 +1,196 @@
+"""One SQLite file in WAL mode, shared by any number of processes."""
+
+from __future__ import annotations
+
+import os
+import random
+import shutil
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, closing, suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import aiosqlite
+import anyio
+
+from pensyve.errors import InvalidInput, StoreBusy, StoreReadOnly, Unavailable
+from pensyve.files import printable, private_folder, write_private
+from pensyve.problems import Problems
+from pensyve.store.migrations import migrations
+from pensyve.store.protocol import Session
+from pensyve.store.sqlite import schema
+from pensyve.store.sqlite.driver import connect, explained
+from pensyve.store.sqlite.session import SqliteSession
+
+FILE_NAME = "memory.db"
+LOCK_WAIT = 15.0
+# SQLite's own wait cannot be cancelled, so it is kept short and repeated: a hook's deadline must be able to end it.
+_ATTEMPT = 0.1
+_NEWER = "a newer Pensyve has upgraded the store, so this one only reads it; upgrade the plugin in this host"
+
+
+class _Link:
+    """A connection that opens when needed and serves one transaction at a time."""
+
+    def __init__(self) -> None:
+        self.lock = anyio.Lock(fast_acquire=True)
+        self.connection: aiosqlite.Connection | None = None
+        self.inode = 0
+        self.cache: dict[str, Any] = {}
+
+    async def close(self) -> None:
+        connection, self.connection, self.cache = self.connection, None, {}
+        if connection:
+            with anyio.CancelScope(shield=True):
+                await connection.close()
+
+
+class SqliteStore:
+    def __init__(self, home: Path) -> None:
+        self.file = home / FILE_NAME
+        self._backup_list = home / "backups.txt"
+        self._migrations = migrations("sqlite")
+        self._reader, self._writer = _Link(), _Link()
+
+    @asynccontextmanager
+    async def read(self, namespace: str) -> AsyncIterator[Session]:
+        async with self._transaction(self._reader, "BEGIN") as connection:
+            yield SqliteSession(connection, namespace, self._reader.cache)
+
+    @asynccontextmanager
+    async def write(self, namespace: str) -> AsyncIterator[Session]:
+        async with self._transaction(self._writer, "BEGIN IMMEDIATE") as connection:
+            session = SqliteSession(connection, namespace, self._writer.cache)
+            # Asked each time, since the other host may upgrade the file while this server runs.
+            if await self._is_newer(session):
+                raise StoreReadOnly(_NEWER)
+            yield session
+
+    async def problems(self) -> list[str]:
+        async with self.read("") as session:
+            if await self._is_newer(session):
+                return [_NEWER]
+        if not (os.access(self.file, os.W_OK) and os.access(self.file.parent, os.W_OK)):
+            return [f"the store {printable(self.file)} is read-only; make that file and its folder writable"]
+        return []
+
+    async def check(self) -> list[str]:
+        async with self.read("") as session:
+            rows = await session.run("PRAGMA integrity_check(20)")
+        return [row["integrity_check"] for row in rows if row["integrity_check"] != "ok"]
+
+    async def purge(self) -> list[str]:
+        async with self.write("") as session:
+            # Deleted terms stay in FTS5's segments until those are merged.
+            await session.run("INSERT INTO search_words (search_words) VALUES ('optimize')")
+        async with self._writer.lock:
+            await self._patiently(partial(anyio.to_thread.run_sync, self._rewrite))
+        shutil.rmtree(schema.upgrade_backups(self.file), ignore_errors=True)
+        kept = [printable(path) for path in schema.upgrade_backups(self.file).glob("*")]
+        return kept + self._backups()
+
+    async def backup(self, target: Path) -> None:
+        if target.exists() or not target.parent.is_dir():
+            raise InvalidInput(f"cannot write {printable(target)}; name a new file in a folder that exists")
+        async with self.read(""):
+            await anyio.to_thread.run_sync(partial(schema.copy, self.file, target.absolute(), wait=LOCK_WAIT))
+        listed = dict.fromkeys([*self._backups(), printable(target.absolute())])
+        write_private(self._backup_list, "".join(f"{path}\n" for path in listed))
+
+    async def close(self) -> None:
+        await self._reader.close()
+        await self._writer.close()
+
+    @asynccontextmanager
+    async def _transaction(self, link: _Link, begin: str) -> AsyncIterator[aiosqlite.Connection]:
+        async def start() -> None:
+            await (await self._connected(link)).execute_fetchall(begin)
+
+        async with link.lock:
+            try:
+                await self._patiently(start)
+                assert link.connection
+                with explained(self.file):
+                    yield link.connection
+                    with anyio.CancelScope(shield=True):
+                        await link.connection.commit()
+            except BaseException:
+                # Also after a cancelled BEGIN, which the connection's thread may still have carried out.
+                with anyio.CancelScope(shield=True):
+                    try:
+                        with explained(self.file):
+                            if link.connection:
+                                await link.connection.rollback()
+                    except Unavailable:
+                        await link.close()
+                raise
+
+    async def _patiently(self, attempt: Callable[[], Awaitable[None]]) -> None:
+        deadline = time.monotonic() + LOCK_WAIT
+        while True:
+            try:
+                with explained(self.file):
+                    return await attempt()
+            except StoreBusy:
+                if time.monotonic() > deadline:
+                    raise
+                await anyio.sleep(random.uniform(0.001, 0.02))
+
+    async def _connected(self, link: _Link) -> aiosqlite.Connection:
+        # A file that was deleted or replaced would go on taking writes that nobody can read.
+        if link.connection and link.inode == self._inode():
+            return link.connection
+        await link.close()
+        with anyio.CancelScope(shield=True):
+            await anyio.to_thread.run_sync(self._prepare)
+            connection = aiosqlite.Connection(partial(connect, self.file, wait=_ATTEMPT), 64)
+            # A program that forgets to close must still be able to exit.
+            connection._thread.daemon = True
+            link.inode, link.connection = self._inode(), await connection
+        return connection
+
+    def _inode(self) -> int:
+        try:
+            return self.file.stat().st_ino
+        except OSError:
+            return 0
+
+    def _prepare(self) -> None:
+        try:
+            private_folder(self.file.parent)
+            if not self.file.exists():
+                with suppress(FileExistsError):
+                    self._create()
+            schema.prepare(self.file, self._migrations, wait=_ATTEMPT)
+        except OSError as error:
+            raise Unavailable(
+                f"cannot open the store {printable(self.file)} ({error.strerror});"
+                " check that folder's permissions and space, or set PENSYVE_PATH"
+            ) from error
+
+    def _create(self) -> None:
+        # The list of backups is written with the first store, so it also shows that there has been one.
+        vanished = self._backup_list.exists()
+        schema.create_private(self.file)
+        if vanished:
+            Problems(self.file.parent).record(
+                f"the store {printable(self.file)} was missing, so an empty one was started;"
+                " copy a backup there to get your memories back"
+            )
+        self._backup_list.touch(0o600)
+
+    def _rewrite(self) -> None:
+        """Build the file anew without its free space, then empty the WAL."""
+        with closing(connect(self.file, wait=LOCK_WAIT)) as connection:
+            connection.execute("VACUUM")
+            busy, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        if busy:
+            raise StoreBusy("a reader holds the store's log open, so erased text may still be in it; erase again later")
+
+    def _backups(self) -> list[str]:
+        return self._backup_list.read_text(encoding="utf-8").splitlines() if self._backup_list.exists() else []
+
+    async def _is_newer(self, session: Session) -> bool:
+        return bool((await session.run("PRAGMA user_version"))[0]["user_version"] > len(self._migrations))

@@ -1,0 +1,53 @@
+"""The tombstones table: hashes of texts that must not come back."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Literal
+
+from pensyve.store import namespaces
+from pensyve.store.memories import MemoryRow
+from pensyve.store.protocol import Session
+
+Cause = Literal["forgotten", "rejected", "erased"]
+
+
+async def add(session: Session, rows: Sequence[MemoryRow], cause: Cause, at: datetime) -> None:
+    """A forgotten text is barred in its own project; a rejected or erased one in all."""
+    await session.run_many(
+        "INSERT INTO tombstones (namespace, digest, memory_id, cause, project, at)"
+        " VALUES (:namespace, :digest, :memory_id, :cause, :project, :at)"
+        " ON CONFLICT (namespace, digest, memory_id) DO UPDATE"
+        " SET cause = excluded.cause, project = excluded.project, at = excluded.at",
+        [
+            {
+                "digest": row.digest,
+                "memory_id": row.id,
+                "cause": cause,
+                "project": row.project if cause == "forgotten" else None,
+                "at": at,
+            }
+            for row in rows
+        ],
+    )
+
+
+async def lift(session: Session, memory_ids: Sequence[str]) -> None:
+    await session.run("DELETE FROM tombstones WHERE namespace = :namespace AND memory_id IN :ids", ids=memory_ids)
+
+
+async def imported_keys(session: Session) -> list[str]:
+    rows = await session.run("SELECT hash_key FROM imported_keys WHERE namespace = :namespace")
+    return [row["hash_key"] for row in rows]
+
+
+async def find(session: Session, keys: Sequence[str], text: str, project: str | None) -> dict[Cause, str]:
+    """For each cause that bars this text, the id of a memory that left the tombstone."""
+    rows = await session.run(
+        "SELECT cause, memory_id FROM tombstones"
+        " WHERE namespace = :namespace AND digest IN :digests AND (project IS NULL OR project = :project)",
+        digests=[namespaces.digest(key, text) for key in keys],
+        project=project,
+    )
+    return {row["cause"]: row["memory_id"] for row in rows}
