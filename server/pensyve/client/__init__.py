@@ -1,0 +1,119 @@
+"""The door to the memory, local or remote. What needs the user's disk happens here, on the user's machine."""
+
+from __future__ import annotations
+
+import sys
+import uuid
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, cast
+
+import anyio
+
+from pensyve.client import anchoring
+from pensyve.config import Settings
+from pensyve.errors import NotAllowed, Unavailable
+from pensyve.files import write_private
+from pensyve.memory import LocalMemory
+from pensyve.models.activity import LogInjection
+from pensyve.models.base import R, Request
+from pensyve.models.caller import LOCAL_USER, Backend, Caller
+from pensyve.models.reads import StatusReport
+from pensyve.problems import Problems
+from pensyve.redaction.requests import noted, redacted
+from pensyve.workspace.project import Workspace, workspace_at
+
+
+@dataclass(frozen=True)
+class Client:
+    backend: Backend
+    caller: Caller
+    settings: Settings
+    """As loaded. `here` has the project's own on top."""
+    workspace: Workspace | None = None
+    """None on a gateway, which never reads its own disk for a caller."""
+
+    @property
+    def here(self) -> Settings:
+        if self.workspace is None:
+            return self.settings
+        return self.settings.for_project(self.workspace.root, self.workspace.checkout.marks)
+
+    @property
+    def problems(self) -> Problems:
+        return Problems(self.settings.path)
+
+    def acting(self, **caller: Any) -> Client:
+        """The same connection for another caller: `acting(source="imported")`."""
+        return replace(self, caller=self.caller.but(**caller))
+
+    async def at(self, folder: Path) -> Client:
+        """The same connection for the project that this folder is in."""
+        workspace = await anyio.to_thread.run_sync(workspace_at, folder, abandon_on_cancel=True)
+        return replace(self, caller=self.caller.but(checkout=workspace.checkout), workspace=workspace)
+
+    async def call(self, request: Request[R]) -> R:
+        root = self.workspace.root if self.workspace else None
+        secrets: list[str] = []
+        # A local memory redacts by itself; a gateway must never be sent the secret.
+        if self.settings.redact and not isinstance(self.backend, LocalMemory):
+            request, secrets = redacted(request)
+        if root:
+            request = await anchoring.anchored(root, request)
+        try:
+            reply = await self.backend.call(request, self.caller)
+        except Unavailable as error:
+            if request.needs != "read" and root:
+                self.problems.record(f"a write failed: {error}")
+            raise
+        if isinstance(reply, StatusReport) and root:
+            return cast(R, reply.with_problems(self.problems.recent()))
+        return noted(await anchoring.checked(root, reply), secrets)
+
+    async def log(self, injection: LogInjection) -> None:
+        """Someone who may only read still gets memories; they are just not logged."""
+        with suppress(NotAllowed):
+            await self.backend.call(injection, self.caller)
+
+    async def fetch_model(self, *, progress: bool = False) -> bool:
+        """Whether the model is ready, after downloading it if need be. A gateway has its own."""
+        return not isinstance(self.backend, LocalMemory) or await self.backend.encoder.fetch(progress=progress)
+
+
+def open_client(settings: Settings, **caller: Any) -> Client:
+    """A client that is in no project yet. Close its backend when done."""
+    backend: Backend
+    if settings.url:
+        from pensyve.remote import RemoteMemory
+
+        backend = RemoteMemory(settings)
+    else:
+        backend = LocalMemory(settings)
+    given = {"namespace": settings.namespace, "project": settings.project, "user_id": _user(settings), **caller}
+    return Client(backend, Caller.parse(given), settings)
+
+
+@asynccontextmanager
+async def connect(settings: Settings, folder: Path, **caller: Any) -> AsyncIterator[Client]:
+    client = open_client(settings, **caller)
+    try:
+        yield await client.at(folder)
+    finally:
+        await client.backend.close()
+
+
+def at_terminal() -> bool:
+    """Whether a person is typing. An agent's shell has no terminal."""
+    return bool(sys.stdin and sys.stdin.isatty())
+
+
+def _user(settings: Settings) -> str:
+    """In a shared store, a random name: login names collide. A gateway's named key overrides it."""
+    if not (settings.url or settings.database_url):
+        return LOCAL_USER
+    file = settings.path / "user-id"
+    if not file.exists():
+        write_private(file, f"{uuid.uuid4()}\n", durable=True)
+    return file.read_text(encoding="utf-8-sig").strip()

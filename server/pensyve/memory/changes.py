@@ -1,0 +1,30 @@
+"""Changes to a stored memory. Each goes through `change`, so none can miss the audit log."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from typing import Any
+
+from pensyve import retention
+from pensyve.memory.operation import Operation
+from pensyve.store import memories
+from pensyve.store.memories import MemoryRow
+
+
+async def change(op: Operation, row: MemoryRow, action: str, **values: Any) -> MemoryRow:
+    await memories.update(await op.begin(), [row.seq], **values)
+    op.audit(action, row.id, row.digest)
+    return row.but(**values)
+
+
+async def supersede(op: Operation, old: MemoryRow, new: MemoryRow, valid_until: datetime | None = None) -> MemoryRow:
+    """End the old memory's validity where the new one's begins."""
+    return await change(
+        op, old, "supersede", superseded_by=new.id, superseded_at=op.now, valid_until=valid_until or new.event_time
+    )
+
+
+def strengthened(op: Operation, row: MemoryRow, evidence: retention.Evidence) -> dict[str, Any]:
+    """The values that new evidence gives a memory."""
+    left = retention.retention(row.memory_type, row.strength, row.confirmed_at, op.now)
+    return {"strength": retention.reinforced(row.strength, left, evidence), "confirmed_at": op.now, "archived_at": None}

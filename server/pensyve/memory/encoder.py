@@ -1,0 +1,77 @@
+"""The embedding model as something that may be missing: every caller has a way to go on without it."""
+
+from __future__ import annotations
+
+import asyncio
+import threading
+from collections.abc import Sequence
+from concurrent.futures import Future, InvalidStateError
+from contextlib import suppress
+
+import anyio
+
+from pensyve.embedding import Embedder
+from pensyve.errors import Unavailable
+from pensyve.ranking.vectors import QueryVectors, Vectors
+from pensyve.store import namespaces
+from pensyve.store.protocol import Session
+
+_WORDS_ONLY = "recall goes by words only, and new memories get their vectors later"
+
+
+class Encoder:
+    def __init__(self, model: str) -> None:
+        self._embedder = Embedder(model)
+        self._downloading = False
+        self._failure: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self._embedder.name
+
+    async def ready(self) -> bool:
+        """Load the model if it is on disk. This never uses the network, and never waits for a download."""
+        if not self._embedder.ready and not self._downloading:
+            try:
+                await anyio.to_thread.run_sync(self._embedder.load, False, abandon_on_cancel=True)
+            except Unavailable as error:
+                self._failure = self._failure or str(error)
+        return self._embedder.ready
+
+    async def fetch(self, *, progress: bool = False) -> bool:
+        """Download the model if need be; `problem` tells why that failed."""
+        if await self.ready() or self._downloading:
+            return self._embedder.ready
+        done: Future[None] = Future()
+
+        def download() -> None:
+            try:
+                self._embedder.load(download=True, progress=progress)
+            except Unavailable as error:
+                self._failure = str(error)
+            finally:
+                self._downloading = False
+                with suppress(InvalidStateError):
+                    done.set_result(None)
+
+        self._downloading = True
+        # A daemon thread, since a stalled download must not keep the process alive after its host has gone.
+        threading.Thread(target=download, daemon=True).start()
+        await asyncio.wrap_future(done)
+        return self._embedder.ready
+
+    async def problem(self, session: Session) -> str | None:
+        """Why vectors cannot be used in this namespace now, or None if they can."""
+        if not await self.ready():
+            cause = "the embedding model is still downloading" if self._downloading else self._failure
+            return f"{_WORDS_ONLY}: {cause}"
+        stored = await namespaces.model(session)
+        if stored not in (None, self.name):
+            return f"{_WORDS_ONLY}: the store's vectors were made by {stored}, not {self.name}; run `pensyve reindex`"
+        return None
+
+    async def memories(self, texts: Sequence[str]) -> list[Vectors]:
+        return await anyio.to_thread.run_sync(self._embedder.memories, texts, abandon_on_cancel=True)
+
+    async def query(self, text: str) -> QueryVectors:
+        return await anyio.to_thread.run_sync(self._embedder.query, text, abandon_on_cancel=True)

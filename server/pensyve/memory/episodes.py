@@ -1,0 +1,128 @@
+"""Episodes: started by a caller or opened by the first observation, and ended with an outcome."""
+
+from __future__ import annotations
+
+import uuid
+from datetime import timedelta
+from typing import Any
+
+from pensyve.errors import NotFound, StateConflict
+from pensyve.memory import lookup, writing
+from pensyve.memory.changes import change, strengthened
+from pensyve.memory.operation import Operation, handles
+from pensyve.models.caller import Keys
+from pensyve.models.fields import Outcome
+from pensyve.models.record import Episode
+from pensyve.models.writes import EndEpisode, EpisodeEnded, EpisodeStarted, StartEpisode
+from pensyve.store import episodes
+from pensyve.store.memories import MemoryRow, prefix_range
+from pensyve.store.protocol import Session
+
+IDLE_LIMIT = timedelta(minutes=30)
+
+
+@handles(StartEpisode)
+async def start(op: Operation, request: StartEpisode) -> EpisodeStarted:
+    episode = await _open(op, request.participants, session_name=None)
+    return EpisodeStarted(episode_id=episode.id, participants=episode.participants, started_at=episode.started_at)
+
+
+@handles(EndEpisode)
+async def end(op: Operation, request: EndEpisode) -> EpisodeEnded:
+    """An expired episode takes no more messages, but its outcome is still worth knowing."""
+    session = await op.begin()
+    episode = await find(op, session, request.episode_id)
+    if episode.ended_at:
+        raise StateConflict(f"episode {request.episode_id} has ended already; start another, or observe without an id")
+    used = [await lookup.find(op, session, memory_id) for memory_id in request.used]
+    for row in {row.id: row for row in used}.values():
+        await _credit(op, row, request.outcome)
+    await episodes.save(session, episode.but(ended_at=op.now, outcome=request.outcome))
+    op.audit("end_episode", episode.id)
+    [counted] = await session.run(
+        "SELECT count(*) AS n FROM memories WHERE namespace = :namespace AND episode_id = :id AND replaces IS NULL",
+        id=episode.id,
+    )
+    return EpisodeEnded(episode_id=episode.id, memories_created=counted["n"], outcome=request.outcome)
+
+
+async def find(op: Operation, session: Session, prefix: str) -> Episode:
+    """A caller need not repeat the keys that it started the episode with, but may not bring others."""
+    found = await episodes.select(session, "e.id BETWEEN :first AND :last", limit=2, **prefix_range(prefix))
+    mine = [episode for episode in found if _fits(op, episode)]
+    return lookup.only(mine, "episode", prefix, "start one, or observe without an episode_id")
+
+
+async def current(op: Operation, episode_id: str | None, speaker: str | None) -> Episode:
+    """The episode that a new observation goes into, marked as active."""
+    session = await op.begin()
+    episode = await find(op, session, episode_id) if episode_id else await _opened_by_itself(op, session)
+    if episode and episode.session is None and (episode.ended_at or _expired(op, episode)):
+        if episode.ended_at:
+            raise StateConflict(f"episode {episode_id} has ended; start another, or observe without an episode_id")
+        raise NotFound(
+            f"episode {episode_id} expired after 30 idle minutes, and its messages are kept;"
+            " start another, or observe without an episode_id"
+        )
+    if episode and (episode.ended_at or _expired(op, episode)):
+        episode = await _opened_by_itself(op, session)
+    if episode is None or _expired(op, episode):
+        return await _open(op, [speaker] if speaker else [], session_name=op.caller.session or "-")
+    await episodes.save(session, episode.but(active_at=op.now))
+    return episode
+
+
+async def adopt(op: Operation, episode: Episode) -> None:
+    """Keep an episode that happened elsewhere, such as a host's conversation, as the caller's own."""
+    session = await op.begin()
+    known = await episodes.select(session, "e.id = :id", id=episode.id)
+    if not known:
+        keys = writing.keys_for(op, "private" if op.caller.user_id else None)
+        await episodes.save(session, episode.but(**keys.model_dump()))
+        op.audit("start_episode", episode.id)
+    elif _fits(op, known[0]) and episode.active_at > known[0].active_at:
+        await episodes.save(session, known[0].but(active_at=episode.active_at, ended_at=episode.ended_at))
+
+
+async def _opened_by_itself(op: Operation, session: Session) -> Episode | None:
+    keys: dict[str, Any] = {name: value or "" for name, value in writing.keys_for(op, None)}
+    same_keys = " AND ".join(f"coalesce(e.{name}, '') = :{name}" for name in keys)
+    found = await episodes.select(
+        session,
+        f"e.ended_at IS NULL AND e.session = :session_name AND {same_keys}",
+        order="e.active_at DESC",
+        session_name=op.caller.session or "-",
+        **keys,
+    )
+    return found[0] if found else None
+
+
+async def _open(op: Operation, participants: list[str], session_name: str | None) -> Episode:
+    session = await op.begin()
+    episode = Episode(
+        id=str(uuid.uuid4()),
+        participants=participants,
+        started_at=op.now,
+        active_at=op.now,
+        session=session_name,
+        **writing.keys_for(op, None).model_dump(),
+    )
+    await episodes.save(session, episode)
+    op.audit("start_episode", episode.id)
+    return episode
+
+
+async def _credit(op: Operation, row: MemoryRow, outcome: Outcome | None) -> None:
+    if outcome == "success":
+        await change(op, row, "succeed", successes=row.successes + 1, **strengthened(op, row, "success"))
+    elif outcome == "failure":
+        await change(op, row, "fail", failures=row.failures + 1)
+
+
+def _expired(op: Operation, episode: Episode) -> bool:
+    return op.now - episode.active_at >= IDLE_LIMIT
+
+
+def _fits(op: Operation, episode: Episode) -> bool:
+    pairs = [(getattr(episode, name), getattr(op.caller, name)) for name in Keys.model_fields]
+    return all(ours == theirs for ours, theirs in pairs if ours and theirs)

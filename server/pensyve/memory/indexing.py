@@ -1,0 +1,33 @@
+"""Putting a memory into the search index: its words at once, its vectors when there is a model."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from pensyve.memory.operation import Operation
+from pensyve.models.record import Statement
+from pensyve.ranking.terms import links, terms
+from pensyve.ranking.vectors import Vectors
+from pensyve.store import memories, namespaces
+from pensyve.store.memories import MemoryRow
+from pensyve.store.protocol import Session
+
+
+async def encode(op: Operation, statements: Sequence[Statement]) -> list[Vectors]:
+    return await op.encoder.memories([statement.content for statement in statements])
+
+
+async def add_words(session: Session, row: MemoryRow) -> None:
+    await session.index.add(row.seq, terms(row.content) + terms(row.entity), links(row.content, row.entity))
+
+
+async def add_vectors(op: Operation, session: Session, seq: int, vectors: Vectors) -> bool:
+    """False if another process has meanwhile given the store another model's vectors."""
+    stored = await namespaces.model(session)
+    if stored is None:
+        await namespaces.set_model(session, op.encoder.name)
+    elif stored != op.encoder.name:
+        return False
+    await session.index.add_vectors(seq, vectors)
+    await memories.update(session, [seq], embedded=True)
+    return True

@@ -1,0 +1,86 @@
+"""The memory in this process: it checks the role, redacts, finds the project and runs the request's handler."""
+
+from __future__ import annotations
+
+import hashlib
+from datetime import UTC, datetime
+from typing import cast, get_args
+
+from pensyve.config import Settings
+from pensyve.errors import NotAllowed, StateConflict
+from pensyve.memory.encoder import Encoder
+from pensyve.memory.operation import Clock, Operation, handlers
+from pensyve.memory.projects import find_project
+from pensyve.models.base import R, Request, reply_adapter
+from pensyve.models.caller import Caller
+from pensyve.models.fields import Role
+from pensyve.redaction.requests import noted, redacted
+from pensyve.store import open_store, replies
+from pensyve.store.protocol import Session, Store
+
+_ROLES: tuple[Role, ...] = get_args(Role)
+
+
+class _Replayed(Exception):
+    """This write has been carried out before; the argument is the reply that it got."""
+
+
+class LocalMemory:
+    def __init__(
+        self,
+        settings: Settings,
+        *,
+        store: Store | None = None,
+        encoder: Encoder | None = None,
+        clock: Clock = lambda: datetime.now(UTC),
+    ) -> None:
+        self.settings = settings
+        self.store = store or open_store(settings)
+        self.encoder = encoder or Encoder(settings.model)
+        self._clock = clock
+
+    async def call(self, request: Request[R], caller: Caller) -> R:
+        if _ROLES.index(caller.role) < _ROLES.index(request.needs):
+            raise NotAllowed(f"this needs a key with the {request.needs} role, and this key's role is {caller.role}")
+        writes = request.needs != "read"
+        request, secrets = redacted(request) if writes and self.settings.redact else (request, [])
+        if caller.checkout and not caller.project:
+            project = await find_project(self._operation(caller), caller.checkout, writes=writes)
+            caller = caller.but(project=project)
+        operation = self._operation(caller)
+        if writes and caller.idempotency_key:
+            return noted(await _once(operation, request), secrets)
+        async with operation.running():
+            reply = await handlers()[type(request)](operation, request)
+        return noted(cast(R, reply), secrets)
+
+    async def close(self) -> None:
+        await self.store.close()
+
+    def _operation(self, caller: Caller) -> Operation:
+        return Operation(self.store, self.encoder, self.settings, self._clock, caller)
+
+
+async def _once(operation: Operation, request: Request[R]) -> R:
+    """The reply is saved in the write's own transaction, so no crash can come between the two."""
+    caller, adapter = operation.caller, reply_adapter(type(request))
+    key = f"{caller.author or ''}/{caller.idempotency_key}"
+    asked = [type(request).__name__, request.model_dump_json(), caller.user_id, caller.agent_id, caller.run_id]
+    fingerprint = hashlib.sha256(repr([*asked, None if caller.checkout else caller.project]).encode()).hexdigest()
+
+    async def refuse_repeat(session: Session) -> None:
+        saved = await replies.find(session, key)
+        if saved and saved.fingerprint != fingerprint:
+            raise StateConflict("this Idempotency-Key was used for a different request; give each write its own key")
+        if saved:
+            raise _Replayed(saved.reply)
+
+    operation.on_begin = refuse_repeat
+    try:
+        async with operation.running():
+            reply = cast(R, await handlers()[type(request)](operation, request))
+            saved = replies.Saved(fingerprint, adapter.dump_json(reply).decode())
+            await replies.save(await operation.begin(), key, saved, operation.now)
+    except _Replayed as replayed:
+        return cast(R, adapter.validate_json(replayed.args[0]))
+    return reply

@@ -1,0 +1,47 @@
+"""Finding a memory by its id, or by a unique start of it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+from pensyve.errors import InvalidInput, NotFound, StateConflict
+from pensyve.memory.operation import Operation
+from pensyve.store import memories
+from pensyve.store.memories import MemoryRow, prefix_range
+from pensyve.store.protocol import Session
+
+T = TypeVar("T")
+
+
+async def find(op: Operation, session: Session, prefix: str) -> MemoryRow:
+    """A memory that the caller can see, in whatever state."""
+    rows = await memories.select(
+        session,
+        op.visible(any_state=True),
+        "m.id BETWEEN :first AND :last",
+        order="m.id",
+        limit=2,
+        **prefix_range(prefix),
+    )
+    return only(rows, "memory", prefix, "take an id from a recall or an inspect in this project")
+
+
+async def find_live(op: Operation, session: Session, prefix: str) -> MemoryRow:
+    row = await find(op, session, prefix)
+    if row.withdrawn:
+        raise StateConflict(
+            f"memory {prefix} was {'forgotten' if row.forgotten_at else 'rejected'};"
+            f" `pensyve restore {row.snapshot_id or row.id}` brings it back"
+        )
+    if row.superseded_by:
+        raise StateConflict(f"memory {prefix} has been corrected already; use its successor {row.superseded_by}")
+    return row
+
+
+def only(matches: Sequence[T], kind: str, prefix: str, remedy: str) -> T:
+    if not matches:
+        raise NotFound(f"no {kind} has the id {prefix}; {remedy}")
+    if len(matches) > 1:
+        raise InvalidInput(f"more than one {kind} has an id that starts with {prefix}; give more of it")
+    return matches[0]

@@ -1,0 +1,104 @@
+"""One request being carried out: who asks, the time, and at most one transaction."""
+
+from __future__ import annotations
+
+import importlib
+import pkgutil
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pensyve.config import Settings
+from pensyve.memory.encoder import Encoder
+from pensyve.models.base import Request
+from pensyve.models.caller import Caller
+from pensyve.store import audit, namespaces
+from pensyve.store.filters import Filter
+from pensyve.store.protocol import Session, Store
+
+Clock = Callable[[], datetime]
+
+
+@dataclass
+class Operation:
+    """Handlers read first, then `begin`. The transaction commits when the handler returns."""
+
+    store: Store
+    encoder: Encoder
+    settings: Settings
+    clock: Clock
+    caller: Caller
+    on_begin: Callable[[Session], Awaitable[None]] | None = None
+
+    now: datetime = field(init=False)
+    hash_key: str = field(init=False)
+    """The namespace's key, known from `begin` on."""
+    session: Session | None = field(init=False, default=None)
+    _changes: list[audit.Change] = field(init=False, default_factory=list)
+    _stack: AsyncExitStack = field(init=False, default_factory=AsyncExitStack)
+
+    def __post_init__(self) -> None:
+        self.now = self.clock()
+
+    def read(self) -> AbstractAsyncContextManager[Session]:
+        return self.store.read(self.caller.namespace)
+
+    def visible(self, **narrowing: Any) -> Filter:
+        return Filter(self.caller, **narrowing)
+
+    async def begin(self) -> Session:
+        """Take the write lock. Slow work, embedding above all, comes before this."""
+        if self.session is None:
+            session = await self._stack.enter_async_context(self.store.write(self.caller.namespace))
+            # Read under the lock, so that recorded times follow the order of commits.
+            self.now = self.clock()
+            self.hash_key = await namespaces.hash_key(session)
+            self.session = session
+            if self.on_begin:
+                await self.on_begin(session)
+        return self.session
+
+    def audit(self, action: str, subject: str | None = None, digest: str | None = None) -> None:
+        """Note a change. Its entry is written in the same transaction, or the change fails with it."""
+        assert self.session, "a change needs `begin` first"
+        actor = f"{self.caller.source}:{self.caller.author}" if self.caller.author else self.caller.source
+        self._changes.append(audit.Change(action, actor, subject, digest))
+
+    async def commit(self) -> None:
+        """End the transaction. A long job calls this between batches, so that other writers get their turn."""
+        if self.session and self._changes:
+            await audit.append(self.session, self.now, self._changes)
+        self.session, self._changes = None, []
+        await self._stack.aclose()
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        async with self._stack:
+            yield
+            await self.commit()
+
+
+Handler = Callable[[Operation, Any], Awaitable[Any]]
+H = TypeVar("H", bound=Handler)
+
+_handlers: dict[type[Request[Any]], Handler] = {}
+
+
+def handles(request: type[Request[Any]]) -> Callable[[H], H]:
+    def register(handler: H) -> H:
+        _handlers[request] = handler
+        return handler
+
+    return register
+
+
+@cache
+def handlers() -> dict[type[Request[Any]], Handler]:
+    """Every operation, from this package's modules."""
+    for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
+        importlib.import_module(f"{__package__}.{module.name}")
+    return _handlers

@@ -1,0 +1,86 @@
+"""Recall: for a query, grouped by episode, and for a prompt."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from pensyve.memory import contradictions, search
+from pensyve.memory.operation import Operation, handles
+from pensyve.memory.views import view
+from pensyve.models.memory import Memory
+from pensyve.models.reads import Group, Grouped, Recall, Recalled, RecallGrouped, Relevant, Search
+from pensyve.models.tuning import Tuning
+from pensyve.store import memories
+from pensyve.store.filters import Filter
+from pensyve.store.memories import MemoryRow
+from pensyve.store.protocol import Session
+
+_FILTERS = ("entity", "types", "sources", "min_confidence", "as_of", "known_at", "since", "until", "include_archived")
+
+
+@handles(Recall)
+async def recall(op: Operation, request: Recall) -> Recalled:
+    return (await _search(op, request))[0]
+
+
+@handles(RecallGrouped)
+async def recall_grouped(op: Operation, request: RecallGrouped) -> Grouped:
+    recalled, rows = await _search(op, request)
+    sittings: dict[str, list[Memory]] = {}
+    for _, memory in sorted(zip(rows, recalled.memories, strict=True), key=lambda p: (p[0].event_time, p[0].seq)):
+        sittings.setdefault(_sitting(memory) or memory.id, []).append(memory)
+    groups = [
+        Group(
+            session_id=_sitting(members[0]),
+            session_time=members[0].event_time,
+            group_score=max(memory.score or 0 for memory in members),
+            memories=members,
+        )
+        for members in sittings.values()
+    ]
+    if request.order == "relevance":
+        groups.sort(key=lambda group: -group.group_score)
+    return Grouped(groups=groups, notice=recalled.notice)
+
+
+@handles(Relevant)
+async def relevant(op: Operation, request: Relevant) -> Recalled:
+    where = op.visible(host=request.host)
+    async with op.read() as session:
+        found = await search.worth_injecting(op, session, request.prompt, where)
+        return (await _answer(op, session, where, found, request.limit, set(request.shown)))[0]
+
+
+async def _search(op: Operation, request: Search[Any]) -> tuple[Recalled, list[MemoryRow]]:
+    where = op.visible(**{name: getattr(request, name) for name in _FILTERS})
+    async with op.read() as session:
+        tuning = request.tuning or Tuning()
+        found = await search.search(op, session, request.query, where, request.limit, tuning, request.explain)
+        return await _answer(op, session, where, found, request.limit, set())
+
+
+async def _answer(
+    op: Operation, session: Session, where: Filter, found: search.Found, limit: int, shown: set[str]
+) -> tuple[Recalled, list[MemoryRow]]:
+    hits = {hit.seq: hit for hit in found.hits}
+    loaded = await memories.by_seq(session, list(hits))
+    rows = [loaded[seq] for seq in hits if loaded[seq].id not in shown]
+    pairs = await contradictions.unsettled(session, where, rows)
+    rows = [row for row in contradictions.newer_first(rows, pairs) if row.id not in shown][:limit]
+    views: list[Memory] = []
+    score = 0.0
+    # A newer memory that was moved up takes the score of the one that it leads, so that scores still descend.
+    for row in reversed(rows):
+        hit = hits.get(row.seq)
+        score = max(score, hit.score if hit else _led_score(row, pairs, hits))
+        views.append(view(op, row, score=round(score, 3), explain=hit.explain if hit else None))
+    answer = Recalled(memories=views[::-1], contradictions=contradictions.among(rows, pairs), notice=found.notice)
+    return answer, rows
+
+
+def _led_score(row: MemoryRow, pairs: list[contradictions.Pair], hits: dict[int, search.Hit]) -> float:
+    return max((hits[older.seq].score for newer, older in pairs if newer.id == row.id and older.seq in hits), default=0)
+
+
+def _sitting(memory: Memory) -> str | None:
+    return memory.episode_id if memory.memory_type == "episodic" else None

@@ -1,0 +1,133 @@
+"""Storing facts, corrections and batches."""
+
+from __future__ import annotations
+
+import re
+from typing import TypedDict
+
+from pensyve.errors import InvalidInput
+from pensyve.memory import episodes, lookup, repeats, writing
+from pensyve.memory.operation import Operation, handles
+from pensyve.models.fields import MemoryType
+from pensyve.models.record import Statement
+from pensyve.models.writes import (
+    AddMessage,
+    Correct,
+    CreateEntity,
+    Draft,
+    Entity,
+    Ingest,
+    Ingested,
+    Observe,
+    Receipt,
+    Remember,
+    Stored,
+    Written,
+)
+from pensyve.store import entities
+
+_PROCEDURAL = re.compile(r"\s*\[procedural\]\s*", re.IGNORECASE)
+
+
+class _Typed(TypedDict):
+    content: str
+    memory_type: MemoryType
+
+
+@handles(Remember)
+async def remember(op: Operation, request: Remember) -> Written:
+    if request.files and not request.anchors:
+        raise InvalidInput(
+            "files needs the project's working tree, which is not here; leave it out,"
+            " or write through the plugin, the CLI or the SDK in the project's folder"
+        )
+    draft = Draft.model_construct(
+        **_typed(request.fact, "semantic"),
+        source=op.caller.source,
+        **{name: value for name, value in request if name not in ("fact", "files")},
+    )
+    [prepared] = await writing.prepare(op, [draft])
+    return writing.written(op, prepared, await writing.write(op, prepared))
+
+
+@handles(Observe)
+async def observe(op: Operation, request: Observe) -> Written:
+    draft = Draft.model_construct(
+        **_typed(request.content, "episodic"),
+        entity=request.about_entity,
+        confidence=1.0,
+        source=op.caller.source,
+        source_entity=request.source_entity,
+        content_type=request.content_type,
+        event_time=request.event_time,
+        anchors=request.anchors,
+    )
+    [prepared] = await writing.prepare(op, [draft])
+    episode = await episodes.current(op, request.episode_id, request.source_entity)
+    prepared.draft = draft.but(episode_id=episode.id)
+    reply = writing.written(op, prepared, await writing.write(op, prepared, episode))
+    # A repeated procedure was first stored in another episode, but the caller goes on in this one.
+    return reply.but(episode_id=episode.id) if isinstance(reply, Stored) else reply
+
+
+@handles(AddMessage)
+async def add_message(op: Operation, request: AddMessage) -> Written:
+    async with op.read() as session:
+        episode = await episodes.find(op, session, request.episode_id)
+    speaks = [name for name in episode.participants if name.casefold() == request.role.casefold()]
+    message = Observe.model_construct(
+        content=f"{request.role}: {request.content}",
+        about_entity=[*speaks, *episode.participants, request.role][0],
+        source_entity=request.role,
+        episode_id=episode.id,
+        event_time=request.event_time,
+    )
+    return await observe(op, message)
+
+
+@handles(Correct)
+async def correct(op: Operation, request: Correct) -> Written:
+    if request.content is None and request.confidence is None:
+        raise InvalidInput("there is nothing to correct; give content, confidence or both")
+    async with op.read() as session:
+        old = await lookup.find(op, session, request.memory_id)
+    draft = Draft.model_construct(**{name: getattr(old, name) for name in Statement.model_fields}).but(
+        supersedes=old.id,
+        source=op.caller.source,
+        loaded_by=None,
+        content=request.content or old.content,
+        confidence=old.confidence if request.confidence is None else request.confidence,
+        anchors=request.anchors or old.anchors,
+    )
+    [prepared] = await writing.prepare(op, [draft])
+    return writing.written(op, prepared, await writing.write(op, prepared))
+
+
+@handles(Ingest)
+async def ingest(op: Operation, request: Ingest) -> Ingested:
+    if any(repeats.is_deliberate(draft) for draft in request.drafts):
+        raise InvalidInput("a batch holds only captured, imported or extracted memories; use remember for others")
+    prepared = await writing.prepare(op, request.drafts)
+    for episode in request.episodes:
+        await episodes.adopt(op, episode)
+    outcomes = [await writing.write(op, item) for item in prepared]
+    return Ingested(
+        receipts=[Receipt(status=o.status, id=o.row.id if o.row else None, reason=o.reason) for o in outcomes]
+    )
+
+
+@handles(CreateEntity)
+async def create_entity(op: Operation, request: CreateEntity) -> Entity:
+    entity = await entities.declare(await op.begin(), op.visible(), request.name, request.kind)
+    op.audit("declare_entity")
+    return entity
+
+
+def _typed(text: str, otherwise: MemoryType) -> _Typed:
+    """The `[procedural]` prefix is a marker, not part of the text."""
+    marker = _PROCEDURAL.match(text)
+    if not marker:
+        return {"content": text, "memory_type": otherwise}
+    if marker.end() == len(text):
+        raise InvalidInput("nothing follows [procedural]; give the steps after it")
+    return {"content": text[marker.end() :], "memory_type": "procedural"}

@@ -1,0 +1,80 @@
+"""What happens when a text is written that the store already has."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from pensyve.memory.changes import change, strengthened, supersede
+from pensyve.memory.operation import Operation
+from pensyve.models.caller import Keys
+from pensyve.models.fields import normalised
+from pensyve.models.writes import Draft
+from pensyve.store import memories
+from pensyve.store.memories import MemoryRow
+from pensyve.store.protocol import Session
+
+
+def is_deliberate(draft: Draft) -> bool:
+    """Whether someone states it now, rather than a program reading what was stated before."""
+    return draft.source in ("user", "agent")
+
+
+def identity(memory: Draft | MemoryRow, keys: Keys) -> tuple[object, ...]:
+    """What two memories with one text must share to be one memory."""
+    turn = (memory.episode_id, memory.source_entity) if memory.memory_type == "episodic" else None
+    scope = (keys.project, keys.user_id, keys.agent_id, keys.run_id)
+    return memory.memory_type, normalised(memory.entity), memory.signature, turn, scope
+
+
+async def find(
+    op: Operation, session: Session, draft: Draft, keys: Keys, digest: str, old: MemoryRow | None
+) -> MemoryRow | None:
+    """The stored memory that the draft repeats. `old` is the one that it corrects."""
+    if draft.id and (same := (await memories.by_id(session, None, [draft.id])).get(draft.id)):
+        return same
+    rows = await memories.select(session, None, "m.digest = :digest", order="m.digest", digest=digest)
+    twins = [row for row in rows if not row.withdrawn and identity(row, row) == identity(draft, keys)]
+    if old:
+        # An offer must stay a memory of its own until it is approved.
+        waits = must_wait(op, draft, old)
+        twins = [row for row in twins if row.live and row.id != old.id and (not waits or row.replaces == old.id)]
+    twins = [row for row in twins if row.live or is_old_news(draft, row)]
+    return min(twins, key=lambda row: (not row.live, bool(_rule_changes(draft, row)), row.seq), default=None)
+
+
+def is_old_news(draft: Draft, twin: MemoryRow) -> bool:
+    """Reading a file or a transcript again is no evidence, and must not revive what was corrected since."""
+    if is_deliberate(draft):
+        return False
+    if draft.source != "captured" or draft.event_time is None or draft.id == twin.id:
+        return True
+    return draft.event_time <= max(twin.event_time, twin.confirmed_at, twin.superseded_at or twin.confirmed_at)
+
+
+def must_wait(op: Operation, draft: Draft, old: MemoryRow) -> bool:
+    """Whether the old memory stays live until the draft is approved."""
+    return draft.pending or (old.review == "approved" and not (op.caller.approves and draft.source == "user"))
+
+
+def needs_offer(op: Operation, draft: Draft, twin: MemoryRow) -> bool:
+    """Whether merging would change an approved rule's pin or trigger unreviewed."""
+    return twin.review == "approved" and bool(_rule_changes(draft, twin)) and must_wait(op, draft, twin)
+
+
+async def merge(op: Operation, draft: Draft, twin: MemoryRow, old: MemoryRow | None) -> MemoryRow:
+    anchors = {str(anchor): anchor for anchor in (*twin.anchors, *draft.anchors)}
+    values = strengthened(op, twin, "restated") | _rule_changes(draft, twin)
+    values |= {"confidence": max(twin.confidence, draft.confidence), "anchors": list(anchors.values())[-64:]}
+    if (values.get("pinned") or values.get("trigger")) and twin.review != "pending":
+        values["review"] = "approved" if op.caller.approves and draft.source == "user" else "pending"
+    merged = await change(op, twin, "reinforce", **values)
+    if old and not must_wait(op, draft, old):
+        # Settling a conflict restates the newer memory, which has been true since its own time.
+        since = twin.event_time if twin.event_time >= old.event_time else op.now
+        await supersede(op, old, merged, draft.event_time or since)
+    return merged
+
+
+def _rule_changes(draft: Draft, twin: MemoryRow) -> dict[str, Any]:
+    asked = {"pinned": draft.pinned, "trigger": draft.trigger}
+    return {name: value for name, value in asked.items() if value is not None and value != getattr(twin, name)}

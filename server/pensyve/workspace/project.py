@@ -1,0 +1,143 @@
+"""The project that a folder is in, by git. Nothing is written there."""
+
+from __future__ import annotations
+
+import ctypes
+import hashlib
+import os
+import re
+import socket
+import struct
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from pensyve.files import printable
+from pensyve.models.caller import Checkout
+
+_GIT_SECONDS = 2
+_SCP_STYLE = re.compile(r"(?:[^@/]+@)?(?P<host>[^:/\\]{2,}):(?P<path>.*)")
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+    """The top of the working tree, or the folder itself outside git."""
+    checkout: Checkout
+
+
+_known: dict[Path, tuple[object, Path, Workspace]] = {}
+
+
+def workspace_at(folder: Path) -> Workspace:
+    """Blocks while git runs, which it does again only after the repository has changed."""
+    stamp, git_dir, workspace = _known.get(folder, (None, folder, None))
+    if workspace is None or stamp != _stamp(folder, git_dir, workspace):
+        git_dir, workspace = _look(folder)
+        _known[folder] = _stamp(folder, git_dir, workspace), git_dir, workspace
+    return workspace
+
+
+def _stamp(folder: Path, git_dir: Path, workspace: Workspace) -> object:
+    watched = [git_dir / "config"] if workspace.checkout.roots else [git_dir / "config", git_dir / "refs" / "heads"]
+    stamps: list[object] = [(folder / ".git").exists()]
+    for path in watched:
+        try:
+            status = path.stat()
+            stamps.append((status.st_ino, status.st_mtime_ns))
+        except OSError:
+            stamps.append(None)
+    return stamps
+
+
+def _look(folder: Path) -> tuple[Path, Workspace]:
+    root = next((place for place in (folder.resolve(), *folder.resolve().parents) if (place / ".git").exists()), None)
+    if root is None:
+        root = folder.resolve()
+        return root / ".git", Workspace(root, Checkout(name=_name(root.name), folder=_folder_mark(root)))
+    git_dir = root / (_git(root, "rev-parse", "--git-common-dir") or ".git")
+    main = _main_folder(git_dir.resolve())
+    url = _remote_url(root)
+    remote = _remote_mark(url, main) if url else None
+    # A shallow clone's oldest commit is only where its history was cut.
+    commits = (
+        []
+        if (git_dir / "shallow").exists()
+        else _git(root, "rev-list", "--max-parents=0", "--first-parent", "HEAD").split()
+    )
+    name = remote.rpartition("/")[2] if remote and remote.startswith("remote:") else main.name
+    roots = [f"root:{commit}" for commit in commits]
+    return git_dir, Workspace(root, Checkout(name=_name(name), folder=_folder_mark(main), remote=remote, roots=roots))
+
+
+def _git(folder: Path, *arguments: str) -> str:
+    """Git's output, or nothing when it fails, takes too long or is not installed."""
+    # Inside a git hook these name another repository.
+    environment = {key: value for key, value in os.environ.items() if key not in ("GIT_DIR", "GIT_WORK_TREE")}
+    try:
+        done = subprocess.run(
+            ["git", *arguments],
+            cwd=folder,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_GIT_SECONDS,
+            check=True,
+        )
+    except (OSError, subprocess.SubprocessError):
+        return ""
+    return os.fsdecode(done.stdout).strip()
+
+
+def _main_folder(git_dir: Path) -> Path:
+    return git_dir.parent if git_dir.name == ".git" else git_dir
+
+
+def _remote_url(root: Path) -> str | None:
+    lines = _git(root, "config", "--local", "--get-regexp", r"^remote\..*\.url$").splitlines()
+    urls = {name: url for name, _, url in (line.partition(" ") for line in reversed(lines))}
+    return urls.get("remote.origin.url") or next(reversed(urls.values()), None)
+
+
+def _remote_mark(url: str, base: Path) -> str | None:
+    """One mark for every spelling of a remote, without its credentials. A local remote is known by its folder."""
+    if "://" in url:
+        try:
+            parts = urlsplit(url)
+        except ValueError:
+            return None
+        host, path = (None if parts.scheme == "file" else parts.hostname), unquote(parts.path)
+    else:
+        scp = _SCP_STYLE.fullmatch(url)
+        host, path = (scp["host"], scp["path"]) if scp else (None, url)
+    if host:
+        mark = printable(f"remote:{host}/{path.strip('/').removesuffix('.git')}").lower()
+        return mark if len(mark) <= 200 else f"remote:{hashlib.sha256(mark.encode()).hexdigest()}"
+    local = base / os.path.expanduser(path)  # noqa: PTH111 (Path.expanduser raises for an unknown user)
+    return _folder_mark(_main_folder(local.resolve())) if local.is_dir() else None
+
+
+def _folder_mark(folder: Path) -> str:
+    """The same after a move. A new folder often gets a deleted one's inode, but never its birth time too."""
+    try:
+        status = folder.stat()
+        born = getattr(status, "st_birthtime", None) or _linux_birth_time(folder)
+        identity = (status.st_ino, born) if born else (socket.gethostname(), printable(folder))
+    except OSError:
+        identity = (socket.gethostname(), printable(folder))
+    return f"folder:{hashlib.sha256(repr(identity).encode()).hexdigest()[:32]}"
+
+
+def _linux_birth_time(folder: Path) -> tuple[int, int] | None:
+    """Python's `stat` lacks it on Linux. The offsets are those of `struct statx`, the same on every architecture."""
+    statx = getattr(ctypes.CDLL(None), "statx", None) if sys.platform == "linux" else None
+    at_cwd, birth_time, result = -100, 0x800, ctypes.create_string_buffer(256)
+    if statx is None or statx(at_cwd, os.fsencode(folder), 0, birth_time, result) != 0:
+        return None
+    return struct.unpack_from("qI", result, 80) if struct.unpack_from("I", result)[0] & birth_time else None
+
+
+def _name(name: str) -> str:
+    return printable(name).strip()[:60].removesuffix(".git").strip() or "project"
