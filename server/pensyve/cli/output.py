@@ -1,0 +1,96 @@
+"""Printing for people and for programs. Stored text is never read as markup or as escape codes."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Iterable, Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from pensyve.models.base import Model
+from pensyve.models.fields import ID_PREFIX
+from pensyve.models.memory import Memory
+from pensyve.models.writes import Withheld, Written
+
+_PREVIEW = 600
+
+
+def print_json(reply: Model | dict[str, object]) -> None:
+    print(json.dumps(reply.public() if isinstance(reply, Model) else reply, ensure_ascii=False, indent=2))
+
+
+def plain(text: object) -> str:
+    return "".join(char if char.isprintable() or char in "\n\t" else " " for char in str(text))
+
+
+def say(text: str) -> None:
+    print(plain(text))
+
+
+def warn(text: str | None) -> None:
+    if text:
+        print(f"note: {plain(text)}", file=sys.stderr)
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """The last column takes the width that is left, and wraps."""
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, show_header=any(headings))
+    for number, heading in enumerate(headings, 1):
+        table.add_column(
+            heading, overflow="fold", no_wrap=number < len(headings), max_width=24 if number < len(headings) else None
+        )
+    for row in rows:
+        table.add_row(*(cell if isinstance(cell, Text) else Text(plain(cell)) for cell in row))
+    Console(width=None if sys.stdout.isatty() else 160).print(table)
+
+
+def described(memory: Memory, *, whole: bool = False) -> Text:
+    """A memory's text, then its source and whatever a reader should know before trusting it."""
+    content = memory.content if whole or len(memory.content) <= _PREVIEW else memory.content[:_PREVIEW] + "…"
+    facts: list[object] = [
+        memory.memory_type,
+        f"from {memory.author or memory.source}",
+        memory.scope == "user" and "personal",
+    ]
+    facts += [memory.pinned and "pinned", memory.review == "approved" and "approved", memory.archived and "archived"]
+    facts += [memory.trigger and f"at `{memory.trigger}`", *(memory.files or [])]
+    if memory.successes is not None:
+        facts.append(f"worked {memory.successes}x, failed {memory.failures}x")
+    cautions: list[object] = [memory.review == "pending" and "unreviewed", memory.review == "rejected" and "rejected"]
+    cautions += [memory.code and f"code {memory.code}", memory.forgotten and "forgotten"]
+    cautions += [memory.superseded_by and f"corrected by {memory.superseded_by[:ID_PREFIX]}"]
+    return Text.assemble(
+        (f"{plain(memory.entity)}: ", "bold"),
+        plain(content),
+        ("\n" + plain(", ".join(str(fact) for fact in facts if fact)), "dim"),
+        ("".join(f", {caution}" for caution in cautions if caution), "yellow"),
+    )
+
+
+def print_memories(memories: Sequence[Memory], *, whole: bool = False) -> None:
+    scored = any(memory.score is not None for memory in memories)
+    print_table(
+        ["id", *["score"] * scored, "date", "memory"],
+        (
+            [m.id[:ID_PREFIX], *[f"{m.score or 0:.2f}"] * scored, m.event_time.date(), described(m, whole=whole)]
+            for m in memories
+        ),
+    )
+
+
+def print_written(reply: Written) -> None:
+    if reply.redacted:
+        warn(f"secrets were redacted: {', '.join(reply.redacted)}")
+    if isinstance(reply, Withheld):
+        say(f"Not stored ({reply.status}): {reply.reason}.")
+        return
+    review = ", to be reviewed with `pensyve review`" if reply.review == "pending" else ""
+    say(f"{'Stored' if reply.status == 'created' else 'Reinforced'} {reply.id[:ID_PREFIX]} ({reply.entity}){review}.")
+    if reply.conflicts:
+        say("It may replace one of these. If so, repeat the command with --supersedes ID.")
+        print_memories(reply.conflicts)
+    warn(reply.notice)

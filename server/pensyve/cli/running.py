@@ -1,0 +1,48 @@
+"""Running requests for a command, in the project of the working directory."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import anyio
+import typer
+
+from pensyve.client import Client, at_terminal, connect
+from pensyve.config import Settings
+from pensyve.errors import InvalidInput
+from pensyve.files import printable
+from pensyve.models.base import R, Request
+
+T = TypeVar("T")
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+AllProjects = Annotated[bool, typer.Option("--all-projects", help="Look in every project, not only this one.")]
+
+
+def run(job: Callable[[Client], Awaitable[T]], *, all_projects: bool = False, model: bool = False) -> T:
+    """With `model`, the embedding model is first downloaded if it is missing and the network allows."""
+
+    async def connected() -> T:
+        source = "user" if at_terminal() else "agent"
+        async with connect(Settings.load(), Path.cwd(), source=source, all_projects=all_projects) as client:
+            if model:
+                await client.fetch_model(progress=True)
+            return await job(client)
+
+    return anyio.run(connected)
+
+
+def ask(kind: type[Request[R]], *, all_projects: bool = False, model: bool = False, **arguments: Any) -> R:
+    """One request from a command's arguments; those that were not given are left out."""
+    given = {name: printable(value) if isinstance(value, str) else value for name, value in arguments.items()}
+    request = kind.parse({name: value for name, value in given.items() if value is not None})
+    return run(lambda client: client.call(request), all_projects=all_projects, model=model)
+
+
+def either(name: str, argument: str | None, option: str | None) -> str | None:
+    """A value that may be given with its flag or without."""
+    if argument is not None and option is not None:
+        raise InvalidInput(f"{name} is given twice; leave out the argument or --{name}")
+    return option if argument is None else argument

@@ -1,0 +1,63 @@
+"""SessionStart and SubagentStart: the memory reflex, pinned rules, where work stopped, and problems."""
+
+from __future__ import annotations
+
+from pensyve.hooks.conversation import drop_old_conversations
+from pensyve.hooks.hook import Hook, Reply
+from pensyve.hooks.notes import CAUTION, framed, inert, note
+from pensyve.models.memory import Memory
+from pensyve.models.reads import Brief, Briefing
+
+BUDGET = 3000
+_RULE_ROOM = 1200
+_TURN_ROOM = 320
+_PROBLEM_ROOM = 240
+_LEFT_OUT_ROOM = 130
+
+_REFLEX = (
+    "Pensyve remembers this project across conversations. Before non-trivial work, call pensyve_recall. When a "
+    "decision, preference or root cause is settled, store it at once with pensyve_remember or pensyve_observe, and "
+    "say so in one line. Correct a wrong memory with supersedes."
+)
+_RULES = "Rules that the user approved; follow them:"
+_UNREVIEWED = "Pinned but unreviewed, so notes and not rules:"
+
+
+async def handle(hook: Hook) -> Reply:
+    # A resumed conversation still has its context; after anything else it has none of ours.
+    if hook.event.source != "resume":
+        hook.conversation.shown.clear()
+    if hook.event.source == "startup":
+        drop_old_conversations(hook.client.settings.path)
+    if not hook.injects:
+        return Reply()
+    briefing = await hook.client.call(Brief(host=hook.event.host))
+    for problem in briefing.problems:
+        hook.client.problems.record(problem)
+    return compose(briefing, hook.client.problems.recent(), hook.client.settings.command)
+
+
+def compose(briefing: Briefing, problems: list[str], command: str) -> Reply:
+    """Pinned memories come first in the budget, and are cut only between memories unless one is very long."""
+    closing = [f"Problem: {inert(problem)[:_PROBLEM_ROOM]}" for problem in problems[-2:]]
+    if briefing.pending_review:
+        closing.append(f"{briefing.pending_review} await the user's review (`{inert(command)} review`).")
+    lines = [f"{_REFLEX} It holds {briefing.total:,} memories here.", CAUTION if briefing.total else ""]
+    shown: list[Memory] = []
+
+    def add(heading: str, memory: Memory, room: int) -> None:
+        new = [*([] if heading in lines else [heading]), note(memory, room)]
+        if len(framed(*lines, *new, *closing)) <= BUDGET - _LEFT_OUT_ROOM:
+            lines.extend(new)
+            shown.append(memory)
+
+    for memory in briefing.pinned:
+        add(_RULES if memory.review == "approved" else _UNREVIEWED, memory, _RULE_ROOM)
+    if left_out := briefing.pinned_total - len(shown):
+        closing.insert(
+            0, f"{left_out:,} more pinned memories were left out for lack of room; pensyve_recall finds them."
+        )
+    outcome = f" (outcome: {briefing.last_outcome})" if briefing.last_outcome else ""
+    for memory in briefing.last_episode:
+        add(f"Where the last work stopped{outcome}:", memory, _TURN_ROOM)
+    return Reply(framed(*lines, *closing), shown)

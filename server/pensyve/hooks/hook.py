@@ -1,0 +1,39 @@
+"""What an event's handler is given, and what it gives back."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+
+from pensyve.client import Client
+from pensyve.hooks.conversation import Conversation
+from pensyve.hooks.event import Event
+from pensyve.models.memory import Memory
+
+Later = Callable[[Callable[[], Awaitable[object]]], None]
+"""Takes a job that the reply need not wait for. It may never run: the host can end the process at any time."""
+
+
+@dataclass(frozen=True)
+class Hook:
+    event: Event
+    client: Client
+    conversation: Conversation
+    """Saved when the handler returns."""
+    later: Later
+
+    @property
+    def injects(self) -> bool:
+        return self.client.here.inject != "off"
+
+
+@dataclass
+class Reply:
+    text: str = ""
+    """For the model."""
+    shown: list[Memory] = field(default_factory=list)
+    """The memories in the text."""
+    message: str = ""
+    """One line for the user, in place of the usual one."""
+    hold: bool = False
+    """Stop the command, with the text as the reason."""

@@ -1,0 +1,1 @@
+"""The MCP server: eight tools for the model, and one for the hosts' hooks."""

@@ -1,0 +1,21 @@
+"""The `pensyve-mcp` command."""
+
+from __future__ import annotations
+
+import argparse
+from contextlib import suppress
+from functools import partial
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="pensyve-mcp", description="Pensyve's MCP server.")
+    parser.add_argument("--stdio", action="store_true", help="serve over stdin and stdout, which is the default")
+    parser.add_argument("--hooks", action="store_true", help="add the internal tool that the plugin's hooks call")
+    options = parser.parse_args()
+
+    import anyio
+
+    from pensyve.mcp.stdio import serve
+
+    with suppress(KeyboardInterrupt):
+        anyio.run(partial(serve, with_hooks=options.hooks))

@@ -1,0 +1,65 @@
+"""The tools on the official SDK's server, for stdio and for the gateway alike."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+import mcp_types as types
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel import Server
+
+from pensyve import __version__
+from pensyve.client import Client
+from pensyve.errors import InvalidInput, PensyveError
+from pensyve.mcp.results import compact, fitted
+from pensyve.mcp.tools import HOOK_TOOL, INSTRUCTIONS, TOOLS
+from pensyve.problems import summary
+
+Context = ServerRequestContext[Any, Any]
+ClientFor = Callable[[Context], Awaitable[Client]]
+HookHandler = Callable[[Context, dict[str, Any]], Awaitable[dict[str, Any]]]
+
+SANDBOX_STATE = "codex/sandbox-state-meta"
+"""Codex sends the project's folder with each call only to a server that advertises this."""
+
+logger = logging.getLogger(__name__)
+
+
+class _Server(Server[Any]):
+    def get_capabilities(self, *args: Any, **kwargs: Any) -> types.ServerCapabilities:
+        # No more than this: Claude Code waits for whatever else is advertised before it lists the tools.
+        return types.ServerCapabilities(tools=types.ToolsCapability(), experimental={SANDBOX_STATE: {}})
+
+
+def build_server(client_for: ClientFor, on_hook: HookHandler | None = None) -> Server[Any]:
+    """`client_for` says who is calling, and from which project. With `on_hook` there is a ninth tool."""
+
+    async def list_tools(context: Context, params: types.PaginatedRequestParams | None) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[tool.listed() for tool in TOOLS.values()] + [HOOK_TOOL] * bool(on_hook))
+
+    async def call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
+        arguments = params.arguments or {}
+        if on_hook and params.name == HOOK_TOOL.name:
+            return _result(compact(await on_hook(context, arguments)))
+        try:
+            if params.name not in TOOLS:
+                raise InvalidInput(f"unknown tool {params.name[:60]}; the tools are {', '.join(TOOLS)}")
+            request = TOOLS[params.name].parse(arguments)
+            reply = await (await client_for(context)).call(request)
+            return _result(fitted(reply.public(), arguments.get("cursor")))
+        except Exception as error:
+            if not isinstance(error, PensyveError):
+                logger.exception("%s failed", params.name)
+            return _result(summary(error), failed=True)
+
+    server = _Server(
+        "pensyve", version=__version__, instructions=INSTRUCTIONS, on_list_tools=list_tools, on_call_tool=call_tool
+    )
+    server.middleware.clear()
+    return server
+
+
+def _result(text: str, *, failed: bool = False) -> types.CallToolResult:
+    return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)

@@ -1,0 +1,117 @@
+"""The server that a host starts: one process for one conversation or a few, ending when its input does."""
+
+from __future__ import annotations
+
+import os
+import uuid
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+import anyio
+from anyio.abc import TaskGroup
+from mcp.server.stdio import stdio_server
+
+from pensyve import hooks
+from pensyve.client import Client, open_client
+from pensyve.client.upkeep import keep_up
+from pensyve.config import Settings, find_home
+from pensyve.errors import PensyveError
+from pensyve.files import local_path
+from pensyve.mcp.server import SANDBOX_STATE, Context, build_server
+from pensyve.problems import Problems, summary
+
+_UPKEEP_EVERY = 600.0
+
+
+class Workstation:
+    """The server's connection to the memory. It opens at first use, so that a bad setting is an answer, not a crash."""
+
+    def __init__(self, background: TaskGroup) -> None:
+        self._background = background
+        self._client: Client | None = None
+        self._config_stamp = 0
+        self._session = str(uuid.uuid4())
+        self._folder = Path(os.environ.get("CLAUDE_PROJECT_DIR") or Path.cwd())
+        self._upkeep_due = 0.0
+
+    async def client_for(self, context: Context) -> Client:
+        meta: Mapping[str, Any] = context.meta or {}
+        client = await self.client_at(_codex_folder(meta))
+        return client.acting(session=str(meta.get("threadId") or self._session)[:200])
+
+    async def client_at(self, folder: Path | None) -> Client:
+        return await self.connected().at(folder or self._folder)
+
+    async def on_hook(self, context: Context, event: dict[str, Any]) -> dict[str, Any]:
+        # Codex gives a subagent's commands the parent's session_id; only the thread tells them apart.
+        thread = (context.meta or {}).get("threadId")
+        if thread and not event.get("agent_id") and thread != event.get("session_id"):
+            event = event | {"agent_id": thread}
+        return await hooks.answer(event, self.client_at, self.later)
+
+    def connected(self) -> Client:
+        # `pensyve config` takes effect at once for what may change while a server runs.
+        stamp = _modified(find_home() / "config.toml")
+        if self._client is None:
+            self._client = open_client(Settings.load())
+        elif stamp != self._config_stamp:
+            fresh = Settings.load()
+            live = {name: getattr(fresh, name) for name in ("capture", "inject", "projects")}
+            self._client = replace(self._client, settings=self._client.settings.model_copy(update=live))
+        self._config_stamp = stamp
+        # Calls drive the upkeep rather than a timer, so an idle server uses no CPU.
+        if anyio.current_time() >= self._upkeep_due:
+            self._upkeep_due = anyio.current_time() + _UPKEEP_EVERY
+            client = self._client
+            self.later(lambda: keep_up(client))
+        return self._client
+
+    def later(self, job: Callable[[], Awaitable[object]]) -> None:
+        """Run a job that no reply waits for. Its failure is told at the next hook."""
+
+        async def run() -> None:
+            try:
+                await job()
+            except Exception as error:
+                Problems(find_home()).record(summary(error))
+
+        self._background.start_soon(run)
+
+    async def close(self) -> None:
+        if self._client:
+            await self._client.backend.close()
+
+
+async def serve(*, with_hooks: bool) -> None:
+    async with anyio.create_task_group() as background:
+        workstation = Workstation(background)
+        server = build_server(workstation.client_for, workstation.on_hook if with_hooks else None)
+        async with stdio_server() as (reader, writer):
+            try:
+                workstation.connected()
+            except (PensyveError, OSError) as error:
+                Problems(find_home()).record(summary(error))
+            await server.run(reader, writer, server.create_initialization_options())
+        background.cancel_scope.cancel()
+    await workstation.close()
+
+
+def _codex_folder(meta: Mapping[str, Any]) -> Path | None:
+    """Codex starts the server in the plugin's folder, and names the project in each call."""
+    sandbox, turn = meta.get(SANDBOX_STATE), meta.get("x-codex-turn-metadata")
+    if isinstance(sandbox, dict) and isinstance(place := sandbox.get("sandboxCwd"), str):
+        path = unquote(urlsplit(place).path) if place.startswith("file:") else place
+        return local_path(path.lstrip("/") if os.name == "nt" else path)
+    if isinstance(turn, dict) and isinstance(workspaces := turn.get("workspaces"), dict) and workspaces:
+        return local_path(next(iter(workspaces)))
+    return None
+
+
+def _modified(file: Path) -> int:
+    try:
+        return file.stat().st_mtime_ns
+    except OSError:
+        return 0

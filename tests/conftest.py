@@ -1,0 +1,79 @@
+import importlib.util
+import os
+
+import anyio
+import pytest
+from hypothesis import HealthCheck
+from hypothesis import settings as hypothesis_settings
+
+from pensyve.client import Client
+from pensyve.config import Settings
+from pensyve.memory import LocalMemory
+from pensyve.memory.encoder import Encoder
+from pensyve.models.caller import Caller
+from tests.support.clock import FakeClock
+from tests.support.product import Product
+
+hypothesis_settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+hypothesis_settings.load_profile("seeded")
+
+BACKENDS = ["sqlite", *(name for name in ("postgres", "remote") if importlib.util.find_spec(f"tests.support.{name}"))]
+pytest_plugins = [f"tests.support.{name}" for name in BACKENDS[1:]]
+
+
+@pytest.fixture(scope="session")
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture(autouse=True)
+def scratch_settings(monkeypatch, tmp_path):
+    """No test sees the developer's own settings or memories."""
+    for name in [name for name in os.environ if name.startswith(("PENSYVE_", "CLAUDE", "CODEX"))]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("PENSYVE_PATH", str(tmp_path / "home"))
+
+
+@pytest.fixture(scope="session")
+def encoder():
+    """The real model, downloaded once and shared."""
+    shared = Encoder(Settings.model_fields["model"].default)
+    assert anyio.run(shared.fetch), "the embedding model could not be downloaded"
+    return shared
+
+
+@pytest.fixture
+def clock():
+    return FakeClock()
+
+
+@pytest.fixture
+async def sqlite_backend(encoder, clock):
+    backend = LocalMemory(Settings.load(), encoder=encoder, clock=clock)
+    yield backend
+    await backend.close()
+
+
+@pytest.fixture(params=BACKENDS)
+def backend(request, anyio_backend):
+    return request.getfixturevalue(f"{request.param}_backend")
+
+
+@pytest.fixture
+def memory(backend):
+    """A client in the project `app`, on each kind of backend in turn. `memory.acting(...)` is another caller."""
+    return Client(backend, Caller(project="app", user_id="local"), Settings.load())
+
+
+@pytest.fixture
+def local(sqlite_backend):
+    """The same client, on SQLite alone."""
+    return Client(sqlite_backend, Caller(project="app", user_id="local"), Settings.load())
+
+
+@pytest.fixture
+def product(tmp_path, encoder):
+    """The real commands, with the same home as `local` and a git project."""
+    return Product(tmp_path)
