@@ -3,7 +3,8 @@
 
 codex_version=0.177.3
 claude_version=2.1.358
-tools="${XDG_CACHE_HOME:-$HOME/.cache}/pensyve-ci"
+# Not under root's home, since PostgreSQL runs as another user.
+tools=/var/cache/pensyve-ci
 hosts="$tools/hosts-$codex_version-$claude_version"
 mkdir -p "$tools"
 export PATH="$hosts/node_modules/.bin:$tools/uv/bin:$tools/postgres/bin:$PATH:/usr/sbin"

@@ -29,9 +29,6 @@ def record_snapshot() -> Message:
     }
     (initialize,) = _ask_server(hello, "initialize")
     discover, listing = _ask_server({"_meta": meta}, "server/discover", "tools/list")
-    for result in (initialize, discover):
-        # Offered more than plain tools, Claude Code subscribes to changes and waits for the real server to answer.
-        result["capabilities"] = {"tools": {}, "experimental": result["capabilities"]["experimental"]}
     return {
         "discover": discover,
         "initialize": initialize,

@@ -103,7 +103,7 @@ def _build(environment: Environment, log: BinaryIO) -> None:
             if requirement == _REQUIREMENTS[-1]:
                 raise
     # Proves the install, and compiles what a start needs, which would otherwise make the first hook late.
-    _run(log, python, "-I", "-c", "import pensyve.cli, pensyve.mcp.main")
+    _run(log, python, "-I", "-c", "import pensyve.cli.commands.hook, pensyve.embedding, pensyve.mcp.stdio")
 
 
 def _run(log: BinaryIO, *command: str | Path) -> None:

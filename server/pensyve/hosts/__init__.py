@@ -6,6 +6,8 @@ from pensyve.hosts.claude import Claude
 from pensyve.hosts.codex import Codex
 from pensyve.hosts.host import Host
 
+__all__ = ["Host", "find_hosts"]
+
 
 def find_hosts() -> list[Host]:
     """The hosts that are on the PATH."""

@@ -1,0 +1,44 @@
+"""`pensyve setup`, with no terminal."""
+
+import sys
+from pathlib import Path
+
+PENSYVE = Path(sys.executable).with_name("pensyve")
+FACT = "The staging database listens on port 6543."
+
+
+def test_it_readies_both_hosts_for_a_warm_first_conversation_and_can_be_repeated(new_machine, model_folder):
+    machine = new_machine()
+    machine.env["PENSYVE_MODEL"] = str(model_folder)
+    link = machine.home / ".local/bin/pensyve"
+
+    first = machine.run(PENSYVE, "setup").stdout
+
+    assert "remembered and recalled" in first and "/hooks" in first and "import --hosts" in first
+    assert machine.pensyve("status", "--all-projects")["stats"]["total_memories"] == 0
+    assert not link.exists()
+
+    # Again, now from the copy that the plugin installed, which has no checkout.
+    machine.codex.approve_hooks()
+    machine.run("claude", "plugin", "disable", "pensyve@pensyve-claude")
+    second = machine.run(machine.pensyve_home / "bin/pensyve", "setup", "--yes").stdout
+
+    assert "/hooks" not in second
+    assert len(list(machine.pensyve_home.glob("envs/*/ready"))) == 1
+    machine.run(link, "remember", "staging", FACT)
+    for host in (machine.codex, machine.claude):
+        assert host.ask("Which port does the staging database listen on?").saw(FACT, request=0)
+
+
+def test_with_no_network_it_says_what_failed_and_keeps_the_users_own_marketplace(new_machine, plugin_folder):
+    machine = new_machine()
+    machine.use_wheels(machine.project, machine.home / "empty-cache")
+    machine.codex.install(plugin_folder)
+
+    done = machine.run(PENSYVE, "setup", check=False)
+
+    assert done.returncode == 1
+    assert done.stderr.splitlines()[-1].startswith("pensyve: setup is not complete")
+    assert "words only" in done.stdout and "could not install its server" in done.stdout
+    assert f"pensyve@pensyve-codex, from {plugin_folder}" in done.stdout
+    assert "remembered and recalled" in done.stdout
