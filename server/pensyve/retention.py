@@ -6,7 +6,7 @@ strength 2 a memory fades half as fast.
 
 import math
 import re
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Literal
 
 Evidence = Literal["restated", "feedback", "success"]
@@ -16,8 +16,9 @@ MAX_STRENGTH = 10.0
 
 REINFORCE_BELOW = 0.9999
 """A restatement counts once retention is under this, so that a burst of retries is not taken for evidence."""
+PROMOTE_NOTED = 2
 PROMOTE_EPISODES = 3
-PROMOTE_SALIENCE = 0.45
+PROMOTE_SALIENCE = 0.3
 FORGET_BELOW = 0.3
 ARCHIVE_BELOW = 0.1
 
@@ -64,14 +65,19 @@ def reinforced(strength: float, retention_now: float, evidence: Evidence) -> flo
     return strength + max(0.0, gain)
 
 
-def should_promote(episodes: int, salience: float) -> bool:
-    """Whether a statement that recurred in this many episodes becomes a fact."""
-    return episodes >= PROMOTE_EPISODES and salience >= PROMOTE_SALIENCE
+def should_promote(noted: int, overheard: int, salience: float) -> bool:
+    """Whether a statement becomes a fact, given the episodes that noted it on purpose and those that only held it."""
+    return (noted >= PROMOTE_NOTED or noted + overheard >= PROMOTE_EPISODES) and salience >= PROMOTE_SALIENCE
 
 
 def should_forget(retention_now: float) -> bool:
     """Whether a memory has faded. It counts as decayed, and is still recalled."""
     return retention_now < FORGET_BELOW
+
+
+def soonest_fading(memory_type: str) -> timedelta:
+    """No memory of this type fades sooner than this after it was last confirmed."""
+    return timedelta(days=HALF_LIFE_DAYS[memory_type] * initial_strength(0) * -math.log2(FORGET_BELOW))
 
 
 def should_archive(memory_type: str, retention_now: float, pinned: bool) -> bool:

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pensyve.workspace.anchors import capture, state
+from pensyve.workspace.anchors import WorkingTree, capture
 
 # File, symbol, the code, and the same code as a formatter or a commenter might leave it.
 # In each, 41 lies inside the symbol and 77 outside it.
@@ -109,6 +109,10 @@ CASES = [
     ),
     ("Makefile", "test", "test:\n\trun 41\nother:\n\trun 77\n", "# Tests\ntest:\n\trun  41\n\nother:\n\trun 77\n"),
 ]
+
+
+def state(root, anchors):
+    return WorkingTree(root).state(anchors)
 
 
 @pytest.mark.parametrize(("name", "symbol", "code", "reformatted"), CASES, ids=[f"{c[0]}::{c[1]}" for c in CASES])

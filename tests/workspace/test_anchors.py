@@ -8,7 +8,7 @@ import pytest
 
 from pensyve.errors import InvalidInput
 from pensyve.models.anchor import Anchor
-from pensyve.workspace.anchors import capture, state
+from pensyve.workspace.anchors import WorkingTree, capture
 
 AUTH = """\
 TOKEN_TTL = 900
@@ -38,6 +38,10 @@ def commit(root):
 
 def edit(path, old, new):
     path.write_text(path.read_text(encoding="utf-8").replace(old, new), encoding="utf-8")
+
+
+def state(root, anchors):
+    return WorkingTree(root).state(anchors)
 
 
 @pytest.fixture
@@ -190,8 +194,9 @@ def test_a_note_from_a_branch_is_flagged_on_main_until_the_merge(root, merge):
 def test_checking_an_untouched_file_loads_no_parser(root):
     [anchor] = capture(root, ["src/auth.py::login"], "")
     script = (
-        "import sys, pathlib; from pensyve.models.anchor import Anchor; from pensyve.workspace.anchors import state;"
-        "print(state(pathlib.Path(), [Anchor.model_validate_json(sys.argv[1])]), 'tree_sitter' in sys.modules)"
+        "import sys, pathlib; from pensyve.models.anchor import Anchor; from pensyve.workspace.anchors import *;"
+        "anchors = [Anchor.model_validate_json(sys.argv[1])];"
+        "print(WorkingTree(pathlib.Path()).state(anchors), 'tree_sitter' in sys.modules)"
     )
     command = [sys.executable, "-c", script, anchor.model_dump_json()]
     assert subprocess.check_output(command, cwd=root, encoding="utf-8").split() == ["None", "False"]

@@ -9,9 +9,14 @@ import anyio
 
 from pensyve.errors import InvalidInput
 from pensyve.models.base import R, Request, nested, replaced
+from pensyve.models.caller import Backend, Caller
 from pensyve.models.memory import Memory
+from pensyve.models.reads import Inspected
+from pensyve.models.trust import Renew, ReviewItem, ReviewItems
 from pensyve.models.writes import Correct, Observe, Remember
 from pensyve.workspace import anchors
+
+_STALE_LISTED = 10
 
 
 async def anchored(root: Path, request: Request[R]) -> Request[R]:
@@ -27,11 +32,34 @@ async def anchored(root: Path, request: Request[R]) -> Request[R]:
     return cast(Request[R], request.but(anchors=await anyio.to_thread.run_sync(anchors.capture, root, files, text)))
 
 
+async def renewed(root: Path, request: Request[R], reply: R, backend: Backend, caller: Caller) -> R:
+    """What was just stated holds for the code as it is now, also for anchors that only the store knew of."""
+    states_it = isinstance(request, Remember | Observe | Renew) or (isinstance(request, Correct) and request.content)
+    if not (states_it and isinstance(reply, Memory) and reply.anchors):
+        return reply
+    fresh = await anyio.to_thread.run_sync(anchors.renew, root, reply.anchors)
+    if fresh == reply.anchors:
+        return reply
+    stored = await backend.call(Renew(memory_id=reply.id, anchors=fresh), caller.but(idempotency_key=None))
+    return cast(R, reply.but(anchors=stored.anchors, files=stored.files))
+
+
 async def checked(root: Path | None, reply: R) -> R:
     if not any(memory.anchors for memory in nested(reply, Memory)):
         return reply
+    tree = anchors.WorkingTree(root) if root else None
 
     def check(memory: Memory) -> Memory:
-        return memory.but(code=anchors.state(root, memory.anchors) if root and memory.anchors else None, anchors=None)
+        return memory.but(code=tree.state(memory.anchors) if tree and memory.anchors else None, anchors=None)
 
-    return await anyio.to_thread.run_sync(replaced, reply, Memory, check, abandon_on_cancel=True)
+    reply = await anyio.to_thread.run_sync(replaced, reply, Memory, check, abandon_on_cancel=True)
+    if isinstance(reply, ReviewItems):
+        return cast(R, reply.but(items=_due(reply.items, None)))
+    if isinstance(reply, Inspected) and reply.needs_review:
+        return cast(R, reply.but(needs_review=_due(reply.needs_review, _STALE_LISTED) or None))
+    return reply
+
+
+def _due(items: list[ReviewItem], most_stale: int | None) -> list[ReviewItem]:
+    stale = [item for item in items if item.reason == "stale" and item.memory.code]
+    return [item for item in items if item.reason != "stale"] + stale[:most_stale]

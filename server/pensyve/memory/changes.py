@@ -9,6 +9,7 @@ from pensyve import retention
 from pensyve.memory.operation import Operation
 from pensyve.store import memories
 from pensyve.store.memories import MemoryRow
+from pensyve.store.protocol import Session
 
 
 async def change(op: Operation, row: MemoryRow, action: str, **values: Any) -> MemoryRow:
@@ -22,6 +23,27 @@ async def supersede(op: Operation, old: MemoryRow, new: MemoryRow, valid_until: 
     return await change(
         op, old, "supersede", superseded_by=new.id, superseded_at=op.now, valid_until=valid_until or new.event_time
     )
+
+
+async def offered_for(session: Session, offer: MemoryRow) -> list[MemoryRow]:
+    """The live memories that this one waits to replace. Either side may have been corrected since it was offered."""
+    if offer.replaces is None:
+        return []
+    chain = {row.id: row for row in await memories.chain(session, None, offer)}
+    heads = [_follow(chain, row, "superseded_by")[-1] for row in _follow(chain, offer, "replaces")[1:]]
+    return list({row.id: row for row in heads if row.live and row.id != offer.id}.values())
+
+
+async def retire_replaced(op: Operation, approved: MemoryRow) -> None:
+    for old in await offered_for(await op.begin(), approved):
+        await supersede(op, old, approved)
+
+
+def _follow(chain: dict[str, MemoryRow], start: MemoryRow, link: str) -> list[MemoryRow]:
+    path = [start]
+    while (following := chain.get(getattr(path[-1], link))) and len(path) <= len(chain):
+        path.append(following)
+    return path
 
 
 def strengthened(op: Operation, row: MemoryRow, evidence: retention.Evidence) -> dict[str, Any]:

@@ -6,10 +6,10 @@ import uuid
 
 from pensyve.errors import NotFound, StateConflict
 from pensyve.memory import lookup, repeats
-from pensyve.memory.changes import change, supersede
+from pensyve.memory.changes import change, offered_for, supersede
 from pensyve.memory.operation import Operation, handles
 from pensyve.models.trust import Forget, Forgotten, Restore, Restored
-from pensyve.store import memories, tombstones
+from pensyve.store import conflicts, memories, tombstones
 from pensyve.store.memories import MemoryRow, prefix_range
 from pensyve.store.protocol import Session
 
@@ -45,6 +45,8 @@ async def restore(op: Operation, request: Restore) -> Restored:
     for row in rows:
         review = "pending" if row.review == "rejected" else row.review
         back = await change(op, row, "restore", forgotten_at=None, snapshot_id=None, forget_reason=None, review=review)
+        if back.live and back.review == "pending":
+            await conflicts.add(session, back, await offered_for(session, back))
         if back.live:
             await _absorb_twins(op, session, back)
     return Restored(restored_count=_counted(rows))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pensyve.errors import InvalidInput
-from pensyve.memory import contradictions, lookup
+from pensyve.memory import contradictions, lookup, review
 from pensyve.memory.operation import Operation, handles
 from pensyve.memory.views import version, view
 from pensyve.models.reads import Inspect, Inspected
@@ -11,6 +11,7 @@ from pensyve.store import audit, entities, memories
 from pensyve.store.protocol import Session
 
 _EVENTS = 50
+_TO_REVIEW = 10
 
 
 @handles(Inspect)
@@ -63,7 +64,11 @@ async def _overview(op: Operation, session: Session, request: Inspect) -> Inspec
     offset = int(cursor)
     found = await entities.page(session, op.visible(include_archived=True), offset, request.limit + 1)
     more = len(found) > request.limit
-    return Inspected(entities=found[: request.limit], next_cursor=str(offset + request.limit) if more else None)
+    return Inspected(
+        entities=found[: request.limit],
+        next_cursor=str(offset + request.limit) if more else None,
+        needs_review=None if offset else await review.waiting(op, session, _TO_REVIEW) or None,
+    )
 
 
 def _bad_cursor(cursor: str) -> InvalidInput:

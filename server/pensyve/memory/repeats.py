@@ -6,15 +6,17 @@ from typing import Any
 
 from pensyve.memory.changes import change, strengthened, supersede
 from pensyve.memory.operation import Operation
+from pensyve.models.anchor import MOST_ANCHORS, Anchor
 from pensyve.models.caller import Keys
 from pensyve.models.fields import normalised
+from pensyve.models.record import Statement
 from pensyve.models.writes import Draft
 from pensyve.store import memories
 from pensyve.store.memories import MemoryRow
 from pensyve.store.protocol import Session
 
 
-def is_deliberate(draft: Draft) -> bool:
+def is_deliberate(draft: Statement) -> bool:
     """Whether someone states it now, rather than a program reading what was stated before."""
     return draft.source in ("user", "agent")
 
@@ -62,9 +64,8 @@ def needs_offer(op: Operation, draft: Draft, twin: MemoryRow) -> bool:
 
 
 async def merge(op: Operation, draft: Draft, twin: MemoryRow, old: MemoryRow | None) -> MemoryRow:
-    anchors = {str(anchor): anchor for anchor in (*twin.anchors, *draft.anchors)}
     values = strengthened(op, twin, "restated") | _rule_changes(draft, twin)
-    values |= {"confidence": max(twin.confidence, draft.confidence), "anchors": list(anchors.values())[-64:]}
+    values |= {"confidence": max(twin.confidence, draft.confidence), "anchors": _joined(twin.anchors, draft.anchors)}
     if (values.get("pinned") or values.get("trigger")) and twin.review != "pending":
         values["review"] = "approved" if op.caller.approves and draft.source == "user" else "pending"
     merged = await change(op, twin, "reinforce", **values)
@@ -73,6 +74,13 @@ async def merge(op: Operation, draft: Draft, twin: MemoryRow, old: MemoryRow | N
         since = twin.event_time if twin.event_time >= old.event_time else op.now
         await supersede(op, old, merged, draft.event_time or since)
     return merged
+
+
+def _joined(stored: list[Anchor], given: list[Anchor]) -> list[Anchor]:
+    """Both sets, the given ones winning. A file's symbols are more exact than the file, so they stand for it."""
+    anchors = {str(anchor): anchor for anchor in (*stored, *given)}.values()
+    narrowed = {anchor.path for anchor in anchors if anchor.symbol}
+    return [anchor for anchor in anchors if anchor.symbol or anchor.path not in narrowed][-MOST_ANCHORS:]
 
 
 def _rule_changes(draft: Draft, twin: MemoryRow) -> dict[str, Any]:

@@ -2,6 +2,8 @@
 
 from pydantic import BaseModel, ConfigDict, Field
 
+MOST_ANCHORS = 50
+
 
 class Anchor(BaseModel):
     """A file, or a symbol in it, as it was when a memory was stated. It holds hashes and no source text."""

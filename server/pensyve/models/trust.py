@@ -6,6 +6,7 @@ from typing import Generic, Literal, Self
 
 from pydantic import Field, model_validator
 
+from pensyve.models.anchor import MOST_ANCHORS, Anchor
 from pensyve.models.base import Model, R, Request
 from pensyve.models.fields import Content, Id, Limit, Name, Time
 from pensyve.models.memory import Memory
@@ -75,6 +76,13 @@ class Feedback(Request[Memory]):
     relevant: bool
 
 
+class Renew(Request[Memory]):
+    """Say that a memory still holds. The client then ties it to its code as that is now, by giving `anchors`."""
+
+    memory_id: Id
+    anchors: list[Anchor] | None = Field(None, max_length=MOST_ANCHORS)
+
+
 class Settled(Model):
     live: list[Memory]
 
@@ -134,6 +142,9 @@ class Audit(Request[AuditLog]):
 class AuditVerdict(Model):
     valid: bool
     entries: int
+    """How many entries, from the first, are sound."""
+    head: str | None = None
+    """The last entry's hash. Kept elsewhere, it shows a log that was rewritten as a whole."""
     problem: str | None = None
 
 

@@ -67,10 +67,11 @@ _IN_CONTEXT = (
 
 # These contexts also occur in prose ("Bearer authentication"), so a word is left alone.
 _SCHEME = r"(?:bearer|basic|token|bot|apikey|api-key|key|negotiate|ntlm)"
+_AUTHORIZATION = r"""authorization\\?["']?\]? ?[:=,] {0,4}\\?["'`]?"""
 _HEADERS = (
     (
         "authorization",
-        rf"""(?i:authorization\\?["']?\]? ?[:=,] {{0,4}}\\?["'`]?{_SCHEME} {{1,4}})([\w.~+/=:|-]{{6,}})""",
+        rf"""(?i:{_AUTHORIZATION}{_SCHEME} {{1,4}})([\w.~+/=:|-]{{6,}})""",
     ),
     ("authorization", r"""(?i:authorization["']?: ?["']?)([\w~+/=-]{20}[\w.~+/=-]*)"""),
     ("bearer", r"\b[Bb]earer ([\w~+/=-]{16}[\w.~+/=-]*)"),

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
 from pensyve.models.trust import AuditEntry
-from pensyve.store.protocol import Session
+from pensyve.store.protocol import Row, Session
+
+_PAGE = 5000
 
 
 class Change(NamedTuple):
@@ -63,3 +65,16 @@ async def select(
         **params,
     )
     return [AuditEntry.model_validate(row) for row in rows]
+
+
+async def in_order(session: Session) -> AsyncIterator[Row]:
+    """Every entry as it is stored, since one that was tampered with may not be valid."""
+    after = -(2**62)
+    while rows := await session.run(
+        "SELECT * FROM audit WHERE namespace = :namespace AND number > :after ORDER BY number LIMIT :limit",
+        after=after,
+        limit=_PAGE,
+    ):
+        for row in rows:
+            yield row
+        after = rows[-1]["number"]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pensyve.models.memory import Contradiction
+from pensyve.store.filters import Filter
 from pensyve.store.memories import MemoryRow
 from pensyve.store.protocol import Session
 
@@ -25,3 +26,26 @@ async def touching(session: Session, ids: Sequence[str]) -> list[Contradiction]:
         ids=ids,
     )
     return [Contradiction.model_validate(row) for row in rows]
+
+
+async def unsettled(session: Session, where: Filter, limit: int) -> list[Contradiction]:
+    """The pairs whose two sides both pass the filter, the latest first."""
+    rows = await session.run(
+        "SELECT c.newer, c.older FROM conflicts c JOIN memories n ON n.namespace = :namespace AND n.id = c.newer"
+        " WHERE c.namespace = :namespace"
+        f" AND EXISTS (SELECT 1 FROM memories m WHERE m.id = c.newer AND {where.sql})"
+        f" AND EXISTS (SELECT 1 FROM memories m WHERE m.id = c.older AND {where.sql})"
+        " ORDER BY n.seq DESC, c.older LIMIT :limit",
+        limit=limit,
+        **where.params,
+    )
+    return [Contradiction.model_validate(row) for row in rows]
+
+
+async def remove(session: Session, one: str, other: str) -> bool:
+    """Whether there was such a pair, in either order."""
+    rows = await session.run(
+        "DELETE FROM conflicts WHERE namespace = :namespace AND newer IN :ids AND older IN :ids RETURNING newer",
+        ids=[one, other],
+    )
+    return bool(rows)

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Literal
 
 from pensyve.store import namespaces
-from pensyve.store.memories import MemoryRow
+from pensyve.store.memories import MemoryRow, prefix_range
 from pensyve.store.protocol import Session
 
 Cause = Literal["forgotten", "rejected", "erased"]
@@ -35,6 +35,15 @@ async def add(session: Session, rows: Sequence[MemoryRow], cause: Cause, at: dat
 
 async def lift(session: Session, memory_ids: Sequence[str]) -> None:
     await session.run("DELETE FROM tombstones WHERE namespace = :namespace AND memory_id IN :ids", ids=memory_ids)
+
+
+async def was_erased(session: Session, prefix: str) -> bool:
+    rows = await session.run(
+        "SELECT memory_id FROM tombstones"
+        " WHERE namespace = :namespace AND cause = 'erased' AND memory_id BETWEEN :first AND :last LIMIT 1",
+        **prefix_range(prefix),
+    )
+    return bool(rows)
 
 
 async def imported_keys(session: Session) -> list[str]:

@@ -6,16 +6,15 @@ from pathlib import Path
 from typing import Literal
 
 from pensyve.errors import InvalidInput
-from pensyve.models.anchor import Anchor
+from pensyve.models.anchor import MOST_ANCHORS, Anchor
 from pensyve.workspace.anchors import mentions, sources
-from pensyve.workspace.anchors.moves import Moves
+from pensyve.workspace.anchors.moves import Moves, Place
 from pensyve.workspace.anchors.repository import Repository
 
-__all__ = ["capture", "state"]
+__all__ = ["WorkingTree", "capture", "renew"]
 
 CodeState = Literal["changed", "missing"]
 
-MAX_ANCHORS = 64
 _FOLDER = "folder"
 
 
@@ -24,44 +23,61 @@ def capture(root: Path, files: Sequence[str], text: str) -> list[Anchor]:
     root = root.resolve()
     repository = Repository(root)
     anchors = [anchor for reference in files for anchor in _explicit(root, reference)]
-    if len(anchors) > MAX_ANCHORS:
-        raise InvalidInput(f"files names more than {MAX_ANCHORS} files and symbols; name only those that matter")
+    if len(anchors) > MOST_ANCHORS:
+        raise InvalidInput(f"files names more than {MOST_ANCHORS} files and symbols; name only those that matter")
     explicit = {anchor.path for anchor in anchors}
     for path, symbols in mentions.paths(repository, text).items():
         if path not in explicit:
             anchors += _mentioned(root, path, symbols, text)
     commit = repository.head() if anchors else None
-    return [anchor.model_copy(update={"commit": commit}) for anchor in dict.fromkeys(anchors)][:MAX_ANCHORS]
+    return [anchor.model_copy(update={"commit": commit}) for anchor in dict.fromkeys(anchors)][:MOST_ANCHORS]
 
 
-def state(root: Path, anchors: Sequence[Anchor]) -> CodeState | None:
-    """`missing` if any anchored code is gone, `changed` if any differs, and None if all is as it was."""
-    if not anchors:
-        return None
-    root = root.resolve()
-    moves = Moves(Repository(root))
-    result: CodeState | None = None
-    for anchor in anchors[:MAX_ANCHORS]:
-        result = _state(root, anchor, moves) or result
-        if result == "missing":
-            break
-    return result
+def renew(root: Path, anchors: Sequence[Anchor]) -> list[Anchor]:
+    """The anchors for the code as it is now: those that hold are kept, and those whose code is gone are dropped."""
+    tree = WorkingTree(root)
+    return [fresh for anchor in anchors if (fresh := tree.current(anchor))]
 
 
-def _state(root: Path, anchor: Anchor, moves: Moves) -> CodeState | None:
-    path = sources.locate(root, anchor.path)
-    if anchor.fingerprint == _FOLDER:
-        return None if (path and os.path.isdir(path)) or moves.folder_was_renamed(anchor) else "missing"  # noqa: PTH112
-    source = sources.read(path)
-    if source and source.matches(anchor):
-        return None
-    is_present = source is not None and source.fingerprint(anchor.symbol) is not None
-    if is_present:
-        return "changed"
-    successor = moves.successor(anchor)
-    if successor is None:
-        return "missing"
-    return None if successor.matches(anchor) else "changed"
+class WorkingTree:
+    """One look at a project, so that git is asked once for all the memories of a reply."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root.resolve()
+        self._repository = Repository(self._root)
+        self._moves = Moves(self._repository)
+
+    def state(self, anchors: Sequence[Anchor]) -> CodeState | None:
+        """`missing` if any anchored code is gone, `changed` if any differs, and None if all is as it was."""
+        result: CodeState | None = None
+        for anchor in anchors[:MOST_ANCHORS]:
+            if anchor.fingerprint == _FOLDER:
+                if not self._has_folder(anchor):
+                    return "missing"
+            elif (found := self._find(anchor)) is None:
+                return "missing"
+            elif not found.source.matches(anchor):
+                result = "changed"
+        return result
+
+    def current(self, anchor: Anchor) -> Anchor | None:
+        if anchor.fingerprint == _FOLDER:
+            return anchor if self._has_folder(anchor) else None
+        if (found := self._find(anchor)) is None:
+            return None
+        if found.path == anchor.path and found.source.matches(anchor):
+            return anchor
+        return found.source.anchor(found.path, anchor.symbol).model_copy(update={"commit": self._repository.head()})
+
+    def _find(self, anchor: Anchor) -> Place | None:
+        source = sources.read(sources.locate(self._root, anchor.path))
+        if source and (source.matches(anchor) or source.fingerprint(anchor.symbol)):
+            return Place(anchor.path, source)
+        return self._moves.successor(anchor)
+
+    def _has_folder(self, anchor: Anchor) -> bool:
+        path = sources.locate(self._root, anchor.path)
+        return bool(path and os.path.isdir(path)) or self._moves.folder_was_renamed(anchor)  # noqa: PTH112
 
 
 def _explicit(root: Path, reference: str) -> list[Anchor]:
@@ -88,6 +104,6 @@ def _mentioned(root: Path, relative: str, symbols: list[str], text: str) -> Iter
     if source := sources.read(path):
         names = [name for symbol in symbols for name in source.resolve(symbol)]
         names = names or mentions.symbols(source.definitions(), relative, text)
-        yield from (source.anchor(relative, name) for name in names or [None])
+        yield from [source.anchor(relative, name) for name in names] or [source.anchor(relative, None)]
     elif path.is_dir():
         yield Anchor(path=relative, fingerprint=_FOLDER)

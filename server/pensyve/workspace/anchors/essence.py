@@ -122,13 +122,14 @@ class Essence:
                 else:
                     value += text_of(child)
         value = re.sub(r"""\\(["'])|(\\.)""", lambda escape: escape[1] or escape[2], value)
+        value = re.sub(r"\\x\w{2}|\\u\w{4}|\\U\w{8}", lambda escape: escape[0].lower(), value)
         return f'{"".join(sorted(prefixes))}"{value}"'
 
     def _import(self, node: Node) -> None:
         pending = [node]
         while pending:
             part = pending.pop()
-            if "comment" in part.type:
+            if "comment" in part.type or part.type == "line_continuation":
                 continue
             pending += part.named_children
             if not part.named_child_count:

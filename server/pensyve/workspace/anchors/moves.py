@@ -2,6 +2,7 @@
 
 import time
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from pensyve.models.anchor import Anchor
 from pensyve.workspace.anchors import sources
@@ -13,37 +14,42 @@ _SEARCH_SECONDS = 1.0
 _SHARED_LINES = 0.5
 
 
+class Place(NamedTuple):
+    path: str
+    source: Source
+
+
 class Moves:
     """Looks only among files that are new or edited since the anchor was made, so an old copy is not a move."""
 
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
 
-    def successor(self, anchor: Anchor) -> Source | None:
+    def successor(self, anchor: Anchor) -> Place | None:
         """The file that now holds the anchored code, as it was or edited."""
         if sources.locate(self._repository.root, anchor.path) is None:
             return None
         commit, changes = self._changes(anchor)
         renamed = self._read(changes.renamed.get(anchor.path))
         if renamed and (renamed.matches(anchor) or renamed.fingerprint(anchor.symbol)):
-            return renamed
+            return Place(changes.renamed[anchor.path], renamed)
         old = PurePosixPath(anchor.path)
         paths = [*changes.added, *(changes.modified if anchor.symbol else [])]
         paths = [path for path in paths if path.endswith(old.suffix) and path != anchor.path]
         paths.sort(key=lambda path: (not path.endswith(f"/{old.name}"), not path.startswith(f"{old.parent}/")))
-        candidates: list[Source] = []
+        candidates: list[Place] = []
         deadline = time.monotonic() + _SEARCH_SECONDS
         for path in paths[:_MAX_CANDIDATES]:
             if time.monotonic() < deadline and (source := self._read(path)):
                 if source.matches(anchor):
-                    return source
+                    return Place(path, source)
                 if source.fingerprint(anchor.symbol) and path in changes.added:
-                    candidates.append(source)
+                    candidates.append(Place(path, source))
         if not candidates or not commit or self._read(anchor.path):
             return None
         # Git pairs only tracked files, so a plain `mv` with an edit is recognised by the lines that it kept.
         before = _lines((self._repository.content_at(commit, anchor.path) or b"").decode("utf-8", "replace"))
-        return next((source for source in candidates if _is_similar(before, _lines(source.text or ""))), None)
+        return next((place for place in candidates if _is_similar(before, _lines(place.source.text or ""))), None)
 
     def folder_was_renamed(self, anchor: Anchor) -> bool:
         if sources.locate(self._repository.root, anchor.path) is None:

@@ -10,7 +10,8 @@ _SLASH_COMMENTS = (
 )
 _HASH_COMMENTS = (
     ".yaml .yml .toml .tf .hcl .ex .exs .pl .r .ps1 .zsh .fish .nix .cfg .ini .conf .env .mk .cmake .graphql"
-    " .properties .dockerfile dockerfile makefile justfile gemfile rakefile procfile .gitignore .dockerignore requirements.txt"
+    " .properties .dockerfile"
+    " dockerfile makefile justfile gemfile rakefile procfile .gitignore .dockerignore requirements.txt"
 )
 _COMMENTS = (
     (_SLASH_COMMENTS, r"(?<!:)//[^\n]*|/\*.*?(?:\*/|\Z)"),

@@ -1,0 +1,14 @@
+from pensyve.cli.output import print_json, say
+from pensyve.cli.running import AsJson, ask
+from pensyve.models.trust import Consolidate
+
+
+def command(as_json: AsJson = False) -> None:
+    """Promote what recurs across episodes, and archive old turns. The server does this daily."""
+    reply = ask(Consolidate)
+    if as_json:
+        print_json(reply)
+        return
+    say(f"Promoted {reply.promoted}, decayed {reply.decayed}, archived {reply.archived}.")
+    if reply.promoted:
+        say("What was promoted waits for `pensyve review`.")

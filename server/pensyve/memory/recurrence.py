@@ -1,0 +1,118 @@
+"""Finds statements that recur across episodes, word for word or nearly, and are not yet held as facts."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import AsyncIterator
+
+from pensyve import retention
+from pensyve.memory import repeats
+from pensyve.memory.operation import Operation
+from pensyve.models.caller import Keys
+from pensyve.models.fields import normalised
+from pensyve.ranking.terms import query_terms, terms
+from pensyve.store import memories
+from pensyve.store.filters import Filter
+from pensyve.store.memories import MemoryRow
+
+# A search for other wordings costs about as much as a recall, so after a bulk import only the newest turns get one.
+_SEARCHED = 200
+_NEIGHBOURS = 20
+_LONGEST = 600
+_SHARED_TERMS = 0.4
+_ALIKE = 0.85
+
+_SMALL_TALK = re.compile(
+    r"(?:ok(?:ay)?|yes|yeah|yep|sure|thanks?|hi|hey|hello|bye|great|cool|nice|wow|awesome|sorry|sounds|looks|lgtm|done"
+    r"|continue|go (?:ahead|on)|keep going|good (?:morning|night|job|luck|idea)|take care|see you|talk (?:to you|soon)"
+    r"|please|(?:can|could|would|will) you|let'?s|let me|(?:all (?:the )?|the )?(?:\d+ )?tests (?:now )?pass)\b"
+)
+_TASK = re.compile(
+    r"(?:(?:now|then|and|just) )?(?:fix|run|rerun|add|write|make|check|look|show|update|commit|push|review|try|explain"
+    r"|implement|refactor|read|find|tell|summari[sz]e|i(?:'ve|'ll| have| will| need| want))\b"
+)
+_LASTING = re.compile(r"\b(?:always|never|must|prefers?|requires?|needs|only works?|depends on|uses)\b")
+_NEGATION = re.compile(r"\b(?:no|not|never|cannot|without|avoid)\b|n['’]t\b")
+_SPECIFIC = re.compile(r"\w*\d\w*|\w+(?:[_./]\w+)+|(?<=[a-z,] )[A-Z]\w+|(?<=`)[^`\n]+(?=`)")
+
+
+async def groups(op: Operation, after: int, until: int) -> AsyncIterator[list[MemoryRow]]:
+    """Each group holds one statement's turns, of which at least one has a `seq` in the range."""
+    new = "m.memory_type = 'episodic' AND m.episode_id IS NOT NULL AND m.seq > :after AND m.seq <= :until"
+    repeated = (
+        "EXISTS (SELECT 1 FROM memories o WHERE o.namespace = :namespace AND o.digest = m.digest"
+        " AND o.episode_id <> m.episode_id)"
+    )
+    async with op.read() as session:
+        rows = await memories.select(session, None, new, order="m.seq DESC", limit=_SEARCHED, after=after, until=until)
+        if len(rows) == _SEARCHED:
+            rows += await memories.select(session, None, f"{new} AND {repeated}", after=after, until=rows[-1].seq - 1)
+    seen: set[str] = set()
+    for row in rows:
+        if row.id not in seen and row.live and _is_statement(row):
+            same = await _restatements(op, row)
+            seen.update(other.id for other in same)
+            turns = [other for other in same if other.memory_type == "episodic" and other.live and other.episode_id]
+            # A fact with this meaning settles the matter, even one that was since corrected, forgotten or rejected.
+            if turns and all(other.memory_type == "episodic" for other in same) and _has_recurred(turns):
+                yield turns
+
+
+def _has_recurred(turns: list[MemoryRow]) -> bool:
+    noted = {row.episode_id for row in turns if repeats.is_deliberate(row)}
+    overheard = {row.episode_id for row in turns} - noted
+    return retention.should_promote(len(noted), len(overheard), max(row.salience for row in turns))
+
+
+def _is_statement(row: MemoryRow) -> bool:
+    """Whether a turn could stand as a fact. Requests, questions and pleasantries recur more than anything."""
+    text = normalised(row.content)
+    said = text.removeprefix(f"{normalised(row.source_entity or '')}: ")
+    if (
+        len(said) > _LONGEST
+        or re.search(r"[?？](?:\s|$)", said)
+        or _SMALL_TALK.match(said)
+        or len(query_terms(said)) < 3
+    ):
+        return False
+    if repeats.is_deliberate(row):
+        return said == text or not _TASK.match(said)
+    return bool(_LASTING.search(said)) and not _TASK.match(said)
+
+
+async def _restatements(op: Operation, row: MemoryRow) -> list[MemoryRow]:
+    """The memories about the same entity, in any state, that say what this one says. It is among them."""
+    keys = {name: getattr(row, name) for name in Keys.model_fields}
+    caller = op.caller.but(**keys, all_projects=False)
+    where = Filter(caller, entity=row.entity, any_state=True)
+    facts = Filter(caller, entity=row.entity, any_state=True, types=["semantic", "procedural"])
+    words = query_terms(row.content)
+    async with op.read() as session:
+        near = [seq for each in (where, facts) for seq in await session.index.by_terms(words, each, _NEIGHBOURS)]
+        found = await memories.by_seq(session, near)
+        exact = await memories.select(session, where, "m.digest = :digest", order="m.digest", digest=row.digest)
+    same = exact + [other for other in found.values() if other.digest != row.digest and await _agree(op, row, other)]
+    return [
+        other
+        for other in same
+        if other.memory_type in ("semantic", "procedural")
+        or (other.memory_type == "episodic" and all(getattr(other, name) == key for name, key in keys.items()))
+    ]
+
+
+async def _agree(op: Operation, one: MemoryRow, other: MemoryRow) -> bool:
+    """Whether two wordings say the same. A different number, name or negation makes another statement."""
+    if len(other.content) > _LONGEST:
+        return False
+    first, second = set(query_terms(one.content)), set(query_terms(other.content))
+    if len(first & second) < _SHARED_TERMS * len(first | second):
+        return False
+    if len({bool(_NEGATION.search(row.content.lower())) for row in (one, other)}) > 1:
+        return False
+    for row, rival in ((one, other), (other, one)):
+        if not set(terms(" ".join(_SPECIFIC.findall(row.content)))) <= set(terms(rival.content)):
+            return False
+    if not await op.encoder.ready():
+        return first == second
+    [left, right] = [(await op.encoder.query(row.content)).passages[0].pooled for row in (one, other)]
+    return float(left @ right) >= _ALIKE

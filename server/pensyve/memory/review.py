@@ -1,0 +1,128 @@
+"""A person's decisions about memories, and the queue of those that wait for one."""
+
+from __future__ import annotations
+
+from pensyve.errors import InvalidInput, NotAllowed, NotFound
+from pensyve.memory import lookup
+from pensyve.memory.changes import change, offered_for, retire_replaced, supersede
+from pensyve.memory.operation import Operation, handles
+from pensyve.memory.views import view
+from pensyve.models.fields import ID_PREFIX
+from pensyve.models.memory import Memory
+from pensyve.models.trust import Approve, Pin, Reject, ReviewItem, ReviewItems, ReviewQueue, Settle, Settled
+from pensyve.store import conflicts, memories, tombstones
+from pensyve.store.memories import MemoryRow
+from pensyve.store.protocol import Session
+
+# The client can tell which of these are stale, so it needs more of them than it will show.
+_ANCHORED = 2000
+
+
+@handles(Approve)
+async def approve(op: Operation, request: Approve) -> Memory:
+    row = await lookup.find_live(op, await op.begin(), request.memory_id)
+    if row.review != "approved":
+        row = await change(op, row, "approve", review="approved", archived_at=None)
+        await retire_replaced(op, row)
+    return view(op, row)
+
+
+@handles(Reject)
+async def reject(op: Operation, request: Reject) -> Memory:
+    session = await op.begin()
+    row = await lookup.find(op, session, request.memory_id)
+    if row.review == "rejected":
+        return view(op, row)
+    _guard(op, row, "reject", needs_person=False)
+    row = await change(op, row, "reject", review="rejected")
+    same_text = await memories.select(session, None, "m.digest = :digest", order="m.digest", digest=row.digest)
+    # An offer that only adds a pin or a trigger has the words of the approved memory, and those still stand.
+    if not any(twin.live and twin.review == "approved" for twin in same_text):
+        await tombstones.add(session, [row], "rejected", op.now)
+    if row.superseded_by is None:
+        await _revive_replaced(op, session, row)
+    return view(op, row)
+
+
+@handles(Pin)
+async def pin(op: Operation, request: Pin) -> Memory:
+    row = await lookup.find_live(op, await op.begin(), request.memory_id)
+    if row.pinned == request.pinned:
+        return view(op, row)
+    _guard(op, row, "pin or unpin")
+    if not request.pinned:
+        return view(op, await change(op, row, "unpin", pinned=False))
+    review = row.review or ("approved" if op.caller.approves else "pending")
+    return view(op, await change(op, row, "pin", pinned=True, review=review, archived_at=None))
+
+
+@handles(Settle)
+async def settle(op: Operation, request: Settle) -> Settled:
+    session = await op.begin()
+    newer, older = [await lookup.find_live(op, session, memory_id) for memory_id in (request.newer, request.older)]
+    if newer.id == older.id:
+        raise InvalidInput("newer and older are the same memory; give the two ids of a conflict")
+    if not await conflicts.remove(session, newer.id, older.id):
+        raise NotFound(
+            f"{request.newer} and {request.older} are not in conflict; `pensyve review` lists those that are"
+        )
+    if request.keep == "both":
+        for row in (newer, older):
+            op.audit("keep_both", row.id, row.digest)
+        return Settled(live=[view(op, newer), view(op, older)])
+    kept, dropped = (newer, older) if request.keep == "newer" else (older, newer)
+    _guard(op, dropped, "replace")
+    # A newer memory that loses was never true, so its validity ends where it began.
+    await supersede(op, dropped, kept, newer.event_time)
+    if dropped.review == "approved":
+        rule = {"pinned": kept.pinned or dropped.pinned, "trigger": kept.trigger or dropped.trigger}
+        kept = await change(op, kept, "approve", review="approved", **rule)
+    return Settled(live=[view(op, kept)])
+
+
+@handles(ReviewQueue)
+async def review_queue(op: Operation, request: ReviewQueue) -> ReviewItems:
+    async with op.read() as session:
+        return ReviewItems(items=await waiting(op, session, request.limit))
+
+
+async def waiting(op: Operation, session: Session, limit: int) -> list[ReviewItem]:
+    """Pending memories, oldest first; then conflicts; then every lesson whose code the client can check."""
+    where = op.visible()
+    pending = await memories.select(session, where, "m.review = 'pending'", limit=limit)
+    replaced = {row.id: next(iter(await offered_for(session, row)), None) for row in pending}
+    items = [
+        ReviewItem(reason="pending", memory=view(op, row), other=view(op, old) if (old := replaced[row.id]) else None)
+        for row in pending
+    ]
+    offers = {(memory_id, old.id) for memory_id, old in replaced.items() if old}
+    pairs = await conflicts.unsettled(session, where, limit + len(offers))
+    sides = await memories.by_id(session, None, [side for pair in pairs for side in (pair.newer, pair.older)])
+    items += [
+        ReviewItem(reason="conflict", memory=view(op, sides[pair.newer]), other=view(op, sides[pair.older]))
+        for pair in pairs
+        if offers.isdisjoint({(pair.newer, pair.older), (pair.older, pair.newer)})
+    ]
+    anchored = await memories.select(
+        session, where, "m.anchors IS NOT NULL AND m.memory_type <> 'episodic'", order="m.confirmed_at", limit=_ANCHORED
+    )
+    checkable = [memory for memory in (view(op, row) for row in anchored if row.id not in replaced) if memory.anchors]
+    return items[:limit] + [ReviewItem(reason="stale", memory=memory) for memory in checkable]
+
+
+async def _revive_replaced(op: Operation, session: Session, rejected: MemoryRow) -> None:
+    """A correction that was wrong corrected nothing."""
+    for row in await memories.select(session, None, "m.superseded_by = :id", id=rejected.id):
+        if row.digest != rejected.digest:
+            await change(op, row, "revive", superseded_by=None, superseded_at=None, valid_until=None)
+            if row.review == "rejected":
+                await _revive_replaced(op, session, row)
+
+
+def _guard(op: Operation, row: MemoryRow, verb: str, *, needs_person: bool = True) -> None:
+    allowed = op.caller.approves if needs_person else op.caller.role == "admin"
+    if row.review == "approved" and not allowed:
+        raise NotAllowed(
+            f"memory {row.id[:ID_PREFIX]} is approved, so only someone who may approve can {verb} it;"
+            " use `pensyve review` in a terminal, or the web page"
+        )

@@ -1,0 +1,72 @@
+"""Deleting memories and names from every table that can hold their text."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import AsyncIterator, Sequence
+
+from pensyve.models.fields import normalised
+from pensyve.store.memories import MemoryRow
+from pensyve.store.protocol import Row, Session
+
+_PAGE = 5000
+
+
+async def texts(session: Session) -> AsyncIterator[Row]:
+    """The text of every memory in the namespace, whatever its state."""
+    after = 0
+    while rows := await session.run(
+        "SELECT seq, id, memory_type, content FROM memories"
+        " WHERE namespace = :namespace AND seq > :after ORDER BY seq LIMIT :limit",
+        after=after,
+        limit=_PAGE,
+    ):
+        for row in rows:
+            yield row
+        after = rows[-1]["seq"]
+
+
+async def spellings(session: Session, name: str) -> list[str]:
+    """The ways in which this name is written as a speaker."""
+    rows = await session.run(
+        "SELECT DISTINCT source_entity FROM memories WHERE namespace = :namespace AND source_entity IS NOT NULL"
+    )
+    return [row["source_entity"] for row in rows if normalised(row["source_entity"]) == normalised(name)]
+
+
+async def delete_memories(session: Session, rows: Sequence[MemoryRow]) -> None:
+    seqs, ids = [row.seq for row in rows], [row.id for row in rows]
+    await session.index.remove(seqs)
+    await session.run("DELETE FROM memories WHERE namespace = :namespace AND seq IN :seqs", seqs=seqs)
+    await session.run(
+        "DELETE FROM conflicts WHERE namespace = :namespace AND (newer IN :ids OR older IN :ids)", ids=ids
+    )
+
+
+async def delete_name(session: Session, name: str) -> None:
+    """Remove a declared entity, and its name from the episodes that it took part in."""
+    key = normalised(name)
+    await session.run("DELETE FROM entities WHERE namespace = :namespace AND entity_key = :key", key=key)
+    changed = []
+    for row in await session.run("SELECT id, participants FROM episodes WHERE namespace = :namespace"):
+        names = json.loads(row["participants"])
+        if (others := [other for other in names if normalised(other) != key]) != names:
+            changed.append({"id": row["id"], "participants": json.dumps(others, ensure_ascii=False)})
+    await session.run_many(
+        "UPDATE episodes SET participants = :participants WHERE namespace = :namespace AND id = :id", changed
+    )
+
+
+async def delete_replies(session: Session, ids: set[str], name: str | None) -> None:
+    """Drop the saved replies that show one of these memories, or this name."""
+    quoted = json.dumps(normalised(name), ensure_ascii=False) if name else None
+    rows = await session.run("SELECT idempotency_key, reply FROM replies WHERE namespace = :namespace")
+    keys = [
+        row["idempotency_key"]
+        for row in rows
+        if ids.intersection(re.findall(r'"([0-9a-f-]{8,36})"', row["reply"]))
+        or (quoted and quoted in normalised(row["reply"]))
+    ]
+    if keys:
+        await session.run("DELETE FROM replies WHERE namespace = :namespace AND idempotency_key IN :keys", keys=keys)
