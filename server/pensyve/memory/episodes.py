@@ -120,7 +120,7 @@ async def _credit(op: Operation, row: MemoryRow, outcome: Outcome | None) -> Non
 
 
 def _expired(op: Operation, episode: Episode) -> bool:
-    return op.now - episode.active_at >= IDLE_LIMIT
+    return op.asked_at - episode.active_at >= IDLE_LIMIT
 
 
 def _fits(op: Operation, episode: Episode) -> bool:

@@ -44,6 +44,11 @@ class Operation:
     def __post_init__(self) -> None:
         self.now = self.clock()
 
+    @property
+    def asked_at(self) -> datetime:
+        """Earlier than `now` for a write that was queued."""
+        return min(self.caller.made_at or self.now, self.now)
+
     def read(self) -> AbstractAsyncContextManager[Session]:
         return self.store.read(self.caller.namespace)
 

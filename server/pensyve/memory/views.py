@@ -33,6 +33,7 @@ def fields(op: Operation, record: Record) -> dict[str, Any]:
         "event_time": record.event_time,
         "source": record.source,
         "scope": "user" if record.user_id else "project",
+        "project": record.project if op.caller.all_projects else None,
         "episode_id": record.episode_id,
         "author": record.author,
         "review": record.review,

@@ -151,7 +151,7 @@ def _record(op: Operation, draft: Draft, keys: Keys, old: MemoryRow | None, surp
         **given,
         id=draft.id or str(uuid.uuid4()),
         author=op.caller.author,
-        event_time=draft.event_time or op.now,
+        event_time=draft.event_time or op.asked_at,
         recorded_at=op.now,
         replaces=old.id if old else None,
         review=_review(op, draft, old),

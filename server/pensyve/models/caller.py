@@ -7,7 +7,7 @@ from typing import Protocol
 from pydantic import Field
 
 from pensyve.models.base import Model, R, Request
-from pensyve.models.fields import Name, Role, Source
+from pensyve.models.fields import Name, Role, Source, Time
 
 LOCAL_USER = "local"
 """The `user_id` of a store's only user. It holds no login name, so a home can move between machines."""
@@ -51,6 +51,8 @@ class Caller(Keys):
     session: Name | None = None
     """The conversation, which has its own lazily opened episode."""
     idempotency_key: Name | None = None
+    made_at: Time | None = None
+    """When a write that waited for the gateway was made."""
 
     @property
     def approves(self) -> bool:

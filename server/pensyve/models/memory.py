@@ -24,6 +24,8 @@ class Memory(Model):
     event_time: Time
     source: Source
     scope: Scope
+    project: str | None = None
+    """Given by a read across all projects."""
     episode_id: str | None = None
     author: str | None = None
     review: Review | None = None

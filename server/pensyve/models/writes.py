@@ -125,6 +125,7 @@ class EpisodeEnded(Model):
     episode_id: str
     memories_created: int
     outcome: Outcome | None = None
+    status: Literal["queued"] | None = None
 
 
 class EndEpisode(Request[EpisodeEnded]):
