@@ -36,9 +36,7 @@ class _Commands(TyperGroup):
         return typer.main.get_command(single)
 
 
-app = typer.Typer(
-    cls=_Commands, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
-)
+app = typer.Typer(cls=_Commands, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 
 def _show_version(asked: bool) -> None:
@@ -59,7 +57,13 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     try:
-        app(prog_name="pensyve")
+        sys.exit(app(sys.argv[1:] or ["--help"], prog_name="pensyve", standalone_mode=False))
+    except typer.Abort:
+        sys.exit(130)
+    except typer.TyperException as error:
+        path = getattr(getattr(error, "ctx", None), "command_path", "pensyve")
+        print(f"pensyve: {' '.join(error.format_message().split())} See `{path} --help`.", file=sys.stderr)
+        sys.exit(error.exit_code)
     except BrokenPipeError:
         # The reader has gone, as with `| head`; without this Python complains once more as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from rich import box
 from rich.console import Console
@@ -19,7 +19,7 @@ from pensyve.models.writes import Withheld, Written
 _PREVIEW = 600
 
 
-def print_json(reply: Model | dict[str, object]) -> None:
+def print_json(reply: Model | Mapping[str, object]) -> None:
     print(json.dumps(reply.public() if isinstance(reply, Model) else reply, ensure_ascii=False, indent=2))
 
 
@@ -57,7 +57,11 @@ def described(memory: Memory, *, whole: bool = False) -> Text:
         memory.scope == "user" and "personal",
     ]
     facts += [memory.pinned and "pinned", memory.review == "approved" and "approved", memory.archived and "archived"]
-    facts += [memory.trigger and f"at `{memory.trigger}`", *(memory.files or [])]
+    facts += [
+        memory.project and f"in {memory.project}",
+        memory.trigger and f"at `{memory.trigger}`",
+        *(memory.files or []),
+    ]
     if memory.successes is not None:
         facts.append(f"worked {memory.successes}x, failed {memory.failures}x")
     cautions: list[object] = [memory.review == "pending" and "unreviewed", memory.review == "rejected" and "rejected"]

@@ -13,6 +13,7 @@ from pensyve.client import Client, at_terminal, connect
 from pensyve.config import Settings
 from pensyve.errors import InvalidInput
 from pensyve.files import printable
+from pensyve.memory import LocalMemory
 from pensyve.models.base import R, Request
 
 T = TypeVar("T")
@@ -28,7 +29,7 @@ def run(job: Callable[[Client], Awaitable[T]], *, all_projects: bool = False, mo
         source = "user" if at_terminal() else "agent"
         async with connect(Settings.load(), Path.cwd(), source=source, all_projects=all_projects) as client:
             if model:
-                await client.fetch_model(progress=True)
+                await client.warm_up(progress=True)
             return await job(client)
 
     return anyio.run(connected)
@@ -46,3 +47,10 @@ def either(name: str, argument: str | None, option: str | None) -> str | None:
     if argument is not None and option is not None:
         raise InvalidInput(f"{name} is given twice; leave out the argument or --{name}")
     return option if argument is None else argument
+
+
+def local_memory(client: Client, command: str) -> LocalMemory:
+    """For the commands that work on the store's own files."""
+    if not isinstance(client.backend, LocalMemory):
+        raise InvalidInput(f"PENSYVE_URL names a gateway; run `pensyve {command}` on its machine, with its settings")
+    return client.backend

@@ -21,9 +21,12 @@ from pensyve.models.activity import LogInjection
 from pensyve.models.base import R, Request
 from pensyve.models.caller import LOCAL_USER, Backend, Caller
 from pensyve.models.reads import StatusReport
+from pensyve.models.upkeep import FillVectors
 from pensyve.problems import Problems
 from pensyve.redaction.requests import noted, redacted
 from pensyve.workspace.project import Workspace, workspace_at
+
+_CATCH_UP_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -80,6 +83,13 @@ class Client:
     async def fetch_model(self, *, progress: bool = False) -> bool:
         """Whether the model is ready, after downloading it if need be. A gateway has its own."""
         return not isinstance(self.backend, LocalMemory) or await self.backend.encoder.fetch(progress=progress)
+
+    async def warm_up(self, *, progress: bool = False) -> None:
+        """For a program with no background upkeep: fetch the model, and give a moment to vectors that are pending."""
+        if isinstance(self.backend, LocalMemory) and await self.fetch_model(progress=progress):
+            with suppress(Unavailable), anyio.move_on_after(_CATCH_UP_SECONDS):
+                while (await self.backend.call(FillVectors(), self.caller.but(checkout=None))).remaining:
+                    pass
 
 
 def open_client(settings: Settings, **caller: Any) -> Client:

@@ -23,3 +23,15 @@ class RebuildWords(Request[Progress]):
 
 class DailyUpkeep(Request[Done]):
     """Consolidate and drop old logs, unless some process has done so in the last day."""
+
+
+class IndexHealth(Model):
+    memories: int
+    pending_vectors: int
+    faults: list[str]
+
+
+class CheckIndex(Request[IndexHealth]):
+    """Compare the search index with the rows. It reads all of both."""
+
+    needs = "admin"

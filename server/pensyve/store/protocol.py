@@ -43,7 +43,7 @@ class Store(Protocol):
         """What is wrong although the store answers, each with its remedy. Quick."""
 
     async def check(self) -> list[str]:
-        """Damage found by reading everything. Slow."""
+        """Damage to the rows, found by reading them all. Slow."""
 
     async def purge(self) -> list[str]:
         """Remove what deleted rows left in files; returns the copies that are out of its reach."""

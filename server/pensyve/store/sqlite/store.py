@@ -10,7 +10,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, closing, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import aiosqlite
 import anyio
@@ -20,9 +20,11 @@ from pensyve.files import printable, private_folder, write_private
 from pensyve.problems import Problems
 from pensyve.store.migrations import migrations
 from pensyve.store.protocol import Session
-from pensyve.store.sqlite import schema
+from pensyve.store.sqlite import repair, schema
 from pensyve.store.sqlite.driver import connect, explained
 from pensyve.store.sqlite.session import SqliteSession
+
+T = TypeVar("T")
 
 FILE_NAME = "memory.db"
 LOCK_WAIT = 15.0
@@ -77,9 +79,18 @@ class SqliteStore:
         return []
 
     async def check(self) -> list[str]:
-        async with self.read("") as session:
-            rows = await session.run("PRAGMA integrity_check(20)")
-        return [row["integrity_check"] for row in rows if row["integrity_check"] != "ok"]
+        return await self._apart(partial(repair.row_damage, self.file, wait=LOCK_WAIT))
+
+    async def check_index(self) -> list[str]:
+        return await self._apart(partial(repair.index_damage, self.file, self._migrations, wait=LOCK_WAIT))
+
+    async def replace_index(self) -> list[str]:
+        """Start an empty index; returns the namespaces, which must all be indexed again."""
+        async with self.write("") as session:
+            rows = await session.run("SELECT namespace FROM namespaces")
+        await self._apart(partial(repair.replace_index, self.file, self._migrations, wait=LOCK_WAIT))
+        await self.close()
+        return [row["namespace"] for row in rows]
 
     async def purge(self) -> list[str]:
         async with self.write("") as session:
@@ -89,15 +100,18 @@ class SqliteStore:
             await self._patiently(partial(anyio.to_thread.run_sync, self._rewrite))
         shutil.rmtree(schema.upgrade_backups(self.file), ignore_errors=True)
         kept = [printable(path) for path in schema.upgrade_backups(self.file).glob("*")]
-        return kept + self._backups()
+        return kept + self.backups()
 
     async def backup(self, target: Path) -> None:
         if target.exists() or not target.parent.is_dir():
             raise InvalidInput(f"cannot write {printable(target)}; name a new file in a folder that exists")
-        async with self.read(""):
-            await anyio.to_thread.run_sync(partial(schema.copy, self.file, target.absolute(), wait=LOCK_WAIT))
-        listed = dict.fromkeys([*self._backups(), printable(target.absolute())])
+        await self._apart(partial(schema.copy, self.file, target.absolute(), wait=LOCK_WAIT))
+        listed = dict.fromkeys([*self.backups(), printable(target.absolute())])
         write_private(self._backup_list, "".join(f"{path}\n" for path in listed))
+
+    def backups(self) -> list[str]:
+        """Where `backup` has written, oldest first."""
+        return self._backup_list.read_text(encoding="utf-8").splitlines() if self._backup_list.exists() else []
 
     async def close(self) -> None:
         await self._reader.close()
@@ -126,6 +140,12 @@ class SqliteStore:
                     except Unavailable:
                         await link.close()
                 raise
+
+    async def _apart(self, job: Callable[[], T]) -> T:
+        """Run a long job that opens its own connection."""
+        await self._patiently(partial(anyio.to_thread.run_sync, self._prepare))
+        with explained(self.file):
+            return await anyio.to_thread.run_sync(job)
 
     async def _patiently(self, attempt: Callable[[], Awaitable[None]]) -> None:
         deadline = time.monotonic() + LOCK_WAIT
@@ -188,9 +208,6 @@ class SqliteStore:
             busy, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
         if busy:
             raise StoreBusy("a reader holds the store's log open, so erased text may still be in it; erase again later")
-
-    def _backups(self) -> list[str]:
-        return self._backup_list.read_text(encoding="utf-8").splitlines() if self._backup_list.exists() else []
 
     async def _is_newer(self, session: Session) -> bool:
         return bool((await session.run("PRAGMA user_version"))[0]["user_version"] > len(self._migrations))

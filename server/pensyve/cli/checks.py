@@ -1,0 +1,136 @@
+"""What `doctor` looks at. Each finding that is wrong comes with the command that mends it."""
+
+from __future__ import annotations
+
+import shlex
+import shutil
+from collections.abc import AsyncIterator
+from pathlib import Path
+
+from pensyve.client import Client, connect
+from pensyve.config import GatewaySettings, Settings, find_home, read_config
+from pensyve.errors import NotAllowed, PensyveError, StoreCorrupt
+from pensyve.files import printable
+from pensyve.hosts import find_hosts
+from pensyve.hosts.codex import HOW_TO_APPROVE
+from pensyve.memory import LocalMemory
+from pensyve.models.base import Model
+from pensyve.models.reads import Status
+from pensyve.models.trust import VerifyAudit
+from pensyve.models.upkeep import CheckIndex
+from pensyve.problems import Problems
+from pensyve.store.sqlite import SqliteStore
+
+_LOW_DISK = 100 * 1024**2
+
+
+class Finding(Model):
+    check: str
+    ok: bool
+    detail: str
+    fix: str | None = None
+
+
+def good(check: str, detail: str) -> Finding:
+    return Finding(check=check, ok=True, detail=detail)
+
+
+def bad(check: str, detail: object, fix: str | None = None) -> Finding:
+    """Without a `fix`, the detail is an error's message, which names its own remedy."""
+    return Finding(check=check, ok=False, detail=str(detail), fix=fix)
+
+
+async def examine(folder: Path) -> list[Finding]:
+    home = find_home()
+    try:
+        settings = Settings.load(home)
+    except PensyveError as error:
+        return [bad("settings", error)]
+    findings = [_settings(settings)]
+    async with connect(settings, folder) as client:
+        memory = client.backend
+        found = _local(client, memory) if isinstance(memory, LocalMemory) else _gateway(client)
+        findings += [finding async for finding in found]
+    findings += _hosts(settings.command)
+    failures = [bad("recent failure", text, f"{settings.command} doctor --clear") for text in Problems(home).recent()]
+    return findings + (failures or [good("recent failures", "none")])
+
+
+def _settings(settings: Settings) -> Finding:
+    if unknown := sorted(read_config(settings.path).keys() - GatewaySettings.model_fields.keys()):
+        detail = f"{', '.join(unknown)} in {printable(settings.path / 'config.toml')} has no effect"
+        return bad("settings", detail, f"remove it there; `{settings.command} config` lists the settings")
+    return good("settings", f"home {printable(settings.path)}, namespace {settings.namespace}")
+
+
+async def _local(client: Client, memory: LocalMemory) -> AsyncIterator[Finding]:
+    command, store = client.settings.command, memory.store
+    if isinstance(store, SqliteStore) and store.file.parent.is_dir():
+        free = shutil.disk_usage(store.file.parent).free
+        if free < _LOW_DISK:
+            yield bad("disk", f"only {free / 1e6:.0f} MB are free", "free some space; writes fail on a full disk")
+    try:
+        if damage := await store.check():
+            raise StoreCorrupt("; ".join(damage[:3]))
+        warnings = await store.problems()
+    except PensyveError as error:
+        damaged = isinstance(error, StoreCorrupt) and isinstance(store, SqliteStore)
+        yield bad("store", str(error).removesuffix("; run `pensyve doctor`"), _recovery(memory) if damaged else None)
+        return
+    yield bad("store", "; ".join(warnings)) if warnings else good("store", "intact")
+
+    whole = client.acting(checkout=None)
+    faults = await store.check_index() if isinstance(store, SqliteStore) else []
+    index = None if faults else await whole.call(CheckIndex())
+    if index is None or index.faults:
+        yield bad("index", "; ".join(index.faults if index else faults), f"{command} reindex")
+    else:
+        yield good("index", f"{index.memories:,} memories, {index.pending_vectors:,} waiting for vectors")
+    async with store.read(client.caller.namespace) as session:
+        problem = await memory.encoder.problem(session)
+    if problem:
+        yield bad("model", problem, f"{command} {'reindex' if await memory.encoder.ready() else 'setup'}")
+    else:
+        yield good("model", memory.encoder.name)
+    audit = await whole.call(VerifyAudit())
+    yield good("audit log", f"{audit.entries:,} entries") if audit.valid else bad("audit log", audit.problem)
+
+
+def _recovery(memory: LocalMemory) -> str:
+    assert isinstance(memory.store, SqliteStore)
+    file = shlex.quote(printable(memory.store.file))
+    aside = shlex.quote(printable(memory.store.file.with_name("damaged")))
+    keep = f"close the hosts, then: mkdir {aside} && mv {file}* {aside}"
+    backups = [path for path in memory.store.backups() if Path(path).exists()]
+    if backups:
+        return f"{keep} && cp {shlex.quote(backups[-1])} {file}"
+    return f"{keep}   (no backup is known, so an empty store starts; sqlite3's .recover can salvage rows)"
+
+
+async def _gateway(client: Client) -> AsyncIterator[Finding]:
+    command = client.settings.command
+    try:
+        report = await client.backend.call(Status(), client.caller)
+    except NotAllowed as error:
+        yield bad("gateway", error, f"{command} config set api_key KEY")
+    except PensyveError as error:
+        yield bad("gateway", error, f"start it, or correct the address: {command} config set url URL")
+    else:
+        yield good("gateway", f"{client.settings.url}, namespace {report.namespace}")
+        for problem in report.problems:
+            yield bad("gateway", problem)
+
+
+def _hosts(command: str) -> list[Finding]:
+    findings = []
+    for host in find_hosts():
+        try:
+            if (state := host.plugin_state()) != "enabled":
+                findings.append(bad(host.title, f"the plugin is {state}", f"{command} setup"))
+            elif not host.hooks_approved():
+                findings.append(bad(host.title, "its hooks are not approved", HOW_TO_APPROVE))
+            else:
+                findings.append(good(host.title, "the plugin is installed, and its hooks run"))
+        except PensyveError as error:
+            findings.append(bad(host.title, error, f"{command} setup"))
+    return findings or [good("hosts", "neither codex nor claude is on the PATH")]

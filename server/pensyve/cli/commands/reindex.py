@@ -1,0 +1,45 @@
+from rich.console import Console
+from rich.progress import Progress
+
+from pensyve.cli.output import print_json, say, warn
+from pensyve.cli.running import AsJson, local_memory, run
+from pensyve.client import Client
+from pensyve.client.upkeep import fill_vectors
+from pensyve.errors import StoreCorrupt, Unavailable
+from pensyve.models.upkeep import RebuildWords
+from pensyve.store.sqlite import SqliteStore
+
+
+def command(as_json: AsJson = False) -> None:
+    """Rebuild the search index from the stored memories, also after a change of model."""
+    counts = run(_reindex)
+    if as_json:
+        print_json(counts)
+    else:
+        say(f"Indexed {counts['indexed']:,} memories; {counts['pending_vectors']:,} still wait for their vectors.")
+
+
+async def _reindex(client: Client) -> dict[str, int]:
+    memory = local_memory(client, "reindex")
+    # Rebuilding drops the old vectors, which a mistyped model name must not cost.
+    has_model = await client.fetch_model(progress=True)
+    namespaces = [client.caller.namespace]
+    if isinstance(memory.store, SqliteStore):
+        if damage := await memory.store.check():
+            raise StoreCorrupt(f"the memories themselves are damaged ({damage[0]}); run `pensyve doctor`")
+        if await memory.store.check_index():
+            namespaces = await memory.store.replace_index()
+        elif not has_model:
+            raise Unavailable(f"cannot load the model {memory.encoder.name}; check PENSYVE_MODEL and the network")
+    clients = [client.acting(namespace=namespace, checkout=None) for namespace in namespaces]
+    with Progress(console=Console(stderr=True)) as bar:
+        words = bar.add_task("Words", total=None)
+        indexed = sum([(await each.call(RebuildWords())).done for each in clients])
+        bar.update(words, total=indexed or 1, completed=indexed or 1)
+        if has_model:
+            vectors = bar.add_task("Vectors", total=indexed)
+            for each in clients:
+                await fill_vectors(each, lambda step: bar.advance(vectors, step.done))
+    if not has_model:
+        warn("the model is not available, so recall goes by words until it is")
+    return {"indexed": indexed, "pending_vectors": 0 if has_model else indexed}
