@@ -1,0 +1,53 @@
+"""Portable statements on a Postgres connection."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+from pensyve.store.postgres.driver import Connection
+from pensyve.store.postgres.index import PostgresIndex
+from pensyve.store.protocol import Row
+
+_PARAMETER = re.compile(r"'[^']*'|--[^\n]*|(?P<among>\b(?:NOT\s+)?IN\s+)?(?<!:):(?P<name>\w+)")
+
+
+class PostgresSession:
+    def __init__(self, connection: Connection, namespace: str) -> None:
+        self.namespace = namespace
+        self._connection = connection
+        self.index = PostgresIndex(self)
+
+    async def run(self, sql: str, /, **params: Any) -> list[Row]:
+        statement, names = translated(sql)
+        cursor = await self._connection.execute(statement, self._bound(names, params), binary=True)
+        return await cursor.fetchall() if cursor.rownumber is not None else []
+
+    async def run_many(self, sql: str, rows: Sequence[Mapping[str, Any]], /) -> None:
+        if len(rows) == 1:
+            await self.run(sql, **rows[0])
+        elif rows:
+            statement, names = translated(sql)
+            await self._connection.cursor().executemany(statement, [self._bound(names, row) for row in rows])
+
+    def _bound(self, names: Sequence[str], params: Mapping[str, Any]) -> list[Any]:
+        values = (params.get(name, self.namespace) if name == "namespace" else params[name] for name in names)
+        return [list(value) if isinstance(value, tuple) else value for value in values]
+
+
+@lru_cache(maxsize=512)
+def translated(sql: str) -> tuple[str, tuple[str, ...]]:
+    """The statement with numbered parameters, and their names in that order."""
+    numbers: dict[str, int] = {}
+
+    def numbered(match: re.Match[str]) -> str:
+        if not match["name"]:
+            return match[0]
+        parameter = f"${numbers.setdefault(match['name'], len(numbers) + 1)}"
+        if not match["among"]:
+            return parameter
+        return f"<> ALL({parameter})" if match["among"].startswith("NOT") else f"= ANY({parameter})"
+
+    return _PARAMETER.sub(numbered, sql), tuple(numbers)

@@ -1,0 +1,141 @@
+"""Transactions that are confined to one namespace."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from pathlib import Path
+from weakref import WeakValueDictionary
+
+import anyio
+from psycopg import errors
+
+from pensyve.errors import InvalidInput, StoreBusy, StoreCorrupt, StoreReadOnly
+from pensyve.store.postgres import schema
+from pensyve.store.postgres.driver import Database
+from pensyve.store.postgres.pool import Pool
+from pensyve.store.postgres.session import PostgresSession
+from pensyve.store.protocol import Session
+
+LOCK_WAIT = 15.0
+READERS = 8
+WRITERS = 4
+
+_READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+# Each statement takes a new snapshot, so a writer sees what was committed while it waited for the lock.
+_FRESH = "BEGIN ISOLATION LEVEL READ COMMITTED"
+_VERSION = "SELECT count(*) AS version FROM migrations"
+_NEWER = "a newer Pensyve has upgraded the database, so this one only reads it; upgrade it"
+
+
+class PostgresStore:
+    def __init__(self, url: str) -> None:
+        database = Database(url)
+        # Two pools, so that reads never queue behind writers that wait for a lock.
+        self._readers, self._writers = Pool(database, READERS), Pool(database, WRITERS)
+        self._turns: WeakValueDictionary[str, anyio.Lock] = WeakValueDictionary()
+        self._prepared = False
+
+    @asynccontextmanager
+    async def read(self, namespace: str) -> AsyncIterator[Session]:
+        await self._prepare()
+        async with self._readers.transaction(f"{_READ}; {_settings(namespace)}") as (connection, _):
+            yield PostgresSession(connection, namespace)
+
+    @asynccontextmanager
+    async def write(self, namespace: str) -> AsyncIterator[Session]:
+        await self._prepare()
+        lock = f"SELECT pg_advisory_xact_lock({_lock_key(namespace)}), pg_advisory_xact_lock_shared({schema.LOCK})"
+        opening = f"{_FRESH}; {_settings(namespace)}; {_patience()}; {lock}; {_VERSION}"
+        async with self._turn(namespace), self._writers.transaction(opening) as (connection, state):
+            if state["version"] > len(schema.MIGRATIONS):
+                raise StoreReadOnly(_NEWER)
+            session = PostgresSession(connection, namespace)
+            yield session
+            await session.index.flush()
+
+    async def migrate(self, grant: Sequence[str] = ()) -> list[str]:
+        """Apply the missing migrations, whose names it returns, mend the policies, and let these roles serve."""
+        opening = f"{_FRESH}; {_patience()}; SELECT pg_advisory_xact_lock({schema.LOCK})"
+        async with self._writers.transaction(opening) as (connection, _):
+            try:
+                return await schema.migrate(connection, grant)
+            except (errors.InsufficientPrivilege, errors.InvalidSchemaName) as error:
+                raise schema.refused(error) from None
+
+    async def problems(self) -> list[str]:
+        await self._prepare()
+        opening = f"{_READ}; SELECT ({_VERSION}), pg_is_in_recovery() AS replica"
+        async with self._readers.transaction(opening) as (connection, state):
+            found = await schema.gaps(connection)
+        if state["version"] > len(schema.MIGRATIONS):
+            found.append(_NEWER)
+        if state["replica"]:
+            found.append("this Postgres server is a replica; to write, point PENSYVE_DATABASE_URL at the primary")
+        return found
+
+    async def check(self) -> list[str]:
+        await self._prepare()
+        damage = []
+        # With no namespace the policies hide every row, but Postgres still reads and verifies each page.
+        opening = (
+            f"{_READ}; SELECT set_config('enable_indexscan', 'off', true), set_config('enable_bitmapscan', 'off', true)"
+        )
+        for table in schema.TABLES:
+            try:
+                async with self._readers.transaction(opening) as (connection, _):
+                    await connection.execute(f"SELECT count(*) FROM {table}")
+            except StoreCorrupt as error:
+                damage.append(f"{table}: {error}")
+        return damage
+
+    async def purge(self) -> list[str]:
+        return ["the Postgres server's own files until VACUUM FULL, and its write-ahead log, replicas and backups"]
+
+    async def backup(self, target: Path) -> None:
+        raise InvalidInput(
+            "this store is in Postgres; back it up with pg_dump as a BYPASSRLS role, or use `pensyve export`"
+        )
+
+    async def close(self) -> None:
+        await self._readers.close()
+        await self._writers.close()
+
+    async def _prepare(self) -> None:
+        if not self._prepared:
+            async with self._readers.transaction(f"{_FRESH} READ ONLY; SELECT 1") as (connection, _):
+                pending = await schema.pending(connection)
+            if pending:
+                await self.migrate()
+            self._prepared = True
+
+    @asynccontextmanager
+    async def _turn(self, namespace: str) -> AsyncIterator[None]:
+        """This process's writers queue here, so that one busy namespace cannot take every connection."""
+        turn = self._turns.setdefault(namespace, anyio.Lock(fast_acquire=True))
+        with anyio.move_on_after(LOCK_WAIT) as waiting:
+            await turn.acquire()
+        if waiting.cancelled_caught:
+            raise StoreBusy("another writer has held this namespace for too long; try again")
+        try:
+            yield
+        finally:
+            turn.release()
+
+
+def _settings(namespace: str) -> str:
+    """All of them end with the transaction. The name is sent as hex, since an opening can have no parameters."""
+    return (
+        f"SELECT set_config('{schema.SCOPE}', convert_from(decode('{namespace.encode().hex()}', 'hex'), 'UTF8'), true),"
+        " set_config('TimeZone', 'UTC', true), set_config('jit', 'off', true)"
+    )
+
+
+def _patience() -> str:
+    """How long to wait for a lock, and how long a process that froze may keep one."""
+    return f"SET LOCAL lock_timeout = {round(LOCK_WAIT * 1000)}; SET LOCAL idle_in_transaction_session_timeout = '2min'"
+
+
+def _lock_key(namespace: str) -> int:
+    return int.from_bytes(hashlib.sha256(namespace.encode()).digest()[:8]) >> 1
