@@ -19,9 +19,9 @@ if [ ! -e "$hosts/.installed" ]; then
     touch "$hosts/.installed"
 fi
 
-if ! { command -v chromium && command -v pgbouncer && command -v ip; } >/dev/null; then
+if ! { command -v chromium && command -v pgbouncer && command -v ip && command -v pgrep; } >/dev/null; then
     apt-get update -qq
-    DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends chromium pgbouncer iproute2
+    DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends chromium pgbouncer iproute2 procps
 fi
 
 # Debian 12 has no pgvector.

@@ -29,6 +29,7 @@ class Environment:
 
     def __init__(self) -> None:
         self.home = pensyve_home()
+        self.has_default_home = self.home == Path.home() / ".pensyve"
         version = json.loads((PLUGIN / ".claude-plugin/plugin.json").read_bytes())["version"]
         self.folder = self.home / "envs" / f"{version}-{_source_digest()}"
         self.marker = self.folder / "ready"

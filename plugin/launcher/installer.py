@@ -6,15 +6,15 @@ import shlex
 import shutil
 import subprocess
 import sys
+import textwrap
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from launcher.environment import PLUGIN, Environment, variables
 
 _PYTHONS = ">=3.11,<3.15"
-# Memory works without the extras, so one that has no wheel for this platform must not stop the install.
-_REQUIREMENTS = (".[gateway,postgres]", ".[gateway]", ".")
 _STEP_SECONDS = 30 * 60
 _KEEP_UNUSED_SECONDS = 30 * 24 * 3600
 
@@ -51,6 +51,8 @@ def install_detached(environment: Environment) -> None:
 
 def explain(environment: Environment, cause: str) -> str:
     retry = shlex.join(["uv", "run", "--script", str(PLUGIN / "plugin/launch.py"), "install"])
+    if not environment.has_default_home:
+        retry = f"PENSYVE_PATH={shlex.quote(str(environment.home))} {retry}"
     return (
         f"Pensyve could not install its server: {cause.rstrip('.')}. Check the network and that {environment.home} "
         f"is writable; the details are in {environment.log}. It tries again by itself, or run: {retry}"
@@ -94,14 +96,15 @@ def _build(environment: Environment, log: BinaryIO) -> None:
     python = environment.program("python")
     # Paths are relative to the plugin's folder, because uv splits a constraints path at its spaces.
     pip = (uv, "pip", "install", "--python", python, "--constraints", "plugin/constraints.txt")
-    for requirement in _REQUIREMENTS:
-        try:
-            # uv's cache of a folder's build doesn't notice edits to the source.
-            _run(log, *pip, "--reinstall-package", "pensyve-server", requirement)
-            break
-        except InstallFailed:
-            if requirement == _REQUIREMENTS[-1]:
-                raise
+    # Without it, uv may reuse its build of this folder from before the source was edited.
+    afresh = ("--reinstall-package", "pensyve-server")
+    try:
+        _run(log, *pip, *afresh, ".[gateway,postgres]")
+    except InstallFailed:
+        # Memory works without the extras, so one that has no wheel for this platform must not stop the install.
+        _run(log, *pip, *afresh, ".")
+        with suppress(InstallFailed):
+            _run(log, *pip, ".[gateway]")
     # Proves the install, and compiles what a start needs, which would otherwise make the first hook late.
     _run(log, python, "-I", "-c", "import pensyve.cli.commands.hook, pensyve.embedding, pensyve.mcp.stdio")
 
@@ -130,12 +133,12 @@ def _cause(output: str) -> str:
     """uv's error from its first word, or else the last line, which is where Python names an exception."""
     found = re.search(r"^(?:error:|\s*×)(.*)", output, re.MULTILINE | re.DOTALL)
     text = found[1] if found else output.strip().rpartition("\n")[2]
-    return " ".join(re.sub(r"[│├╰─▶]", " ", text).split())[:300]
+    return textwrap.shorten(re.sub(r"[│├╰─▶]", " ", text), 240, placeholder=" …")
 
 
 def _command_script(environment: Environment) -> bytes:
     """A script rather than a link, so that it finds a home that is not the default one from any shell."""
-    program, elsewhere = environment.program("pensyve"), environment.home != Path.home() / ".pensyve"
+    program, elsewhere = environment.program("pensyve"), not environment.has_default_home
     if sys.platform == "win32":
         setting = f'@if not defined PENSYVE_PATH set "PENSYVE_PATH={environment.home}"\r\n' if elsewhere else ""
         return os.fsencode(f'@setlocal\r\n{setting}@"{program}" %*\r\n')
@@ -156,6 +159,9 @@ def _remove_leftovers(environment: Environment) -> None:
     for note in environment.folder.parent.glob("*.failed"):
         note.unlink(missing_ok=True)
     command = environment.command.read_bytes()
+    for folder in environment.folder.parent.glob("*-*/"):
+        if not (folder / environment.marker.name).exists():  # An install that was interrupted.
+            shutil.rmtree(folder, ignore_errors=True)
     for marker in _markers(environment):
         if (
             time.time() - marker.stat().st_mtime > _KEEP_UNUSED_SECONDS

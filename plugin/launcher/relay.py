@@ -20,6 +20,8 @@ from launcher.supervisor import Server
 # Both are below what the hosts allow: 10 s in the hooks files, and Codex's 60 s for a tool call.
 HOOK_SECONDS = 8.0
 INSTALL_WAIT_SECONDS = 50.0
+# A server that is silent through this many hooks in a row is taken to be hung, and replaced.
+MOST_MISSED_HOOKS = 2
 # After this many stops within the pause, or one failed install, no server is started until the pause is over.
 MOST_STOPS = 3
 PAUSE_SECONDS = 60.0
@@ -51,6 +53,7 @@ class Relay:
         self._paused_until = 0.0
         self._greeting: Message | None = None
         self._greeted = False
+        self._missed_hooks = 0
 
     def post(self, kind: str, detail: Any = None) -> None:
         self._events.put((kind, detail))
@@ -68,10 +71,17 @@ class Relay:
             now = time.monotonic()
             for key, call in list(self._calls.items()):
                 if call.deadline is not None and call.deadline <= now:
-                    self._decline(self._calls.pop(key), self._trouble if self._phase == "installing" else _SLOW)
+                    self._give_up(self._calls.pop(key))
             waits = [call.deadline - now for call in self._calls.values() if call.deadline is not None]
             with suppress(queue.Empty):
                 return self._events.get(timeout=min(waits, default=None))
+
+    def _give_up(self, call: Call) -> None:
+        self._decline(call, self._trouble if self._phase == "installing" else _SLOW)
+        if self._server and self._phase == "started":
+            self._missed_hooks += 1
+            if self._missed_hooks >= MOST_MISSED_HOOKS:
+                self._server.kill()
 
     def _handle(self, kind: str, detail: Any) -> None:
         if kind == "input":
@@ -79,7 +89,7 @@ class Relay:
         elif kind == "output":
             self._from_server(detail)
         elif kind == "started":
-            self._phase, self._greeted = kind, False
+            self._phase, self._greeted, self._missed_hooks = kind, False, 0
             for call in self._calls.values():
                 self._forward(call)
         elif kind == "installing":
@@ -138,6 +148,7 @@ class Relay:
         self._server.send(_encode(message))
 
     def _from_server(self, line: bytes) -> None:
+        self._missed_hooks = 0
         try:
             message = json.loads(line)
         except ValueError:

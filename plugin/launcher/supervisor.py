@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from subprocess import Popen
 
 _GRACE_SECONDS = 3
+_UNUSED_GRACE_SECONDS = 0.5
 
 Report = Callable[[str, Any], None]
 
@@ -24,20 +25,26 @@ class Server:
         self._input: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._process: Popen[bytes] | None = None
         self._last_complaint = ""
+        self._used = False
         threading.Thread(target=self._live, daemon=True).start()
 
     def send(self, line: bytes) -> None:
         """Never blocks, even when the server has stopped reading."""
+        self._used = True
         self._input.put(line)
 
     def stop(self) -> None:
         """Close the server's input, and end it by force if that isn't enough."""
         self._input.put(None)
         if process := self._process:
-            timer = threading.Timer(_GRACE_SECONDS, process.kill)
+            timer = threading.Timer(_GRACE_SECONDS if self._used else _UNUSED_GRACE_SECONDS, process.kill)
             timer.start()
             process.wait()
             timer.cancel()
+
+    def kill(self) -> None:
+        if self._process:
+            self._process.kill()
 
     def _live(self) -> None:
         # Imported on this thread, so that the handshake doesn't wait for them.

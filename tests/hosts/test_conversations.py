@@ -12,6 +12,15 @@ def test_a_conversation_starts_with_the_briefing_and_a_mention_brings_the_skill(
     assert turn.saw("A bare question is a recall", request=0)
 
 
+def test_a_subagent_is_briefed(host):
+    host.machine.pensyve("remember", "database", RULE, "--pinned")
+
+    turn = host.ask("Hand this on.", host.delegate("Count the tables."))
+
+    subagents = [number for number in range(len(turn.requests)) if not turn.saw("Hand this on.", number)]
+    assert subagents and turn.saw(RULE, subagents[0])
+
+
 def test_only_forgetting_needs_the_users_permission(host):
     host.machine.pensyve("remember", "database", RULE)
 

@@ -24,3 +24,18 @@ def test_it_remembers_and_recalls_and_has_its_skill(new_machine, plugin_folder, 
 
     assert [memory["content"] for memory in recalled["memories"]] == [FACT]
     assert "A bare question is a recall" in machine.run(pensyve, "hook", stdin=json.dumps(event)).stdout
+
+
+def test_the_plugin_installs_where_an_extra_has_no_wheel(new_machine, plugin_folder, wheels):
+    machine = new_machine()
+    some_wheels = machine.home / "wheels"
+    some_wheels.mkdir()
+    for wheel in wheels.glob("*.whl"):
+        if not wheel.name.startswith("psycopg"):
+            (some_wheels / wheel.name).symlink_to(wheel)
+    machine.use_wheels(some_wheels, machine.home / "cache")
+
+    machine.run("uv", "run", "--script", plugin_folder / "plugin/launch.py", "install")
+
+    assert machine.pensyve("status")["mode"] == "local"
+    assert list(machine.pensyve_home.glob("envs/*/lib/*/site-packages/fastapi"))

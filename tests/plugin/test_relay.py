@@ -50,7 +50,7 @@ def test_a_killed_server_is_replaced(install, launch, older_protocol):
     assert json.loads(recalled)["memories"][0]["content"] == FACT
 
 
-def test_a_hung_server_costs_one_notice_and_is_not_left_behind(install, launch):
+def test_a_hung_server_costs_one_notice_and_is_replaced(install, launch):
     install()
     launcher = launch(HOOK_SECONDS=0.1)
     launcher.call("pensyve_status")
@@ -60,7 +60,8 @@ def test_a_hung_server_costs_one_notice_and_is_not_left_behind(install, launch):
     assert "too slow" in launcher.hook()["systemMessage"]
     assert launcher.call("pensyve_hook", prompt="more than a pipe holds " * 20_000) == ("{}", False)
 
-    launcher.close()
+    # The first call may still have gone to the server that was being ended.
+    assert not launcher.call("pensyve_status")[1] or not launcher.call("pensyve_status")[1]
     with pytest.raises(ProcessLookupError):
         os.kill(server, 0)
 
@@ -79,7 +80,7 @@ def test_a_server_that_cannot_start_is_tried_a_few_times_and_told_once(install, 
     assert len((folder / "bin/pensyve-mcp.starts").read_bytes().split()) == 3
 
 
-@pytest.mark.parametrize("ending", ["closed input", "SIGTERM"])
+@pytest.mark.parametrize("ending", ["closed input", "SIGTERM", "closed input, hung server"])
 def test_nothing_is_left_when_the_host_ends(install, launch, ending):
     install()
     launcher = launch()
@@ -91,6 +92,8 @@ def test_nothing_is_left_when_the_host_ends(install, launch, ending):
     if ending == "SIGTERM":
         launcher.process.terminate()
         launcher.process.wait(30)
+    elif "hung" in ending:
+        os.kill(server, signal.SIGSTOP)
     launcher.close()
 
     assert launcher.process.returncode == 0

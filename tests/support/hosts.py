@@ -116,6 +116,18 @@ class Codex(_Host):
         """A script step that runs a shell command. Ask with `flags=host.SHELL_FLAGS`."""
         return {"js": f"text(await tools.exec_command({json.dumps({'cmd': command})}))"}
 
+    @staticmethod
+    def delegate(task):
+        """The script of a conversation that gives `task` to a subagent and waits for it."""
+        spawn = {"task_name": "helper", "message": task, "fork_turns": "none"}
+
+        def wait_or_answer(body):
+            # The two agents' requests race for the steps.
+            is_parent = any(item.get("name") == "spawn_agent" and "call_id" in item for item in body["input"])
+            return {"tool": "wait_agent", "namespace": "collaboration"} if is_parent else {"text": "done"}
+
+        return [{"tool": "spawn_agent", "namespace": "collaboration", "args": spawn}, wait_or_answer]
+
     SHELL_FLAGS = ("--sandbox", "danger-full-access")
 
     def install(self, source):
@@ -166,6 +178,12 @@ class Claude(_Host):
     def shell(command):
         """A script step that runs a shell command. Ask with `flags=host.SHELL_FLAGS`."""
         return {"tool": "Bash", "args": {"command": command}}
+
+    @staticmethod
+    def delegate(task):
+        """The script of a conversation that gives `task` to a subagent and waits for it."""
+        arguments = {"description": "Help", "prompt": task, "subagent_type": "general-purpose"}
+        return [{"tool": "Agent", "args": arguments | {"run_in_background": False}}]
 
     SHELL_FLAGS = ("--allowedTools", "Bash")
 

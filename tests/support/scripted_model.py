@@ -3,7 +3,7 @@
 Each request of the host's main loop takes one step of the script. When the script is spent, the answer is "done".
 
     {"text": "hi"}                        a plain answer
-    {"tool": "Bash", "args": {...}}       a function call
+    {"tool": "Bash", "args": {...}}       a function call; on Codex it may have a "namespace"
     {"js": "text(await tools.x({}))"}     Codex's code mode
     a callable                            is given the request's body and returns a step
 
@@ -25,6 +25,7 @@ def _responses_events(step):
     elif "tool" in step:
         arguments = json.dumps(step.get("args", {}))
         item = {"type": "function_call", "call_id": _new_id("call"), "name": step["tool"], "arguments": arguments}
+        item |= {"namespace": step["namespace"]} if "namespace" in step else {}
     else:
         content = [{"type": "output_text", "text": step["text"]}]
         item = {"type": "message", "id": _new_id("msg"), "role": "assistant", "content": content}

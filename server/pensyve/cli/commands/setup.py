@@ -33,6 +33,8 @@ def command(
     built = setup.build(plugin)
     for host in hosts:
         setup.install(host, plugin)
+    if not shutil.which("uv"):
+        setup.to_do.append("Install uv, or put it on your PATH: the hosts start the plugin with it.")
     if not hosts:
         setup.to_do.append(
             "Neither `codex` nor `claude` is on the PATH. Install one and run setup again, "
@@ -103,7 +105,7 @@ class _Setup:
             link.symlink_to(target)
             _report("ok", f"{link} is the command.")
         else:
-            self.to_do.append(f"The command is {self._command}. `setup --yes` links it into {link.parent}.")
+            self.to_do.append(f"To put `pensyve` on your path, run: {_link_command(target, link)}")
             return
         if str(link.parent) in os.get_exec_path():
             self._command = "pensyve"
@@ -134,6 +136,10 @@ class _Setup:
 
 def _report(state: str, text: str) -> None:
     say(f"{state:<7}{printable(text)}")
+
+
+def _link_command(target: Path, link: Path) -> str:
+    return f"{shlex.join(['mkdir', '-p', str(link.parent)])} && {shlex.join(['ln', '-sf', str(target), str(link)])}"
 
 
 def _own_program(name: str) -> Path:
