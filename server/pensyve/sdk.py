@@ -147,6 +147,10 @@ class AsyncPensyve:
         """Undo a forget by its snapshot's id, or a reject by the memory's."""
         return await self._call(trust.Restore, locals())
 
+    async def review(self, *, limit: int | None = None) -> trust.ReviewItems:
+        """The pending, conflicting and stale memories."""
+        return await self._call(trust.ReviewQueue, locals())
+
     async def approve(self, memory_id: str) -> Memory:
         """Works only in a program that a person runs at a terminal, so that an agent's script cannot approve."""
         if not at_terminal():
@@ -232,6 +236,7 @@ class Pensyve:
     feedback = _blocking(AsyncPensyve.feedback)
     forget = _blocking(AsyncPensyve.forget)
     restore = _blocking(AsyncPensyve.restore)
+    review = _blocking(AsyncPensyve.review)
     approve = _blocking(AsyncPensyve.approve)
     reject = _blocking(AsyncPensyve.reject)
     erase = _blocking(AsyncPensyve.erase)

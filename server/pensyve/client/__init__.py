@@ -73,6 +73,8 @@ class Client:
             raise
         if isinstance(reply, StatusReport) and root:
             return cast(R, reply.with_problems(self.problems.recent()))
+        if root:
+            reply = await anchoring.renewed(root, request, reply, self.backend, self.caller)
         return noted(await anchoring.checked(root, reply), secrets)
 
     async def log(self, injection: LogInjection) -> None:

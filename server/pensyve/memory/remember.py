@@ -97,7 +97,7 @@ async def correct(op: Operation, request: Correct) -> Written:
         loaded_by=None,
         content=request.content or old.content,
         confidence=old.confidence if request.confidence is None else request.confidence,
-        anchors=request.anchors or old.anchors,
+        anchors=request.anchors,
     )
     [prepared] = await writing.prepare(op, [draft])
     return writing.written(op, prepared, await writing.write(op, prepared))

@@ -10,7 +10,7 @@ from typing import Any, Literal
 from pensyve import retention
 from pensyve.errors import InvalidInput
 from pensyve.memory import indexing, lookup, repeats, search, views
-from pensyve.memory.changes import supersede
+from pensyve.memory.changes import offered_for, retire_replaced, supersede
 from pensyve.memory.operation import Operation
 from pensyve.models.caller import Keys
 from pensyve.models.fields import Review
@@ -88,6 +88,10 @@ async def write(op: Operation, prepared: Prepared, keys: Keys | None = None) -> 
         rivals = [old, *rivals][: search.MOST_CONFLICTS]
     elif old:
         await supersede(op, old, row)
+        if row.review == "approved":
+            await retire_replaced(op, row)
+        else:
+            rivals = [*await offered_for(session, row), *rivals][: search.MOST_CONFLICTS]
     await conflicts.add(session, row, rivals)
     return Outcome("created", row, rivals)
 
@@ -122,6 +126,7 @@ def _inherit(draft: Draft, old: MemoryRow) -> Draft:
     return draft.but(
         pinned=old.pinned if draft.pinned is None else draft.pinned,
         trigger=draft.trigger or old.trigger,
+        anchors=draft.anchors or ([] if draft.scope == "user" else old.anchors),
         signature=draft.signature or old.signature,
         memory_type="procedural" if procedure else draft.memory_type,
     )
@@ -165,6 +170,6 @@ def _record(op: Operation, draft: Draft, keys: Keys, old: MemoryRow | None, surp
 def _review(op: Operation, draft: Draft, old: MemoryRow | None) -> Review | None:
     if draft.pending or draft.source == "extracted":
         return "pending"
-    if draft.pinned or draft.trigger or (old and old.review == "approved"):
+    if draft.pinned or draft.trigger or (old and old.review):
         return "approved" if op.caller.approves and draft.source == "user" else "pending"
     return None

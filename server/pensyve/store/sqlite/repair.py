@@ -10,7 +10,8 @@ from pensyve.store.sqlite.driver import connect, sqlite
 
 _INDEX_TABLES = "tbl_name GLOB 'search_*'"
 _INDEX_AGREES = {
-    "the word index has lost entries": "SELECT (SELECT count(*) FROM memories) - (SELECT count(*) FROM search_words_docsize)",
+    "the word index has lost entries": "SELECT (SELECT count(*) FROM memories)"
+    " - (SELECT count(*) FROM search_words_docsize)",
     "the vector index has lost entries": "SELECT count(*) FROM memories"
     " WHERE embedded AND seq NOT IN (SELECT seq FROM search_keys)",
 }
