@@ -66,6 +66,7 @@ class Settings(BaseSettings):
     database_url: SecretStr | None = None
     extractor_url: str = "http://localhost:8888/v1"
     extractor_model: str | None = None
+    extractor_key: SecretStr | None = None
     model: str = "Xenova/all-MiniLM-L6-v2"
     capture: bool | None = None
     inject: Inject = "on"
