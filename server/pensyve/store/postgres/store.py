@@ -91,7 +91,7 @@ class PostgresStore:
         return damage
 
     async def purge(self) -> list[str]:
-        return ["the Postgres server's own files until VACUUM FULL, and its write-ahead log, replicas and backups"]
+        return ["Postgres's own (its write-ahead log, replicas, dumps, and table files until VACUUM FULL)"]
 
     async def backup(self, target: Path) -> None:
         raise InvalidInput(
