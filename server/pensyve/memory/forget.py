@@ -6,7 +6,7 @@ import uuid
 
 from pensyve.errors import NotFound, StateConflict
 from pensyve.memory import lookup, repeats
-from pensyve.memory.changes import change, offered_for, supersede
+from pensyve.memory.changes import change, offered_for
 from pensyve.memory.operation import Operation, handles
 from pensyve.models.trust import Forget, Forgotten, Restore, Restored
 from pensyve.store import conflicts, memories, tombstones
@@ -48,7 +48,7 @@ async def restore(op: Operation, request: Restore) -> Restored:
         if back.live and back.review == "pending":
             await conflicts.add(session, back, await offered_for(session, back))
         if back.live:
-            await _absorb_twins(op, session, back)
+            await repeats.absorb_twins(op, back)
     return Restored(restored_count=_counted(rows))
 
 
@@ -69,17 +69,6 @@ async def _restorable(op: Operation, session: Session, prefix: str) -> list[Memo
     if not row.withdrawn:
         raise StateConflict(f"memory {prefix} is neither forgotten nor rejected; there is nothing to restore")
     return [row]
-
-
-async def _absorb_twins(op: Operation, session: Session, row: MemoryRow) -> None:
-    """A fact that was stated again while it was forgotten must not now be there twice."""
-    same_text = await memories.select(session, None, "m.digest = :digest", order="m.digest", digest=row.digest)
-    for twin in same_text:
-        unrelated = twin.id != row.id and twin.replaces != row.id and row.replaces != twin.id
-        if twin.live and unrelated and repeats.identity(twin, twin) == repeats.identity(row, row):
-            kept, dropped = (twin, row) if twin.review == "approved" else (row, twin)
-            await supersede(op, dropped, kept, dropped.event_time)
-            return
 
 
 def _counted(rows: list[MemoryRow]) -> int:

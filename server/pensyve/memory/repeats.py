@@ -11,7 +11,7 @@ from pensyve.models.caller import Keys
 from pensyve.models.fields import normalised
 from pensyve.models.record import Statement
 from pensyve.models.writes import Draft
-from pensyve.store import memories
+from pensyve.store import conflicts, memories
 from pensyve.store.memories import MemoryRow
 from pensyve.store.protocol import Session
 
@@ -37,9 +37,10 @@ async def find(
     rows = await memories.select(session, None, "m.digest = :digest", order="m.digest", digest=digest)
     twins = [row for row in rows if not row.withdrawn and identity(row, row) == identity(draft, keys)]
     if old:
-        # An offer must stay a memory of its own until it is approved.
-        waits = must_wait(op, draft, old)
-        twins = [row for row in twins if row.live and row.id != old.id and (not waits or row.replaces == old.id)]
+        twins = [row for row in twins if row.live and row.id != old.id]
+        if must_wait(op, draft, old):
+            # The twin becomes the offer, unless it is approved or already stands for another correction.
+            twins = [row for row in twins if row.review != "approved" and row.replaces in (None, old.id)]
     twins = [row for row in twins if row.live or is_old_news(draft, row)]
     return min(twins, key=lambda row: (not row.live, bool(_rule_changes(draft, row)), row.seq), default=None)
 
@@ -68,12 +69,28 @@ async def merge(op: Operation, draft: Draft, twin: MemoryRow, old: MemoryRow | N
     values |= {"confidence": max(twin.confidence, draft.confidence), "anchors": _joined(twin.anchors, draft.anchors)}
     if (values.get("pinned") or values.get("trigger")) and twin.review != "pending":
         values["review"] = "approved" if op.caller.approves and draft.source == "user" else "pending"
+    if old and must_wait(op, draft, old):
+        await conflicts.add(await op.begin(), twin, [old])
+        return await change(op, twin, "reinforce", **values | {"review": "pending", "replaces": old.id})
+    if old and old.review == "approved":
+        values["review"] = "approved"
     merged = await change(op, twin, "reinforce", **values)
-    if old and not must_wait(op, draft, old):
+    if old:
         # Settling a conflict restates the newer memory, which has been true since its own time.
         since = twin.event_time if twin.event_time >= old.event_time else op.now
         await supersede(op, old, merged, draft.event_time or since)
     return merged
+
+
+async def absorb_twins(op: Operation, row: MemoryRow) -> None:
+    """A memory that was just restored or approved must not now be there twice."""
+    same_text = await memories.select(await op.begin(), None, "m.digest = :digest", order="m.digest", digest=row.digest)
+    for twin in same_text:
+        unrelated = twin.id != row.id and twin.replaces != row.id and row.replaces != twin.id
+        if twin.live and unrelated and identity(twin, twin) == identity(row, row):
+            kept, dropped = (twin, row) if twin.review == "approved" != row.review else (row, twin)
+            await supersede(op, dropped, kept, max(dropped.event_time, kept.event_time))
+            return
 
 
 def _joined(stored: list[Anchor], given: list[Anchor]) -> list[Anchor]:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from pensyve.errors import InvalidInput, NotAllowed, NotFound
-from pensyve.memory import lookup
+from pensyve.memory import lookup, repeats
 from pensyve.memory.changes import change, offered_for, retire_replaced, supersede
 from pensyve.memory.operation import Operation, handles
 from pensyve.memory.views import view
 from pensyve.models.fields import ID_PREFIX
 from pensyve.models.memory import Memory
+from pensyve.models.transfer import REMOVAL
 from pensyve.models.trust import Approve, Pin, Reject, ReviewItem, ReviewItems, ReviewQueue, Settle, Settled
 from pensyve.store import conflicts, memories, tombstones
 from pensyve.store.memories import MemoryRow
@@ -24,6 +25,11 @@ async def approve(op: Operation, request: Approve) -> Memory:
     if row.review != "approved":
         row = await change(op, row, "approve", review="approved", archived_at=None)
         await retire_replaced(op, row)
+        if row.content_type == REMOVAL:
+            # The note only asked for the removal, and is no memory of its own.
+            row = await change(op, row, "forget", forgotten_at=op.now)
+        else:
+            await repeats.absorb_twins(op, row)
     return view(op, row)
 
 

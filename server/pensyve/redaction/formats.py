@@ -84,7 +84,8 @@ _KEY_HEADER = r"(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{0,80}"
 _KEY_FROM_START = (
     rf"-{{4,5}} ?BEGIN {_KEY_LABEL}(?:"
     rf"(?:{_KEY_GAP}*+(?:{_KEY_HEADER}|[A-Za-z0-9+/=]{{16,}}+))++"
-    rf"(?:(?:{_KEY_GAP}|[A-Za-z0-9+/=.…]){{0,200}}+-{{4,5}} ?END {_KEY_LABEL}|(?:\r?\n|\\n)[A-Za-z0-9+/=]++(?![^\r\n.…]))?"
+    rf"(?:(?:{_KEY_GAP}|[A-Za-z0-9+/=.…]){{0,200}}+-{{4,5}} ?END {_KEY_LABEL}"
+    rf"|(?:\r?\n|\\n)[A-Za-z0-9+/=]++(?![^\r\n.…]))?"
     rf"|(?:\r?\n|\\n)[A-Za-z0-9+/=.…\s\\]{{4,4096}}+-{{4,5}} ?END {_KEY_LABEL}"
     rf"|\s{{1,16}}MI[A-Za-z0-9+/]{{4,}})"
 )
