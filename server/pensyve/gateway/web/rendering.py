@@ -1,0 +1,103 @@
+"""Templates, and the filters that they use."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from datetime import UTC, date, datetime
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+
+from pensyve import __version__
+from pensyve.gateway.web import access, markup
+from pensyve.models.fields import ID_PREFIX
+
+
+def render(request: Request, template: str, status: int = 200, **context: Any) -> Response:
+    here = request.url.path + (f"?{request.url.query}" if request.url.query else "")
+    common = {"base": access.base(request), "here": here, "token": access.form_token(request), "version": __version__}
+    html = _templates.get_template(template).render({"visit": None, "notice": None, **common, **context})
+    return HTMLResponse(html.encode("utf-8", "replace"), status)
+
+
+def counted(number: int, one: str, many: str | None = None) -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def sentence(text: str) -> str:
+    """An error's one line, as a page shows it."""
+    return text[:1].upper() + text[1:].rstrip(".") + "."
+
+
+def _day(moment: date) -> str:
+    return f"{moment.day} {moment:%b} {moment.year}"
+
+
+def _ago(moment: datetime) -> str:
+    minutes = int((datetime.now(UTC) - moment).total_seconds() // 60)
+    if not 0 <= minutes < 7 * 24 * 60:
+        return _day(moment)
+    if minutes < 60:
+        return f"{minutes} min ago" if minutes else "just now"
+    return f"{minutes // 60} h ago" if minutes < 24 * 60 else f"{counted(minutes // (24 * 60), 'day')} ago"
+
+
+def _span(days: int) -> str:
+    if days < 90:
+        return counted(days, "day")
+    return f"{round(days / 30.44)} months" if days < 730 else f"{round(days / 365.25, 1):g} years"
+
+
+def _project_name(project: str, projects: list[str]) -> str:
+    """Without the hash that ends it, unless two projects would then look alike."""
+    name = re.sub(r"(?<=.)-[0-9a-f]{8}$", "", project)
+    twins = [other for other in projects if other != project and name in (other, other[:-9])]
+    return project if twins else name
+
+
+def _reasons(value: object, label: str = "") -> Iterator[tuple[str, str, float | None]]:
+    """A recall's `explain`, whatever its keys, as rows: a label, a value, and a share to draw if it is one."""
+    if isinstance(value, Mapping):
+        for key, part in value.items():
+            yield from _reasons(part, f"{label} · {key}" if label else str(key))
+    elif value not in (None, "", []):
+        share = value if isinstance(value, float) and 0 <= value <= 1 else None
+        yield label.replace("_", " "), _plainly(value), share
+
+
+def _plainly(value: object) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(_plainly, value))
+    if isinstance(value, Mapping):
+        return " ".join(f"{key} {_plainly(part)}" for key, part in value.items())
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return f"{value:.2f}" if isinstance(value, float) else str(value)
+
+
+_templates = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates", encoding="utf-8"),
+    autoescape=True,
+    auto_reload=False,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.filters.update(
+    ago=_ago,
+    counted=counted,
+    day=_day,
+    marked_against=markup.marked_against,
+    prose=markup.prose,
+    project_name=_project_name,
+    reasons=_reasons,
+    sentence=sentence,
+    short=lambda id_: id_[:ID_PREFIX],
+    span=_span,
+    thousands="{:,}".format,
+    visible=markup.visible,
+)

@@ -1,0 +1,81 @@
+"""The first page: the newest memories, or the best for a query."""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+from typing import get_args
+
+from fastapi import APIRouter
+from starlette.responses import Response
+
+from pensyve.errors import InvalidInput, NotFound
+from pensyve.gateway.web.visit import Visit, Visiting
+from pensyve.models.base import Model
+from pensyve.models.browsing import Browse, EntityNames, Names, State
+from pensyve.models.fields import EndTime, MemoryType, Name, Query, Source
+from pensyve.models.memory import Memory
+from pensyve.models.reads import Inspect, Recall
+
+router = APIRouter()
+
+_PAGE = 30
+_CHOICES = {"type": get_args(MemoryType), "source": get_args(Source), "state": get_args(State)}
+
+
+class _Asked(Model):
+    q: Query | None = None
+    entity: Name | None = None
+    type: MemoryType | None = None
+    source: Source | None = None
+    state: State = "live"
+    as_of: EndTime | None = None
+
+
+class _Found(Model):
+    memories: list[Memory]
+    ranked: bool = False
+    more: bool = False
+    disputed: set[str] = set()
+    notice: str | None = None
+
+
+@router.get("/")
+async def memories(visit: Visiting) -> Response:
+    query = visit.request.query_params
+    fields = {name: value for name in _Asked.model_fields if (value := query.get(name, "")).strip()}
+    asked, page = _Asked.parse(fields), max(1, visit.number("page") or 1)
+    found = await _by_id(visit, asked.q or "") or await _find(visit, asked, page)
+    first = (page - 1) * _PAGE + 1
+    return visit.page("search.html", fields=fields, asked=asked, found=found, page=page, first=first, choices=_CHOICES)
+
+
+@router.get("/entities")
+async def entities(visit: Visiting, prefix: str = "") -> Names:
+    return await visit.client.call(EntityNames.parse({"prefix": prefix.strip() or None}))
+
+
+async def _find(visit: Visit, asked: _Asked, page: int) -> _Found:
+    filters = {
+        "entity": asked.entity,
+        "types": [asked.type] if asked.type else None,
+        "sources": [asked.source] if asked.source else None,
+        "as_of": asked.as_of,
+    }
+    if asked.q and asked.state == "live":
+        recalled = await visit.client.call(Recall.parse({"query": asked.q, "limit": _PAGE, "explain": True, **filters}))
+        disputed = {side for pair in recalled.contradictions for side in (pair.newer, pair.older)}
+        if recalled.memories:
+            return _Found(memories=recalled.memories, ranked=True, disputed=disputed, notice=recalled.notice)
+    # Half a word, as it is being typed, may be nothing to a recall.
+    listing = {"state": asked.state, "containing": asked.q, "offset": (page - 1) * _PAGE, "limit": _PAGE}
+    browsed = await visit.client.call(Browse.parse(listing | filters))
+    return _Found(memories=browsed.memories, more=browsed.more)
+
+
+async def _by_id(visit: Visit, text: str) -> _Found | None:
+    """Hooks and the CLI name a memory by the start of its id, so people will paste that."""
+    if re.fullmatch(r"[0-9a-fA-F]{8}[0-9a-fA-F-]{0,28}", text.strip()):
+        with suppress(NotFound, InvalidInput):
+            return _Found(memories=(await visit.client.call(Inspect.parse({"memory_id": text}))).memories)
+    return None
