@@ -1,0 +1,86 @@
+from collections.abc import Awaitable, Callable
+from datetime import UTC, datetime
+from typing import Annotated, TypeVar
+
+import anyio
+from typer import Argument, Option, Typer
+
+from pensyve.cli.output import print_json, print_table, say, warn
+from pensyve.cli.running import AsJson
+from pensyve.config import Settings, find_home
+from pensyve.files import printable
+from pensyve.store import api_keys, open_store
+from pensyve.store.protocol import Store
+
+T = TypeVar("T")
+
+command = Typer(help="Make, list and revoke the gateway's named keys.", no_args_is_help=True, rich_markup_mode=None)
+
+Holder = Annotated[str, Argument(help="The person or program that holds the key.")]
+
+
+@command.command()
+def create(
+    name: Holder,
+    namespace: Annotated[
+        str | None, Option(help="The namespace that it opens; the gateway's own if not given.")
+    ] = None,
+    role: Annotated[str, Option(help="read, write or admin. Approving and erasing need admin.")] = "write",
+    as_json: AsJson = False,
+) -> None:
+    """Make a key and print it, this once."""
+    name, tenant = printable(name).strip(), printable(_settings().namespace if namespace is None else namespace).strip()
+    secret = _with_store(lambda store: api_keys.create(store, name, tenant, role, datetime.now(UTC)))
+    if as_json:
+        print_json({"name": name, "namespace": tenant, "role": role, "key": secret})
+        return
+    say(secret)
+    warn(f"this is {name}'s {role} key for {tenant}; only its hash is kept, so it cannot be shown again")
+
+
+@command.command("list")
+def list_keys(as_json: AsJson = False) -> None:
+    """Show every key, without its secret."""
+    keys = _with_store(api_keys.every)
+    if as_json:
+        print_json({"keys": [key.public() for key in keys]})
+    elif keys:
+        print_table(
+            ["namespace", "role", "created", "revoked", "name"],
+            (
+                [k.namespace, k.role, k.created_at.date(), k.revoked_at.date() if k.revoked_at else "", k.name]
+                for k in keys
+            ),
+        )
+    else:
+        say("No keys yet. Make one with `pensyve keys create NAME`.")
+
+
+@command.command()
+def revoke(
+    name: Holder,
+    namespace: Annotated[str | None, Option(help="Needed when the name has keys for several.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """End a key at once, on every gateway. Its memories stay."""
+    tenant = printable(namespace) if namespace else None
+    key = _with_store(lambda store: api_keys.revoke(store, printable(name), tenant, datetime.now(UTC)))
+    if as_json:
+        print_json(key)
+    else:
+        say(f"Revoked {key.name}'s key for {key.namespace}.")
+
+
+def _settings() -> Settings:
+    return Settings.load(find_home("~/.pensyve/gateway"))
+
+
+def _with_store(job: Callable[[Store], Awaitable[T]]) -> T:
+    async def opened() -> T:
+        store = open_store(_settings())
+        try:
+            return await job(store)
+        finally:
+            await store.close()
+
+    return anyio.run(opened)

@@ -1,0 +1,100 @@
+"""What a request must pass before its body is read: where it comes from, its key, its rate and its size."""
+
+from __future__ import annotations
+
+import ipaddress
+from urllib.parse import urlsplit
+
+from starlette.datastructures import Headers
+from starlette.requests import Request
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from pensyve.errors import NotAllowed
+from pensyve.gateway.access import Access, Identity
+from pensyve.gateway.archive import IMPORT
+from pensyve.gateway.arguments import header_text
+from pensyve.gateway.failures import TooLarge
+from pensyve.remote import wire
+
+_MEGABYTE = 2**20
+_IMPORT_LIMIT = 8 * 2**30
+
+_OPEN = ("/v1/health", "/v1/ready", "/openapi.json")
+_UNCOUNTED = "/metrics"
+PAGE = "/ui"
+
+
+class Guards:
+    """Leaves the caller's `identity` in the request's state."""
+
+    def __init__(self, app: ASGIApp, access: Access) -> None:
+        self._app = app
+        self._access = access
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        request, path = Request(scope), scope["path"]
+        if not _from_this_machine(request.headers) and await self._access.keyless():
+            raise NotAllowed(
+                "a gateway without keys answers only to localhost, and not to other sites' pages;"
+                " use that address, or make a key with `pensyve keys create`"
+            )
+        identity = None
+        # The page asks for the key itself, in a form.
+        if path not in _OPEN and not f"{path}/".startswith(f"{PAGE}/"):
+            identity = request.state.identity = await self._access.identify(_bearer(request.headers))
+            if path != _UNCOUNTED:
+                await self._access.count(identity)
+        return await self._app(scope, _limited(receive, request.headers, _body_limit(path, identity)), send)
+
+
+def is_loopback(host: str | None) -> bool:
+    try:
+        return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
+    except ValueError:
+        return False
+
+
+def _from_this_machine(headers: Headers) -> bool:
+    """A foreign Host is DNS rebinding; a foreign Origin is another site's page, even one on another local port."""
+    host, origin = headers.get("host", "").lower(), headers.get("origin")
+    try:
+        local = is_loopback(urlsplit(f"//{host}").hostname) and "@" not in host
+        if origin is None:
+            return local
+        page = urlsplit(origin)
+        return local and is_loopback(page.hostname) and page.port == urlsplit(f"//{host}").port
+    except ValueError:
+        return False
+
+
+def _bearer(headers: Headers) -> str | None:
+    scheme, _, secret = header_text(headers, "authorization").partition(" ")
+    return secret.strip() if scheme.lower() == "bearer" else None
+
+
+def _body_limit(path: str, identity: Identity | None) -> int:
+    """More than a megabyte only where imports arrive."""
+    if path == IMPORT:
+        return _IMPORT_LIMIT
+    writes = identity and identity.role != "read"
+    return wire.BODY_LIMIT if writes and path.startswith(wire.path("")) else _MEGABYTE
+
+
+def _limited(receive: Receive, headers: Headers, limit: int) -> Receive:
+    """A declared length is refused at once, and a chunked body as soon as it passes the limit."""
+    too_large = TooLarge(f"the request's body is past the limit of {limit // _MEGABYTE:,} MB; send less at a time")
+    if int(headers.get("content-length", 0)) > limit:
+        raise too_large
+    size = 0
+
+    async def receive_within_limit() -> Message:
+        nonlocal size
+        message = await receive()
+        size += len(message.get("body", b""))
+        if size > limit:
+            raise too_large
+        return message
+
+    return receive_within_limit

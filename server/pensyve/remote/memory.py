@@ -1,0 +1,169 @@
+"""Every request goes to the gateway; the writes that can wait are queued when it is out of reach."""
+
+from __future__ import annotations
+
+import math
+import time
+import uuid
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, cast
+
+from pensyve.config import Settings
+from pensyve.errors import PensyveError, Unavailable
+from pensyve.files import printable
+from pensyve.models.activity import Done, LogInjection
+from pensyve.models.base import R, Request, reply_adapter
+from pensyve.models.caller import Caller
+from pensyve.models.reads import Inspect, Stats, Status, StatusReport
+from pensyve.models.trust import Consolidate, Erase, Erased, VerifyAudit
+from pensyve.models.writes import AddMessage, Correct, EndEpisode, EpisodeEnded, Observe, Remember, Withheld
+from pensyve.problems import Problems
+from pensyve.remote import outbox
+from pensyve.remote.link import KeyRefused, Link, hurried
+from pensyve.remote.outbox import Letter, Outbox
+from pensyve.remote.wire import Envelope
+
+# The rest either give an id that the caller needs now, or would act on whatever teammates have stored meanwhile.
+_CAN_WAIT: dict[str, type[Request[Any]]] = {
+    kind.__name__: kind for kind in (Remember, Observe, AddMessage, Correct, EndEpisode)
+}
+_LONG_JOBS = (Consolidate, VerifyAudit)
+
+WRITE_WAIT = 5.0
+_WAIT = 10.0
+_LONG_WAIT = 600.0
+_DELIVERY_TIME = 10.0
+_HURRIED_DELIVERY_TIME = 0.5
+
+
+class RemoteMemory:
+    def __init__(self, settings: Settings) -> None:
+        self._outbox = Outbox(settings)
+        self._link = Link(settings, self._outbox.folder / "slow")
+        self._problems = Problems(settings.path)
+
+    async def call(self, request: Request[R], caller: Caller) -> R:
+        reply: object
+        if type(request).__name__ in _CAN_WAIT:
+            reply = await self._send_or_queue(request, caller)
+        elif isinstance(request, Status):
+            reply = await self._status(request, caller)
+        elif isinstance(request, Erase):
+            reply = await self._erase(request, caller)
+        elif isinstance(request, LogInjection):
+            reply = await self._log(request, caller)
+        else:
+            await self._catch_up()
+            reply = await self._send(request, caller)
+        return cast(R, reply)
+
+    async def deliver(self) -> None:
+        """Send whatever is queued, if the gateway takes it."""
+        with suppress(Unavailable, KeyRefused):
+            await self._deliver(math.inf)
+
+    async def close(self) -> None:
+        await self._link.close()
+
+    async def _send(self, request: Request[R], caller: Caller) -> R:
+        wait = WRITE_WAIT if type(request).__name__ in _CAN_WAIT else _WAIT
+        if isinstance(request, _LONG_JOBS) or request.needs == "admin":
+            wait = _LONG_WAIT
+        kind = type(request)
+        return cast(R, await self._link.send(kind.__name__, Envelope.of(request, caller), reply_adapter(kind), wait))
+
+    async def _send_or_queue(self, request: Request[Any], caller: Caller) -> object:
+        # The first attempt has the key too, since it may arrive and only its reply be lost.
+        caller, made_at = caller.but(idempotency_key=caller.idempotency_key or str(uuid.uuid4())), datetime.now(UTC)
+        try:
+            if await self._catch_up():
+                return await self._send(request, caller)
+            cause = "earlier writes are still being sent"
+        except Unavailable as error:
+            cause = str(error).partition(";")[0]
+        envelope = Envelope.of(request, caller.but(made_at=made_at))
+        self._outbox.add(Letter(operation=type(request).__name__, **dict(envelope)))
+        if isinstance(request, EndEpisode):
+            return EpisodeEnded(
+                episode_id=request.episode_id, memories_created=0, outcome=request.outcome, status="queued"
+            )
+        return Withheld(status="queued", reason=f"{cause}; this is saved on disk and will be sent, so do not repeat it")
+
+    async def _status(self, request: Status, caller: Caller) -> StatusReport:
+        """It answers without the gateway too, since that is when people ask."""
+        try:
+            await self._catch_up()
+            report = await self._send(request, caller)
+        except Unavailable as error:
+            report = StatusReport(
+                mode="remote",
+                namespace=caller.namespace,
+                project=caller.project or (caller.checkout.name if caller.checkout else None),
+                stats=Stats(),
+                health="degraded",
+                problems=[f"the counts are unknown: {error}"],
+            )
+        return report.with_problems(list(self._outbox.problems()))
+
+    async def _erase(self, request: Erase, caller: Caller) -> Erased:
+        """The text must also go from the writes that are on this disk."""
+        try:
+            await self._catch_up()
+            story = []
+            if request.memory_id and self._outbox.holds_any():
+                story = (
+                    await self._send(Inspect(memory_id=request.memory_id), caller.but(all_projects=True))
+                ).history or []
+            reply = await self._send(request, caller)
+        except Unavailable as error:
+            if count := self._outbox.erase(request.entity, [], []):
+                raise Unavailable(f"erased {count} of the writes queued here, but nothing else: {error}") from None
+            raise
+        count = self._outbox.erase(request.entity, [m.content for m in story], [m.id for m in story])
+        return reply.but(erased_count=reply.erased_count + count)
+
+    async def _log(self, request: LogInjection, caller: Caller) -> Done:
+        """A log entry is not worth a queue, nor a warning."""
+        with suppress(Unavailable):
+            await self._send(request, caller)
+        return Done()
+
+    async def _catch_up(self) -> bool:
+        """Give queued writes a moment to go first, so that they keep their order and a read finds them."""
+        return await self._deliver(_HURRIED_DELIVERY_TIME if hurried() else _DELIVERY_TIME)
+
+    async def _deliver(self, seconds: float) -> bool:
+        """Whether the queue is now empty."""
+        until = time.monotonic() + seconds
+        while waiting := self._outbox.waiting():
+            for file in waiting:
+                if time.monotonic() > until:
+                    return False
+                # Another process may have delivered it meanwhile.
+                with suppress(FileNotFoundError):
+                    await self._deliver_one(file)
+        return True
+
+    async def _deliver_one(self, file: Path) -> None:
+        letter = outbox.read(file)
+        refusal = await self._refusal(letter) if letter else "its file is damaged"
+        if refusal is None:
+            file.unlink(missing_ok=True)
+        elif kept := self._outbox.set_aside(file, letter, refusal):
+            self._problems.record(f"a queued write was not stored ({refusal}); it is kept in {printable(kept)}")
+
+    async def _refusal(self, letter: Letter) -> str | None:
+        """Send it, and tell why it will never be stored, if so."""
+        if letter.operation not in _CAN_WAIT:
+            return "another version of Pensyve queued it"
+        try:
+            reply = await self._link.send(
+                letter.operation, letter, reply_adapter(_CAN_WAIT[letter.operation]), WRITE_WAIT
+            )
+        except (Unavailable, KeyRefused):
+            raise
+        except PensyveError as error:
+            return str(error)
+        return reply.reason if isinstance(reply, Withheld) else None

@@ -1,0 +1,32 @@
+"""How many requests each key has made in its current minute, shared by every gateway on the store."""
+
+from __future__ import annotations
+
+from datetime import datetime, timedelta
+
+from pensyve.models.base import Model
+from pensyve.models.fields import Time
+from pensyve.store.protocol import Store
+
+LENGTH = timedelta(minutes=1)
+
+
+class Window(Model):
+    ends_at: Time
+    requests: int
+
+
+async def count(store: Store, key_id: str, now: datetime) -> Window:
+    """Add one request. A window starts with the first request after the last one ended."""
+    # A namespace for each key, so that on Postgres counting waits neither for other keys nor for a tenant's writes.
+    async with store.write(f" rate {key_id}") as session:
+        [row] = await session.run(
+            "INSERT INTO rate_windows (namespace, ends_at, requests) VALUES (:namespace, :ends_at, 1)"
+            " ON CONFLICT (namespace) DO UPDATE SET"
+            " requests = CASE WHEN rate_windows.ends_at <= :now THEN 1 ELSE rate_windows.requests + 1 END,"
+            " ends_at = CASE WHEN rate_windows.ends_at <= :now THEN excluded.ends_at ELSE rate_windows.ends_at END"
+            " RETURNING ends_at, requests",
+            now=now,
+            ends_at=now + LENGTH,
+        )
+    return Window(**row)
