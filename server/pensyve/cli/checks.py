@@ -114,11 +114,12 @@ async def _gateway(client: Client) -> AsyncIterator[Finding]:
     except NotAllowed as error:
         yield bad("gateway", error, f"{command} config set api_key KEY")
     except PensyveError as error:
-        yield bad("gateway", error, f"start it, or correct the address: {command} config set url URL")
+        yield bad("gateway", error, f"{command} config set url URL")
     else:
-        yield good("gateway", f"{client.settings.url}, namespace {report.namespace}")
         for problem in report.problems:
-            yield bad("gateway", problem)
+            yield bad("gateway", problem, f"run `pensyve doctor` on its machine, or {command} config set url URL")
+        if not report.problems:
+            yield good("gateway", f"{client.settings.url}, namespace {report.namespace}")
 
 
 def _hosts(command: str) -> list[Finding]:

@@ -90,7 +90,7 @@ def print_written(reply: Written) -> None:
     if reply.redacted:
         warn(f"secrets were redacted: {', '.join(reply.redacted)}")
     if isinstance(reply, Withheld):
-        say(f"Not stored ({reply.status}): {reply.reason}.")
+        say(f"{reply.status.capitalize()}: {reply.reason}.")
         return
     review = ", to be reviewed with `pensyve review`" if reply.review == "pending" else ""
     say(f"{'Stored' if reply.status == 'created' else 'Reinforced'} {reply.id[:ID_PREFIX]} ({reply.entity}){review}.")
