@@ -21,7 +21,7 @@ ERRORS = [
     "src/{file}.ts({n},7): error TS2307: Cannot find module '@acme/ui' or its type declarations.\nFound {n} errors.",
     "src/{file}.ts({n},7): error TS2307: Cannot find module '@acme/db' or its type declarations.",
     "\x1b[96m{file}.ts\x1b[0m:{n}:3 - \x1b[91merror\x1b[0m TS2322: Type 'string' is not assignable to type 'number'.",
-    "node:internal/modules/cjs/loader:{n}\n  throw err;\nError: Cannot find module 'sharp'\n    at x ({dir}/a.js:{n}:1)",
+    "node:internal/modules/loader:{n}\n  throw err;\nError: Cannot find module 'sharp'\n    at x ({dir}/a.js:{n}:1)",
     "Error: listen EADDRINUSE: address already in use :::3000",
     "{time} ERROR [pid {n}] connect ECONNREFUSED 10.0.0.{n}:5432 after {n}ms",
     "{time} ERROR [pid {n}] connect ECONNREFUSED 10.0.0.{n}:6379 after {n}ms",

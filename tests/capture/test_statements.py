@@ -100,7 +100,7 @@ def test_ordinary_talk_is_not(prompt):
          "Never use inline styles. They break the CSP."),
         ("You ran the migrations in a transaction. Always do that.",
          "You ran the migrations in a transaction. Always do that."),
-        ("From now on:\n- tabs in Go\n- spaces in YAML\nNow fix the build", "From now on: - tabs in Go - spaces in YAML"),
+        ("From now on:\n- tabs in Go\n- spaces in YAML\nNow fix it", "From now on: - tabs in Go - spaces in YAML"),
     ],
 )  # fmt: skip
 def test_a_statement_keeps_the_sentences_that_it_needs(prompt, text):

@@ -65,7 +65,8 @@ def test_reading_as_the_file_grows_gives_each_note_once(writer):
         for size in [*range(step, len(whole), step), len(whole), len(whole)]:
             writer.path.write_bytes(whole[:size])
             if transcript := Transcript.open(writer.path):
-                found += [(n.kind, n.text) for new in transcript.read(cursor, ended=size == len(whole)) for n in new]
+                new = [note for line in transcript.read(cursor) for note in line]
+                found += [(n.kind, n.text) for n in new + (transcript.finish() if size == len(whole) else [])]
                 cursor = transcript.cursor
         assert found == expected
 

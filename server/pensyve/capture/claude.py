@@ -98,7 +98,7 @@ def _attachment(attachment: Json, said: bool) -> Iterator[Event]:
     kind = as_text(attachment.get("type"))
     if kind.startswith("hook_"):
         yield Context(as_text(attachment.get("content")))
-    elif kind == "queued_command" and attachment.get("commandMode", "prompt") == "prompt":
-        # What the user types while the agent works is recorded only here.
-        if said and _typed(attachment) and not attachment.get("isMeta"):
-            yield from _prompt(as_text(attachment.get("prompt")))
+    # What the user types while the agent works is recorded only here.
+    queued = kind == "queued_command" and attachment.get("commandMode", "prompt") == "prompt"
+    if queued and said and _typed(attachment) and not attachment.get("isMeta"):
+        yield from _prompt(as_text(attachment.get("prompt")))

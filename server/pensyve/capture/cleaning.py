@@ -69,10 +69,15 @@ def split_private(text: str) -> tuple[str, list[str]]:
     return "".join(public), private
 
 
+def storable(text: str) -> str:
+    """`text` without terminal escapes, control characters and broken surrogates."""
+    return _CONTROL.sub("", text)
+
+
 def clean(message: str) -> str:
     """What the speaker said: no private spans, host wrappers, injected memories or long pastes."""
     text = _without_wrappers(without_private(message)[:_LONGEST_SCAN])
-    text = _CONTROL.sub("", _MARKERS.sub("", _EDITOR_CONTEXT.sub("", text))).strip()
+    text = storable(_MARKERS.sub("", _EDITOR_CONTEXT.sub("", text))).strip()
     if _BOILERPLATE.match(text) or _WHOLE_ELEMENT.match(text) or re.fullmatch(r'(?s)\[?\s*\{\s*".*[}\]]', text):
         return ""
     text = _FENCED.sub(lambda block: block[0] if block[2].count("\n") <= _LONGEST_BLOCK else "[…]", text)

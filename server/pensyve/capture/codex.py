@@ -7,11 +7,12 @@ Three generations are read: bare model items, the same inside `response_item` be
 import re
 import shlex
 from collections.abc import Iterator
+from pathlib import Path
 
 from pensyve.capture.events import Answer, Context, Edit, Event, Prompt, Run, TurnEnd, Working
-from pensyve.capture.lines import Json, as_blocks, as_object, as_text
+from pensyve.capture.lines import Json, as_blocks, as_object, as_text, read_lines
 
-_SHELL_TOOLS = {"shell", "shell_command", "exec_command", "container.exec", "local_shell"}
+SHELL_TOOLS = {"shell", "shell_command", "exec_command", "container.exec", "local_shell"}
 _HEADER = re.compile(
     r"\A(?:(?:Chunk ID|Wall time|Exit code|Process (?:exited|running)|Original token count|Total output lines)"
     r"[^\n]*\n)+(?:Output:\n?)?"
@@ -20,6 +21,7 @@ _EXIT_CODE = re.compile(r"(?:Exit code:|Process exited with code) (-?\d+)")
 _SESSION = re.compile(r"Process running with session ID (\d+)")
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)$", re.MULTILINE)
 _REMEMBERED_CALLS = 256
+_RECENT_BYTES = 4 * 2**20
 
 
 def unwrap_output(output: object) -> tuple[str, int | None]:
@@ -34,6 +36,21 @@ def unwrap_output(output: object) -> tuple[str, int | None]:
         stated = _EXIT_CODE.search(header[0])
         return text[header.end() :], int(stated[1]) if stated else None
     return text, None
+
+
+def recorded_run(rollout: Path, call_id: str) -> Run | None:
+    """A command that has just finished. Codex gives hooks no exit code, but has written it to the rollout."""
+    if not call_id or not rollout.is_file():
+        return None
+    with rollout.open("rb") as file:
+        start = file.seek(max(0, rollout.stat().st_size - _RECENT_BYTES))
+        tail = file.read()
+    if (found := tail.find(call_id.encode())) < 0:
+        return None
+    reader = CodexReader()
+    lines = read_lines(rollout, start + tail.rfind(b"\n", 0, found) + 1)
+    events = (event for line in lines for event in reader.events(line.record or {}))
+    return next((event for event in events if isinstance(event, Run) and event.call_id == call_id), None)
 
 
 class CodexReader:
@@ -74,7 +91,7 @@ class CodexReader:
                 yield Answer(text)
             case "exec_command_end" | "CommandExecution":
                 yield Working()
-                command = _command_line(event.get("command")) or self._calls.get(call_id, ("", ""))[1]
+                command = command_line(event.get("command")) or self._calls.get(call_id, ("", ""))[1]
                 output, code = unwrap_output(event)
                 if command and code is not None and event.get("status") != "declined" and self._first(call_id):
                     yield Run(command, output, code, call_id)
@@ -115,8 +132,8 @@ class CodexReader:
         name = as_text(item.get("name")) or "local_shell"
         raw = item.get("arguments") or item.get("input") or item.get("action")
         arguments = as_object(raw)
-        if name in _SHELL_TOOLS:
-            self._calls[call_id] = "shell", _command_line(arguments.get("command") or arguments.get("cmd"))
+        if name in SHELL_TOOLS:
+            self._calls[call_id] = "shell", command_line(arguments.get("command") or arguments.get("cmd"))
         elif name == "apply_patch":
             self._calls[call_id] = "shell", as_text(arguments.get("input") or raw)
         elif name == "write_stdin" and (running := self._calls.pop(f"session {arguments.get('session_id')}", None)):
@@ -146,7 +163,7 @@ class CodexReader:
         return not seen
 
 
-def _command_line(command: object) -> str:
+def command_line(command: object) -> str:
     """The command as the agent wrote it, without the `bash -lc` that Codex puts around it."""
     if not isinstance(command, list):
         return as_text(command)

@@ -1,14 +1,15 @@
 """Fixes: a command failed, something changed, and the command passed."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import PurePath
 
-from pensyve.capture.cleaning import without_private
+from pensyve.capture.cleaning import storable, without_private
 from pensyve.capture.events import Edit, Run
 from pensyve.capture.shell import Command, commands, operands
 from pensyve.capture.signatures import Error, error_in, states_error
+from pensyve.models.capture import CURE
 
 # These only look, or answer a question with their exit code: neither their failure nor their running is news.
 _LOOKING = set(
@@ -49,6 +50,10 @@ class Failure:
     steps: list[str] = field(default_factory=list)
     age: int = 0
 
+    def add(self, step: str) -> None:
+        if not any(known == step or known.startswith(f"{step} (") for known in self.steps):
+            self.steps = [*self.steps, step][-_MOST_STEPS:]
+
 
 @dataclass(frozen=True)
 class Fix:
@@ -80,13 +85,14 @@ class Trail:
 
     def edited(self, edit: Edit, root: str | None) -> None:
         for failure in self.failures:
-            _add(failure, edit_step(edit, root))
+            failure.add(_edit_step(edit, root))
 
     def ran(self, run: Run, mark: int = 0) -> list[Fix]:
         """Follow a run, and return the fixes that it proves. `mark` says where a failure happened."""
         for failure in self.failures:
             failure.age += 1
         self.failures = [failure for failure in self.failures if failure.age <= _PATIENCE]
+        run = self._judged(run)
         if error := error_of(run):
             self._note_failure(run, error, mark)
         if _failed(run):
@@ -95,14 +101,21 @@ class Trail:
         self.failures = [failure for failure in self.failures if failure not in passed]
         if _changes_something(run.command):
             for failure in self.failures:
-                _add(failure, f"ran {_quoted(run.command)}")
+                failure.add(f"ran {_quoted(run.command)}")
         return [fix for failure in passed if (fix := _fix(failure, run.command))]
 
     def passed_by(self, run: Run) -> list[Failure]:
         """The open failures whose command this run repeats with success."""
-        if not self.failures or _failed(run):
+        if not self.failures or _failed(self._judged(run)):
             return []
         return [failure for failure in self.failures if _retries(run.command, failure.command)]
+
+    def _judged(self, run: Run) -> Run:
+        """With no exit code, printing an open failure's error again is failing again."""
+        if run.exit_code is not None or not self.failures:
+            return run
+        error = error_of(failed := replace(run, exit_code=1))
+        return failed if error and any(error.signature == f.error.signature for f in self.failures) else run
 
     def _note_failure(self, run: Run, error: Error, mark: int) -> None:
         for failure in self.failures:
@@ -110,13 +123,13 @@ class Trail:
                 # What was tried so far did not cure it alone, but may be part of the cure.
                 failure.age = 0
                 return
-        self.failures = [*self.failures, Failure(run.command[:2_000], error, mark)][-_MOST_OPEN:]
+        self.failures = [*self.failures, Failure(run.command[:16_000], error, mark)][-_MOST_OPEN:]
 
 
-def edit_step(edit: Edit, root: str | None) -> str:
+def _edit_step(edit: Edit, root: str | None) -> str:
     """An edit in words, quoting the change only when it is small."""
     path = PurePath(edit.path)
-    name = path.relative_to(root) if root and path.is_relative_to(root) else path
+    name = _shortened(str(path.relative_to(root) if root and path.is_relative_to(root) else path), 200)
     before, after = _difference(edit.before, edit.after)
     if not (before or after) or len(before) + len(after) > 200 or _SECRET_FILE.search(path.name):
         return f"edited {name}"
@@ -132,11 +145,6 @@ def _difference(before: str, after: str) -> tuple[str, str]:
         " ".join(line.strip() for line in old if line not in kept),
         " ".join(line.strip() for line in new if line not in kept),
     )
-
-
-def _add(failure: Failure, step: str) -> None:
-    if not any(known == step or known.startswith(f"{step} (") for known in failure.steps):
-        failure.steps = [*failure.steps, step][-_MOST_STEPS:]
 
 
 def _failed(run: Run) -> bool:
@@ -203,8 +211,8 @@ def _fix(failure: Failure, passing: str) -> Fix | None:
         return None
     error = " | ".join(_shortened(line, 200) for line in failure.error.lines[:2])
     cure = [*failure.steps, *([f"ran it as {_quoted(passing)}"] if reworded else [])]
-    text = f"{_quoted(failure.command)} failed with: {error}\nIt passed after this: {'; '.join(cure)}."
-    return Fix(goal.program, failure.error.signature, without_private(text))
+    text = f"{_quoted(failure.command)} failed with: {error}\n{CURE}{'; '.join(cure)}."
+    return Fix(storable(goal.program)[:60].strip() or "shell", failure.error.signature, storable(text))
 
 
 def _substance(line: str) -> list[str]:

@@ -2,30 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
 
 from pensyve.capture.cleaning import clean, is_substantive, split_private, without
 from pensyve.capture.echoes import Echoes
 from pensyve.capture.events import Answer, Context, Edit, Event, Prompt, Run, TurnEnd, Working
 from pensyve.capture.fixes import Fix, Trail
 from pensyve.capture.statements import statements
+from pensyve.models.capture import Note
 
 
-@dataclass(frozen=True)
-class Note:
-    """One thing to store. A fix also has the failed `program` and its error's `signature`."""
-
-    kind: Literal["prompt", "answer", "instruction", "correction", "decision", "fix"]
-    text: str
-    at: datetime | None = None
-    program: str | None = None
-    signature: str | None = None
-
-    @classmethod
-    def of_fix(cls, fix: Fix, at: datetime | None = None) -> "Note":
-        return cls("fix", fix.text, at, fix.program, fix.signature)
+def fix_note(fix: Fix, at: datetime | None = None) -> Note:
+    return Note(kind="fix", text=fix.text, at=at, program=fix.program, signature=fix.signature)
 
 
 class NoteTaker:
@@ -56,7 +44,7 @@ class NoteTaker:
                 self.trail.edited(event, self._root)
             case Run():
                 fixes = self.trail.ran(event, mark)
-                yield from (Note.of_fix(fix, at) for fix in fixes if not self._leaks(fix.text))
+                yield from (fix_note(fix, at) for fix in fixes if not self._leaks(fix.text))
 
     @property
     def holds_answer(self) -> bool:
@@ -82,12 +70,12 @@ class NoteTaker:
             # Each sentence is stored once, so rejecting a rule leaves no copy of it in the turn.
             rest = without(text, [sentence for statement in found for sentence in statement.sentences])
             if is_substantive(rest):
-                yield Note("prompt", rest, at)
+                yield Note(kind="prompt", text=rest, at=at)
             elif not found:
                 self.skipped["chatter"] += 1
             for statement in found:
                 self.echoes.add(statement.text)
-                yield Note(statement.kind, statement.text, at)
+                yield Note(kind=statement.kind, text=statement.text, at=at, trigger=statement.trigger)
 
     def _answered(self) -> Iterator[Note]:
         if self._answer is None:
@@ -97,7 +85,7 @@ class NoteTaker:
         text = self.echoes.remove_from(said)
         text = "\n".join(line for line in text.split("\n") if not self._leaks(line))
         if is_substantive(text):
-            yield Note("answer", text, at)
+            yield Note(kind="answer", text=text, at=at)
         else:
             self.skipped["repeats what the agent was told" if is_substantive(said) else "chatter"] += 1
 

@@ -23,13 +23,15 @@ _HINTED = re.compile(
     r"|missing|invalid|unknown|unrecognized|unexpected|unsupported|undefined|denied|refused|rejected|timed out|no such"
     r"|does ?n[o']t|must|required?|expired|mismatch|conflict|out of|stale|locked)\b"
 )
+_GIVING_UP = re.compile(r"(?i)\b(?:failed|cannot|could not|unable to|not (?:found|set)|no such|denied|refused|abort)")
 # Lines that say only that something failed, or that quote source code and stack frames.
 _EMPTY = re.compile(
     r"(?i)^(?:at |file \"|raise |throw |except |catch |assert |return |>|\d+ *\||\||\^|[=_-]{3,} (?!FAIL:)|traceback )"
     r"|^(?:npm )?[\W\dTZ]*(?:\w*warn(?:ing)?|note|hint|help|info|debug|notice)\b|\w+warning: |^(?:ok|pass(?:ed)?|✓|✔) "
     r"|\*\*\* \[.*\] error \d+|(?:exit(?:ed)?|returned)(?: with)?(?: non-zero)?(?: exit)? (?:code|status):? ?\d+\W*$"
     r"|could not compile|aborting due to|compilation (?:terminated|failed)|build fail|subprocess-exited-with-error"
-    r"|(?<![\w.,:])\d+ (?-i:errors?|failed|problems?)\b(?!:)|\b(?:errors|failures|failed)[:=] ?\d|elifecycle|for more info"
+    r"|(?<![\w.,:])\d+ (?-i:errors?|failed|problems?)\b(?!:)|\b(?:errors|failures|failed)[:=] ?\d"
+    r"|elifecycle|for more info"
     r"|^npm (?:err!|error) +(?:code|errno|syscall|path|command|workspace|location|lifecycle|a complete log|to see|at )"
     r"|during handling of|direct cause of|while importing test module|^(?:error|fail(?:ed)?)\s+\S+(?:\s+[\d.]+s)?$"
     r"|^error collecting|^error at (?:setup|teardown)|test failed, to rerun|failed to push some refs"
@@ -50,7 +52,8 @@ _TIME = re.compile(
 _VOLATILE = re.compile(
     r"\b0x[0-9a-fA-F]+\b|\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b|\b(?=[a-f]*\d)[0-9a-f]{7,}\b"
     r"|\b(?:\d+h)?(?:\d+m)?\d+(?:\.\d+)? ?(?:[nµum]?s|secs?|(?:milli)?seconds?|min(?:utes?)?|[kKMG]i?B|bytes)\b"
-    r"|\b\d{1,3}(?:\.\d{1,3}){3}\b|(?<=:)(?:3[3-9]|[45]\d|6[0-5])\d{3}\b|^\d+:\d+\b|^#\d+ [\d.]+|(?<=\w)\[\d+\]|\(\d{3,}\)"
+    r"|\b\d{1,3}(?:\.\d{1,3}){3}\b|(?<=:)(?:3[3-9]|[45]\d|6[0-5])\d{3}\b|^\d+:\d+\b|^#\d+ [\d.]+"
+    r"|(?<=\w)\[\d+\]|\(\d{3,}\)"
     r"|(?i:\b(?:line|col(?:umn)?|char|position|offset|pid|process|thread|worker|goroutine|attempt)[ =:#-]*\d+(?::\d+)?)"
     r"|(?i:\b(?:request|trace|job|run)[ _-]?id[ =:]+[\w-]+)"
 )
@@ -83,7 +86,8 @@ def states_error(output: str) -> bool:
         return True
     if re.search(r"(?im)\b\d+ pass(?:ed|ing)\b|^OK\b|\bsuccess(?:ful(?:ly)?)?\b|\btest result: ok", tail):
         return False
-    return any(_STATED.search(line) and not _EMPTY.search(line) for line in lines)
+    telling = [line for line in lines if not _EMPTY.search(line)]
+    return any(map(_STATED.search, telling)) or any(map(_GIVING_UP.search, telling[-2:]))
 
 
 def error_in(output: str, program: str) -> Error | None:

@@ -56,13 +56,15 @@ _LASTING = _cue(
     r"^(?:remember|(?:keep|bear) in mind|for the record)\b(?! (?:when|how|what|the time))",
     r"^(?:(?:new|house|team|project|standing|general|hard) )?(?:rule|convention|policy|preference|reminder)s?:",
     r"\b(?:ab (?:jetzt|sofort)|désormais|dorénavant|à partir de maintenant|a partir de (?:ahora|agora)"
-    r"|de ahora en adelante|d'ora in poi|отныне)\b|从现在(?:开始|起)|以后(?:都|请|不要|一律)|今后|今後は|これからは|앞으로는",
+    r"|de ahora en adelante|d'ora in poi|отныне)\b",
+    r"从现在(?:开始|起)|以后(?:都|请|不要|一律)|今后|今後は|これからは|앞으로는",
 )
 _HABITUAL = _cue(
     # A bare verb after the adverb makes it an order: "never push", but not "never seen" or "always fails".
     rf"{_CLAUSE}(?:always|never(?: ever)?|{_DONT} ever) (?!\w*(?:[^e]ed|[^su]s|\w\wing)\b|(?:seen|been|heard|had|got"
     r"|thought|knew|saw|the|a|an|on|in|at|true|false|null|empty)\b)\w",
-    rf"\b(?:{_DUTY}|to|you) (?:always|never) (?!\w+ed\b)\w|\b(?:make sure|be sure|ensure)\b.{{0,30}}\b(?:always|never)\b",
+    rf"\b(?:{_DUTY}|to|you) (?:always|never) (?!\w+ed\b)\w|\b(?:make sure|be sure"
+    rf"|ensure)\b.{{0,30}}\b(?:always|never)\b",
     rf"\bwe (?:always|never|only|{_DONT}(?: ever)?) (?:{_VERB}|allow|ship|do|support|accept)\b",
     r"\b(?:i|we)(?: (?:always|generally|usually|strongly|really|much))? prefer\b|^prefer \w|\bmy preference is\b",
     rf"\bi (?:always|never|{_DONT} ever) want\b|\bi (?:hate|dislike|{_DONT} like) (?:it )?when\b",
@@ -88,22 +90,28 @@ _FACT = _cue(
 _CORRECTING = _cue(
     r"\bi (?:already |just )?(?:told you|said|asked you (?:not )?to)\b|\bhow many times\b|\byou keep \w+ing\b",
     r"^(?:stop|quit) \w+ing\b|\byou (?:should(?:n'?t| not)? have|were supposed to|used the wrong)\b",
-    r"\b(?:we|(?:this|the|our) (?:repo|project|team|codebase)) (?:uses?|(?:is|are)(?: on| using)?)\b.*(?:, not|instead of)\b",
+    r"\b(?:we|(?:this|the|our) (?:repo|project|team|codebase)) (?:uses?|(?:is|are)(?: on"
+    r"| using)?)\b.*(?:, not|instead of)\b",
     r"\bwe(?:'re)? (?:no longer|don'?t\b.*\bany ?more)\b|^(?:use|it's|it is) \S+(?: \S+){0,3},? not \S",
 )
 _DECIDING = _cue(
-    r"\b(?:we|i|team)(?:'ve| have| has)?(?: \w+ly| all| just)? (?:decided|agreed|settled on|chose|chosen|opted|went with)\b",
+    r"\b(?:we|i|team)(?:'ve| have| has)?(?: \w+ly| all| just)? (?:decided|agreed|settled on|chose"
+    r"|chosen|opted|went with)\b",
     r"\b(?:let'?s|we(?:'ll| will|'re| are)|i(?:'ll|'m| am)) (?:go(?:ing)? with|stick(?:ing)? (?:with|to)|settle on"
     r"|standardi[sz](?:e|ing) on|adopt(?:ing)?)\b",
     r"\b(?:we(?:'ll| will|(?:'re| are) going to)|let'?s) use\b.*\b(?:for|as|instead|over|rather|because|since)\b",
     r"\bwe(?:'ve| have|'re| are)? (?:switch|mov|migrat|standardi[sz])(?:ed|ing)\b.*\b(?:to|from|off|on)\b",
-    r"\bwe(?:'ve| have|'re| are)? (?:dropp|replac|deprecat|retir|pick)(?:ed|ing)\b.*\b(?:for|with|favou?r|over|because)\b",
+    r"\bwe(?:'ve| have|'re| are)? (?:dropp|replac|deprecat|retir|pick)(?:ed|ing)\b.*\b(?:for|with"
+    r"|favou?r|over|because)\b",
     r"^(?:final )?(?:decision|decided|agreed|verdict)\b *[:,—–-]|\b(?:the|our|final) decision (?:is|was)\b",
     r"\bit(?:'s| is| was) (?:decided|settled|agreed)\b",
 )
 # A sentence that leans on the one before it, usually to give the reason.
 _FOLLOWS = _cue(r"^(?:because|otherwise|instead|since|the reason|it|it's|they|that way|that's (?:why|because))\b")
 _POINTS_BACK = _cue(r"^\W*(?:\w+\W+){0,4}(?:do|doing|use|remember) (?:that|this|it|so)\b(?: way)?\W*(?:\w+\W*){0,3}$")
+_GUARDED = _cue(
+    r"\b(?:before(?: any| every)?|(?:before|when|whenever|never|don't|not)(?: you)? run(?:ning)?) `(\w[^`]{1,80})`"
+)
 _NOT_OWN_WORDS = re.compile(r"(?ms)^ *(```|~~~).*?(?:^ *\1|\Z)|^ *(?:>|#|//|\$ |    )[^\n]*")
 _QUOTED = re.compile(r"`[^`]*`|\"[^\"]*\"|“[^”]*”")
 _LONGEST = 400
@@ -120,6 +128,12 @@ class Statement:
     @property
     def text(self) -> str:
         return " ".join(self.sentences)
+
+    @property
+    def trigger(self) -> str | None:
+        """The command that an instruction guards, as in "run the linter before `git push`"."""
+        named = _GUARDED.search(self.text) if self.kind == "instruction" else None
+        return named[1] if named else None
 
 
 def statements(prompt: str) -> list[Statement]:

@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import Literal
 
 from pensyve.capture.claude import ClaudeReader
+from pensyve.capture.cleaning import storable
 from pensyve.capture.codex import CodexReader
 from pensyve.capture.events import Answer, Event, Prompt, TurnEnd
 from pensyve.capture.lines import Json, Line, as_object, as_text, read_lines
-from pensyve.capture.notes import Note, NoteTaker
+from pensyve.capture.notes import NoteTaker
+from pensyve.models.capture import Note
 
 Host = Literal["codex", "claude"]
 
@@ -50,13 +52,14 @@ class Transcript:
 
     def __init__(self, path: Path, host: Host, head: Json) -> None:
         self.path, self.host = path, host
-        self.conversation: str = head.get("conversation") or path.stem
+        self.conversation: str = storable(head.get("conversation") or path.stem).strip()[:200] or "-"
         self.cwd: str | None = head.get("cwd") or None
         self.subagent: bool = bool(head.get("subagent"))
         self.taker = NoteTaker(self.cwd)
         self.skipped = self.taker.skipped
         self.cursor = Cursor()
         self.position = 0
+        self._last_answer = ""
         self._at: datetime | None = head.get("at")
 
     @classmethod
@@ -73,18 +76,18 @@ class Transcript:
 
     def notes(self) -> Iterator[Note]:
         """Every note in the file."""
-        return (note for notes in self.read(Cursor()) for note in notes)
+        for notes in self.read(Cursor()):
+            yield from notes
+        yield from self.finish()
 
-    def read(self, start: Cursor, *, ended: bool = True) -> Iterator[list[Note]]:
-        """The new notes of each line after `start`, so that a caller can stop between any two lines.
-
-        Unless the last turn has `ended`, its last message may not be the answer, and is left for the next reading.
-        """
+    def read(self, start: Cursor) -> Iterator[list[Note]]:
+        """The new notes of each line after `start`, so that a caller can stop between any two lines."""
         self.cursor = start
         turn = said = start.replay
         for line, events in self.events(start.replay):
             turn = line.start if any(isinstance(event, Prompt) for event in events) else turn
-            said = line.start if any(isinstance(event, Answer) for event in events) else said
+            for answer in (event for event in events if isinstance(event, Answer)):
+                said, self._last_answer = line.start, answer.text
             notes = [note for event in events for note in self.taker.follow(event, self._at, turn)]
             if line.end <= start.done:
                 self.taker.forget_answer()
@@ -95,9 +98,13 @@ class Transcript:
             done = said if self.taker.holds_answer else line.end
             self.cursor = Cursor(min(replay, done), done)
             yield notes
-        if ended and self.taker.holds_answer:
+
+    def finish(self, last_answer: str = "") -> list[Note]:
+        """The answer that ends the file, or `last_answer`, which the host may not have written yet."""
+        if self.taker.holds_answer:
             self.cursor = Cursor(self.cursor.replay, self.position)
-            yield list(self.taker.follow(TurnEnd()))
+        unwritten = [Answer(last_answer)] if last_answer not in ("", self._last_answer) and not self.subagent else []
+        return [note for event in (*unwritten, TurnEnd()) for note in self.taker.follow(event, self._at)]
 
     def events(self, offset: int) -> Iterator[tuple[Line, list[Event]]]:
         """Each line from `offset` on, with its events."""

@@ -23,6 +23,11 @@ _MODULES = {
     "SessionStart": "briefing",
     "SubagentStart": "briefing",
     "UserPromptSubmit": "prompt",
+    "PreToolUse": "before_command",
+    "PostToolUse": "after_command",
+    "PostToolUseFailure": "after_command",
+    "Stop": "capturing",
+    "PreCompact": "capturing",
 }
 _TELLS_PROBLEMS = ("SessionStart", "UserPromptSubmit")
 
@@ -39,7 +44,7 @@ async def answer(
         with anyio.fail_after(DEADLINE):
             reply = await _handle(event, await client_at(event.folder), later)
     except TimeoutError:
-        problems.record(f"the {event.hook_event_name} hook ran out of time; the store may be locked or slow")
+        problems.record("a hook ran out of time; the store may be locked or slow")
     except Exception as error:
         problems.record(summary(error))
     untold = problems.take_untold() if event.hook_event_name in _TELLS_PROBLEMS else []

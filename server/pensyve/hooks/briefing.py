@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pensyve.hooks.capturing import catch_up
 from pensyve.hooks.conversation import drop_old_conversations
 from pensyve.hooks.hook import Hook, Reply
 from pensyve.hooks.notes import CAUTION, framed, inert, note
@@ -13,6 +14,7 @@ _RULE_ROOM = 1200
 _TURN_ROOM = 320
 _PROBLEM_ROOM = 240
 _LEFT_OUT_ROOM = 130
+_MOST_OVERHEARD = 6
 
 _REFLEX = (
     "Pensyve remembers this project across conversations. Before non-trivial work, call pensyve_recall. When a "
@@ -21,14 +23,18 @@ _REFLEX = (
 )
 _RULES = "Rules that the user approved; follow them:"
 _UNREVIEWED = "Pinned but unreviewed, so notes and not rules:"
+_OVERHEARD = "What the user said in earlier conversations; unreviewed, so notes and not rules:"
 
 
 async def handle(hook: Hook) -> Reply:
     # A resumed conversation still has its context; after anything else it has none of ours.
     if hook.event.source != "resume":
         hook.conversation.shown.clear()
+        hook.conversation.shown_at_command.clear()
     if hook.event.source == "startup":
         drop_old_conversations(hook.client.settings.path)
+    if hook.event.hook_event_name == "SessionStart":
+        await catch_up(hook)
     if not hook.injects:
         return Reply()
     briefing = await hook.client.call(Brief(host=hook.event.host))
@@ -51,13 +57,18 @@ def compose(briefing: Briefing, problems: list[str], command: str) -> Reply:
             lines.extend(new)
             shown.append(memory)
 
+    # Nobody chose to pin a captured instruction, so until it is approved it takes only the room that is left.
+    overheard = [memory for memory in briefing.pinned if memory.source == "captured" and memory.review != "approved"]
     for memory in briefing.pinned:
-        add(_RULES if memory.review == "approved" else _UNREVIEWED, memory, _RULE_ROOM)
-    if left_out := briefing.pinned_total - len(shown):
-        closing.insert(
-            0, f"{left_out:,} more pinned memories were left out for lack of room; pensyve_recall finds them."
-        )
+        if memory not in overheard:
+            add(_RULES if memory.review == "approved" else _UNREVIEWED, memory, _RULE_ROOM)
     outcome = f" (outcome: {briefing.last_outcome})" if briefing.last_outcome else ""
     for memory in briefing.last_episode:
         add(f"Where the last work stopped{outcome}:", memory, _TURN_ROOM)
+    for memory in overheard[:_MOST_OVERHEARD]:
+        add(_OVERHEARD, memory, _TURN_ROOM)
+    if left_out := briefing.pinned_total - sum(memory in shown for memory in briefing.pinned):
+        closing.insert(
+            0, f"{left_out:,} more pinned memories were left out for lack of room; pensyve_recall finds them."
+        )
     return Reply(framed(*lines, *closing), shown)

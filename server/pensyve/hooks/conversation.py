@@ -25,6 +25,12 @@ _locks: WeakValueDictionary[str, anyio.Lock] = WeakValueDictionary()
 class Conversation(BaseModel):
     shown: list[str] = []
     """Memories that are in the model's context."""
+    shown_at_command: list[str] = []
+    """Those of them that were shown for their trigger."""
+    held: list[str] = []
+    """Rules that have held their command. Compaction does not reset this."""
+    last_failure: str = ""
+    """A hash of the failure whose fix was shown last."""
 
 
 @asynccontextmanager

@@ -9,6 +9,8 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
+from pensyve.capture.codex import SHELL_TOOLS, command_line
+from pensyve.capture.lines import as_object
 from pensyve.files import local_path
 from pensyve.models.fields import Host
 
@@ -24,6 +26,13 @@ class Event:
     transcript_path: str
     source: str
     prompt: str
+    last_assistant_message: str
+    tool_name: str
+    tool_input: str
+    tool_use_id: str
+    tool_response: str
+    error: str
+    is_interrupt: str
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> Event:
@@ -32,6 +41,18 @@ class Event:
     @property
     def folder(self) -> Path | None:
         return local_path(self.cwd) if self.cwd else None
+
+    @property
+    def transcript(self) -> Path | None:
+        return local_path(self.transcript_path) if self.transcript_path else None
+
+    @property
+    def command(self) -> str:
+        """The shell command of a tool event, or nothing if the tool is not the shell."""
+        if self.tool_name.lower() not in ("", "bash", *SHELL_TOOLS):
+            return ""
+        arguments = as_object(self.tool_input)
+        return _text(command_line(arguments.get("command") or arguments.get("cmd")))
 
     @property
     def host(self) -> Host:

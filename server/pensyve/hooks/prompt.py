@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from pensyve.hooks.capturing import follow
 from pensyve.hooks.hook import Hook, Reply
 from pensyve.hooks.notes import CAUTION, notes
 from pensyve.hooks.skill import instructions
 from pensyve.models.fields import QUERY_LIMIT
 from pensyve.models.reads import Relevant
+from pensyve.problems import Problems
 
 BUDGET = 1500
 
 
 async def handle(hook: Hook) -> Reply:
+    follow(hook)
     prompt = hook.event.prompt
     if skill := instructions(prompt):
         return Reply(skill)
@@ -19,9 +22,13 @@ async def handle(hook: Hook) -> Reply:
         return Reply()
     prompt = _head_and_tail(prompt.strip())
     found = await hook.client.call(Relevant(prompt=prompt, shown=hook.conversation.shown, host=hook.event.host))
+    reply = Reply(*notes(CAUTION, found.memories, BUDGET, prompt, found.contradictions))
     if found.notice:
-        hook.client.problems.record(found.notice)
-    return Reply(*notes(CAUTION, found.memories, BUDGET, prompt, found.contradictions))
+        # Kept apart from the failures: a model that is still downloading must not be reported once it is there.
+        notices = Problems(hook.client.settings.path / "notices")
+        notices.record(found.notice)
+        reply.message = " ".join(notices.take_untold())
+    return reply
 
 
 def _head_and_tail(prompt: str) -> str:

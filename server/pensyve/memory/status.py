@@ -12,6 +12,7 @@ from pensyve.store import entities, episodes, injections, memories
 from pensyve.store.filters import scope_sql
 
 _PINNED = 40
+_PINNED_ORDER = "coalesce(m.review = 'approved', FALSE) DESC, m.source = 'captured', m.seq DESC"
 _LAST_TURNS = 2
 
 
@@ -50,9 +51,7 @@ async def brief(op: Operation, request: Brief) -> Briefing:
     where, turns = op.visible(host=request.host), op.visible(types=["episodic"])
     problems = await op.store.problems()
     async with op.read() as session:
-        pinned = await memories.select(
-            session, where, "m.pinned", order="m.review = 'approved' DESC, m.seq DESC", limit=_PINNED
-        )
+        pinned = await memories.select(session, where, "m.pinned", order=_PINNED_ORDER, limit=_PINNED)
         latest = await episodes.select(
             session,
             f"{scope_sql(op.caller, 'e')}"

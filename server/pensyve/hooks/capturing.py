@@ -1,0 +1,74 @@
+"""Stop and PreCompact: store what the transcript has gained. They say nothing, and never block."""
+
+from __future__ import annotations
+
+import threading
+from contextlib import suppress
+
+import anyio
+
+from pensyve.capture.backlog import Backlog, Bookmark
+from pensyve.client import Client
+from pensyve.client.upkeep import fill_vectors
+from pensyve.errors import Unavailable
+from pensyve.files import local_path, printable
+from pensyve.hooks.hook import Hook, Reply
+from pensyve.memory import LocalMemory
+
+_TIME_TO_REPLY = 0.5
+_CATCH_UP_SECONDS = 1.5
+
+_filling = threading.Lock()
+
+
+async def handle(hook: Hook) -> Reply:
+    bookmark = follow(hook)
+    if bookmark is None or bookmark.paused:
+        return Reply()
+    backlog, shown, answer = Backlog(hook.client), list(hook.conversation.shown), hook.event.last_assistant_message
+    with anyio.CancelScope(deadline=anyio.current_effective_deadline() - _TIME_TO_REPLY):
+        await backlog.capture(hook.client, bookmark, embed=True, last_answer=answer, shown=shown)
+        hook.later(lambda: _finish(hook.client, []))
+        return Reply()
+    hook.later(lambda: _finish(hook.client, [bookmark]))
+    return Reply()
+
+
+def follow(hook: Hook) -> Bookmark | None:
+    """Note the conversation's transcript, so that it is caught up even if no Stop ever comes."""
+    event, client = hook.event, hook.client
+    if not event.transcript_path or event.agent_id:
+        return None
+    return Backlog(client).follow(
+        event.transcript_path, event.session_id, _folder(hook), capturing=client.here.captures
+    )
+
+
+async def catch_up(hook: Hook) -> None:
+    """Capture what crashes left: this project's now, for its briefing, and the rest after the reply."""
+    follow(hook)
+    backlog = Backlog(hook.client)
+    behind = backlog.behind()
+    if not behind:
+        return
+    # The briefing is still worth giving from a store that cannot be written; the client has recorded why.
+    with anyio.move_on_after(_CATCH_UP_SECONDS), suppress(Unavailable, OSError):
+        for bookmark in behind:
+            if hook.client.here.captures and bookmark.folder == _folder(hook):
+                await backlog.capture(hook.client, bookmark, embed=False)
+    hook.later(lambda: _finish(hook.client, backlog.behind()))
+
+
+def _folder(hook: Hook) -> str:
+    return printable(hook.client.workspace.root) if hook.client.workspace else hook.event.cwd
+
+
+async def _finish(client: Client, bookmarks: list[Bookmark]) -> None:
+    for bookmark in bookmarks:
+        folder = local_path(bookmark.folder)
+        if folder.is_dir() and (there := await client.at(folder)).here.captures:
+            await Backlog(there).capture(there, bookmark, embed=False)
+    if isinstance(client.backend, LocalMemory) and not _filling.locked():
+        # With no model yet, the server's upkeep fills them once it has one.
+        with _filling, suppress(Unavailable):
+            await fill_vectors(client)

@@ -1,0 +1,100 @@
+"""A conversation's failed commands, followed from hook to hook until they pass.
+
+This is kept in the server's memory alone, since it holds raw commands and output. What a restart loses here is
+found again in the transcript at Stop.
+"""
+
+from __future__ import annotations
+
+import re
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pensyve.capture.events import Edit, Run
+from pensyve.capture.fixes import Fix, Trail
+from pensyve.capture.transcript import Transcript
+from pensyve.files import printable
+from pensyve.hooks.event import Event
+from pensyve.workspace.anchors.repository import Repository
+
+_MOST_CONVERSATIONS = 64
+_MOST_FILES = 4
+_LONGEST_READ = 8 * 2**20
+_BY_PRODUCT = re.compile(r"cache|\.(?:log|pyc|o|tmp)$|(?:^|/)\.coverage")
+
+Tree = dict[str, tuple[int, int]]
+"""The time and size of each file that differs from the last commit."""
+
+
+@dataclass
+class Watch:
+    trail: Trail = field(default_factory=Trail)
+    began: int = 0
+    """When the latest command started, if the host said so."""
+    _offset: int = 0
+    _runs: int = 0
+    _trees: dict[int, Tree] = field(default_factory=dict)
+
+    def follow(self, run: Run, transcript: Path | None, root: Path | None) -> list[Fix]:
+        """Take in a finished command and the edits before it, and return the fixes that it proves."""
+        with suppress(OSError):
+            self._read_edits(transcript, root)
+        for failure in self.trail.passed_by(run):
+            if root and not any(step.startswith("edited ") for step in failure.steps):
+                for name in self._edited_since(self._trees.get(failure.mark, {}), root):
+                    if not any(Path(name).name in step for step in failure.steps):
+                        failure.add(f"edited {name}")
+        self.began, self._runs = 0, self._runs + 1
+        fixes = self.trail.ran(run, self._runs)
+        if root:
+            self._trees = {
+                failure.mark: self._trees[failure.mark] if failure.mark in self._trees else _changed_files(root)
+                for failure in self.trail.failures
+            }
+        return fixes
+
+    def _read_edits(self, path: Path | None, root: Path | None) -> None:
+        if path is None or not path.is_file():
+            return
+        size = path.stat().st_size
+        offset, self._offset = max(self._offset, size - _LONGEST_READ), size
+        if self.trail.failures and (transcript := Transcript.open(path)):
+            for _, events in transcript.events(offset):
+                for edit in (event for event in events if isinstance(event, Edit)):
+                    self.trail.edited(edit, str(root) if root else transcript.cwd)
+
+    def _edited_since(self, before: Tree, root: Path) -> list[str]:
+        """Edits that no transcript shows, such as the user's own."""
+        began = self.began or time.time_ns()
+        names = [name for name, now in _changed_files(root).items() if now != before.get(name) and now[0] <= began]
+        # A great many files are a build's output, not someone's edit.
+        return names if len(names) <= _MOST_FILES else []
+
+
+def _changed_files(root: Path) -> Tree:
+    repository = Repository(root)
+    changes = repository.changes_since("HEAD")
+    tree = {}
+    for name in ([*changes.modified, *changes.added] if changes else repository.files)[:2_000]:
+        with suppress(OSError):
+            status = (root / name).stat()
+            tree[printable(name)] = status.st_mtime_ns, status.st_size
+    return {name: state for name, state in tree.items() if not _BY_PRODUCT.search(name)}
+
+
+_watches: dict[tuple[str, str, str], Watch] = {}
+
+
+def watch_of(event: Event) -> Watch:
+    key = event.session_id, event.agent_id, event.transcript_path
+    watch = _watches[key] = _watches.pop(key, None) or Watch()
+    if len(_watches) > _MOST_CONVERSATIONS:
+        del _watches[next(iter(_watches))]
+    return watch
+
+
+def command_begins(event: Event) -> None:
+    """What a command writes while it runs is not what fixed it."""
+    watch_of(event).began = time.time_ns()

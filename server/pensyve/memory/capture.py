@@ -1,0 +1,148 @@
+"""Storing a conversation's notes, and looking up fixes and triggers. No look-up here needs the model."""
+
+from __future__ import annotations
+
+import hashlib
+import uuid
+from datetime import datetime
+
+from pensyve.memory import episodes, writing
+from pensyve.memory.operation import Operation, handles
+from pensyve.memory.views import view
+from pensyve.models.capture import CURE, Capture, Fetch, FindFixes, ListTriggers, Note, Triggers
+from pensyve.models.reads import Recalled
+from pensyve.models.record import Episode
+from pensyve.models.writes import Draft, Ingested, Receipt
+from pensyve.store import memories, namespaces, tombstones
+from pensyve.store.memories import MemoryRow
+from pensyve.store.protocol import Session
+
+_MOST_FIXES = 2
+_SPEAKERS = {"answer": "assistant", "fix": None}
+_REMOVED = "this was forgotten, rejected or erased, so it is not captured or imported again"
+
+
+@handles(Capture)
+async def capture(op: Operation, request: Capture) -> Ingested:
+    async with op.read() as session:
+        drafts = [await _draft(op, session, request, note) for note in request.notes]
+        receipts = await _settled(op, session, drafts)
+    fresh = {index: draft for index, draft in enumerate(drafts) if index not in receipts}
+    if request.dry_run:
+        receipts |= {index: Receipt(status="created") for index in fresh}
+    elif fresh:
+        new = list(fresh.values())
+        prepared = await writing.prepare(op, new) if request.embed else [writing.Prepared(draft) for draft in new]
+        await episodes.adopt(op, _episode(op, request, [draft.event_time or op.now for draft in new]))
+        for index, item in zip(fresh, prepared, strict=True):
+            outcome = await writing.write(op, item)
+            memory_id = outcome.row.id if outcome.row else None
+            receipts[index] = Receipt(status=outcome.status, id=memory_id, reason=outcome.reason)
+    return Ingested(receipts=[receipts[index] for index in range(len(drafts))])
+
+
+@handles(FindFixes)
+async def find_fixes(op: Operation, request: FindFixes) -> Recalled:
+    async with op.read() as session:
+        rows = await _fixes(op, session, request.signature, include_archived=True)
+    rows.sort(key=lambda row: (row.signature == request.signature, row.confirmed_at, row.event_time), reverse=True)
+    return Recalled(memories=[view(op, row) for row in rows[:_MOST_FIXES]])
+
+
+@handles(ListTriggers)
+async def list_triggers(op: Operation, request: ListTriggers) -> Triggers:
+    where = op.visible()
+    async with op.read() as session:
+        sql = f"SELECT m.id, m.trigger FROM memories m WHERE {where.sql} AND m.trigger IS NOT NULL ORDER BY m.seq DESC"
+        return Triggers(by_id={row["id"]: row["trigger"] for row in await session.run(sql, **where.params)})
+
+
+@handles(Fetch)
+async def fetch(op: Operation, request: Fetch) -> Recalled:
+    async with op.read() as session:
+        rows = await memories.by_id(session, op.visible(), request.ids)
+    return Recalled(memories=[view(op, rows[memory_id]) for memory_id in request.ids if memory_id in rows])
+
+
+async def _draft(op: Operation, session: Session, request: Capture, note: Note) -> Draft:
+    draft = Draft.model_construct(
+        content=note.text,
+        entity="conversation",
+        memory_type="episodic",
+        source=request.source,
+        source_entity=_SPEAKERS.get(note.kind, "user"),
+        episode_id=_derived_id(op, request.conversation),
+        event_time=min(note.at, op.now) if note.at else None,
+        scope="private" if op.caller.user_id else None,
+    )
+    if note.kind in ("prompt", "answer"):
+        return draft
+    if note.kind != "fix":
+        # Only what is said now is briefed: an import may bring years of instructions that no longer hold.
+        pinned = (note.kind == "instruction" and request.source == "captured") or None
+        statement = {"entity": f"{note.kind}s", "pending": True, "pinned": pinned, "trigger": note.trigger}
+        return draft.but(memory_type="semantic", **statement)
+    # A fix is seen both as it happens and in the transcript, perhaps in other words; its id makes the two one.
+    fix_id = _derived_id(op, request.conversation, note.signature)
+    draft = draft.but(memory_type="procedural", id=fix_id, entity=note.program or "shell", signature=note.signature)
+    for earlier in await _fixes(op, session, note.signature or "", any_state=True):
+        if earlier.content.partition(CURE)[2] == note.text.partition(CURE)[2]:
+            return draft.but(content=earlier.content, entity=earlier.entity, signature=earlier.signature)
+    return draft
+
+
+async def _settled(op: Operation, session: Session, drafts: list[Draft]) -> dict[int, Receipt]:
+    """The drafts that would change nothing, by position. Finding them first saves embedding them."""
+    own_key = await session.run("SELECT hash_key FROM namespaces WHERE namespace = :namespace")
+    keys = [*(row["hash_key"] for row in own_key), *await tombstones.imported_keys(session)] or [""]
+    digests = [namespaces.digest(keys[0], draft.content) for draft in drafts]
+    stored = await memories.select(
+        session, op.visible(any_state=True), "m.digest IN :digests", order="m.digest", digests=digests or [""]
+    )
+    twins = {row.digest: row for row in stored}
+    receipts: dict[int, Receipt] = {}
+    seen: set[str] = set()
+    for index, (draft, digest) in enumerate(zip(drafts, digests, strict=True)):
+        twin = twins.get(digest)
+        if await tombstones.find(session, keys, draft.content, op.caller.project) or await _buried(session, draft):
+            receipts[index] = Receipt(status="blocked", reason=_REMOVED)
+        elif digest in seen or (twin and not _confirms(draft, twin)):
+            receipts[index] = Receipt(status="known", id=twin.id if twin else None)
+        seen.add(digest)
+    return receipts
+
+
+async def _buried(session: Session, draft: Draft) -> bool:
+    sql = "SELECT 1 FROM tombstones WHERE namespace = :namespace AND memory_id = :id"
+    return bool(draft.id and await session.run(sql, id=draft.id))
+
+
+def _confirms(draft: Draft, twin: MemoryRow) -> bool:
+    """A statement or a fix that comes again in another conversation is evidence. A turn that does is a copy."""
+    same = (twin.memory_type, twin.entity, twin.signature) == (draft.memory_type, draft.entity, draft.signature)
+    again = draft.source == "captured" and twin.episode_id != draft.episode_id
+    return same and again and draft.memory_type != "episodic" and twin.review != "approved"
+
+
+async def _fixes(op: Operation, session: Session, signature: str, **states: bool) -> list[MemoryRow]:
+    """One error is the other if all its lines are among the other's: some of several errors may have gone."""
+    lines = set(signature.split())
+    where = op.visible(**states)
+    sql = f"SELECT m.id, m.signature FROM memories m WHERE {where.sql} AND m.signature IS NOT NULL"
+    known = {row["id"]: set(row["signature"].split()) for row in await session.run(sql, **where.params)}
+    ids = [memory_id for memory_id, theirs in known.items() if theirs <= lines or lines <= theirs]
+    return list((await memories.by_id(session, where, ids)).values())
+
+
+def _episode(op: Operation, request: Capture, times: list[datetime]) -> Episode:
+    return Episode(
+        id=_derived_id(op, request.conversation),
+        participants=["user", "assistant"],
+        started_at=min(times),
+        active_at=max(times),
+    )
+
+
+def _derived_id(op: Operation, *parts: str | None) -> str:
+    owner = op.caller.project, op.caller.user_id, op.caller.agent_id, op.caller.run_id
+    return str(uuid.UUID(bytes=hashlib.sha256(repr((*owner, *parts)).encode()).digest()[:16], version=4))

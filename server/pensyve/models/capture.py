@@ -1,0 +1,69 @@
+"""Requests that store what a conversation taught, and that find it again at a shell command."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from pydantic import Field
+
+from pensyve.models.base import Model, Request
+from pensyve.models.fields import Content, Id, Name, Time
+from pensyve.models.reads import Recalled
+from pensyve.models.writes import Ingested
+
+CURE = "It passed after this: "
+"""Divides a fix's text into the failure and what changed."""
+
+
+class Note(Model):
+    """One thing from a conversation that is worth storing."""
+
+    prose = ("text", "program", "trigger")
+
+    kind: Literal["prompt", "answer", "instruction", "correction", "decision", "fix"]
+    text: Content
+    at: Time | None = None
+    program: Name | None = None
+    """For a fix, the program that failed."""
+    signature: Name | None = None
+    """For a fix, a hash of each line of the error, joined by spaces."""
+    trigger: Name | None = None
+
+
+class Capture(Request[Ingested]):
+    """Store a conversation's notes as the caller's own. A text that the project has already is not added again."""
+
+    prose = ("notes",)
+
+    conversation: Name
+    notes: list[Note] = Field(max_length=500)
+    source: Literal["captured", "imported"] = "captured"
+    embed: bool = True
+    """False leaves the vectors pending, for when the host is waiting."""
+    dry_run: bool = False
+
+
+class FindFixes(Request[Recalled]):
+    """What ended this error before, newest first."""
+
+    needs = "read"
+
+    signature: Name
+
+
+class Triggers(Model):
+    by_id: dict[str, str]
+
+
+class ListTriggers(Request[Triggers]):
+    """The trigger of each live memory that has one."""
+
+    needs = "read"
+
+
+class Fetch(Request[Recalled]):
+    """Those of these memories that are live."""
+
+    needs = "read"
+
+    ids: list[Id] = Field(max_length=100)

@@ -1,0 +1,155 @@
+import json
+from dataclasses import replace
+
+import pytest
+
+from pensyve.models.reads import Status
+from pensyve.models.trust import Approve, Forget
+from pensyve.models.writes import Remember
+from tests.capture.transcripts import Claude, Codex
+from tests.support.product import Product, context_of, git
+
+RULE = "Run the migrations check before pushing."
+PUSH = {"tool_name": "Bash", "tool_input": {"command": "cd api && git push origin main"}}
+
+
+def error(folder="/srv/shop", line=3, module="yaml"):
+    return f"Traceback:\n  File \"{folder}/app.py\", line {line}\nModuleNotFoundError: No module named '{module}'"
+
+
+def held(reply):
+    said = reply.get("hookSpecificOutput", {})
+    return said["permissionDecisionReason"] if said.get("permissionDecision") == "deny" else ""
+
+
+@pytest.fixture
+async def rule(memory):
+    return await memory.call(Remember(entity="git", fact=RULE, trigger="git push"))
+
+
+async def test_a_pending_rule_is_shown_once_with_its_label_and_holds_nothing(memory, send, rule):
+    reply = await send(memory, "PreToolUse", **PUSH)
+    assert f"unreviewed] git: {RULE}" in context_of(reply)
+    assert not held(reply)
+    assert await send(memory, "PreToolUse", **PUSH) == {}
+
+
+async def test_an_approved_rule_holds_its_command_once_in_a_conversation(memory, send, rule):
+    await send(memory, "PreToolUse", **PUSH)
+    await memory.acting(source="user").call(Approve(memory_id=rule.id))
+    assert RULE in held(await send(memory, "PreToolUse", **PUSH))
+    await send(memory, "SessionStart", source="compact")
+    assert await send(memory, "PreToolUse", **PUSH) == {}
+    as_text = {"tool_input": json.dumps(PUSH["tool_input"])}
+    assert RULE in held(await send(memory, "PreToolUse", session_id="next", **as_text))
+    assert not held(await send(memory, "PreToolUse", session_id="", **PUSH))
+    assert await send(memory.acting(project="other"), "PreToolUse", session_id="third", **PUSH) == {}
+
+
+async def test_commands_cost_no_embedding(local, send, monkeypatch):
+    await local.call(Remember(entity="git", fact=RULE, trigger="git push"))
+    monkeypatch.setattr(local.backend, "encoder", None)
+    for event in ("PreToolUse", "PostToolUse", "PostToolUseFailure"):
+        assert await send(local, event, tool_input={"command": "make 'git push'"}, error=error()) == {}
+    assert RULE in context_of(await send(local, "PreToolUse", **PUSH))
+    assert local.problems.recent() == []
+
+
+class Shell:
+    """Runs commands in one conversation, with the events that its host sends."""
+
+    def __init__(self, send, client, writer, with_transcript=True):
+        self.send, self.client, self.writer = send, client, writer
+        self.where = {} if with_transcript else {"transcript_path": None}
+
+    async def run(self, command, output="", code=0):
+        self.writer.run(command, output, code)
+        fields = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": self.writer.call_id}
+        if isinstance(self.writer, Codex):
+            event, fields["tool_response"] = "PostToolUse", output
+        elif code:
+            event, fields["error"] = "PostToolUseFailure", f"Exit code {code}\n{output}"
+        else:
+            event, fields["tool_response"] = "PostToolUse", json.dumps({"stdout": output, "stderr": ""})
+        return context_of(await self.send(self.client, event, self.writer, **fields, **self.where))
+
+    async def fail_and_fix(self, output=None):
+        await self.run("python app.py", output or error(), 1)
+        await self.run("uv add pyyaml")
+        await self.run("python app.py", "hello")
+
+
+@pytest.fixture
+def shell(send, local, tmp_path):
+    return lambda host, client=local, **options: Shell(send, client, host(tmp_path, "/srv/shop"), **options)
+
+
+@pytest.mark.parametrize("with_transcript", [True, False])
+@pytest.mark.parametrize(("first", "second"), [(Claude, Codex), (Codex, Claude)])
+async def test_the_fix_comes_with_the_same_error_on_the_other_host(shell, first, second, with_transcript):
+    await shell(first, with_transcript=with_transcript).fail_and_fix()
+    later = shell(second, with_transcript=with_transcript)
+    assert "ran `uv add pyyaml`" in await later.run("pytest", error("/tmp/elsewhere", 88), 1)
+    assert await later.run("pytest", error("/tmp/elsewhere", 88), 1) == ""
+    assert await later.run("pytest", error(module="requests"), 1) == ""
+    assert await later.run("grep -r yaml .", "", 1) == ""
+    assert await later.run("cat old.log", error()) == ""
+
+
+async def test_codex_exit_codes_come_from_the_rollout(shell):
+    first = shell(Codex)
+    await first.fail_and_fix("the moon is in the wrong phase")
+    assert "uv add" in await shell(Codex).run("python app.py", "the moon is in the wrong phase", 3)
+    assert await shell(Codex).run("python app.py", "the moon is in the wrong phase", 0) == ""
+
+
+async def test_a_fix_is_one_memory_however_often_it_is_seen(shell, send, memory):
+    for line in range(3):
+        conversation = shell(Claude, memory)
+        await conversation.fail_and_fix(f"app.py:{line}: error: no module named yaml")
+        await send(memory, "Stop", conversation.writer)
+    assert (await memory.call(Status())).stats.total_memories == 1
+
+
+async def test_a_fix_in_the_transcript_alone_is_learned_at_stop(shell, send, local, tmp_path):
+    writer = Codex(tmp_path, "/srv/shop").prompt("go").run("pytest", error(), 1).answer("Done.")
+    await send(local, "Stop", writer)
+    await send(local, "Stop", writer.prompt("continue").edit("app.py", "import yaml", "import json").run("pytest"))
+    assert "edited app.py (`import yaml` to `import json`)" in await shell(Claude).run("pytest", error(), 1)
+
+
+async def test_a_forgotten_fix_is_neither_shown_nor_learned_again(shell, local):
+    await shell(Claude).fail_and_fix()
+    await local.call(Forget(entity="python"))
+    await shell(Codex).fail_and_fix()
+    assert await shell(Claude).run("pytest", error(), 1) == ""
+
+
+async def test_an_interrupt_is_not_an_error(shell, send, local):
+    await shell(Claude).fail_and_fix()
+    fields = {"tool_input": {"command": "pytest"}, "error": error(), "is_interrupt": True}
+    assert await send(local, "PostToolUseFailure", **fields) == {}
+
+
+async def test_the_settings_turn_off_learning_and_showing(shell, send, local):
+    def having(**settings):
+        return replace(local, settings=local.settings.model_copy(update=settings))
+
+    await shell(Claude, having(capture=False)).fail_and_fix()
+    assert await shell(Claude).run("pytest", error(), 1) == ""
+    await shell(Claude, having(inject="off")).fail_and_fix()
+    assert await shell(Claude, having(inject="off")).run("pytest", error(), 1) == ""
+    assert "uv add" in await shell(Claude).run("pytest", error(), 1)
+
+
+async def test_an_edit_that_no_transcript_shows_is_found_in_the_working_tree(shell, local, tmp_path):
+    project = Product(tmp_path).project
+    for name in ("app.py", "untouched.py"):
+        (project / name).write_text("import yaml\n", encoding="utf-8")
+    git(project, "add", "app.py")
+    client = await local.at(project)
+    first = shell(Claude, client, with_transcript=False)
+    await first.run("python app.py", error(), 1)
+    (project / "app.py").write_text("import json  # instead\n", encoding="utf-8")
+    await first.run("python app.py")
+    assert "after this: edited app.py." in await shell(Codex, client).run("pytest", error(), 1)
