@@ -1,0 +1,73 @@
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+from rich import progress as bars
+from rich.console import Console
+from typer import Argument, Option
+
+from pensyve.cli.output import plain, print_json, say, warn
+from pensyve.cli.running import AsJson, run
+from pensyve.client import Client
+from pensyve.errors import InvalidInput
+from pensyve.transfer.importer import Progress, import_files
+from pensyve.transfer.report import Imported
+
+_SECONDS_BETWEEN_LINES = 5
+
+
+def command(
+    paths: Annotated[list[Path] | None, Argument(help="Files or folders; - reads standard input.")] = None,
+    hosts: Annotated[bool, Option("--hosts", help="Find both hosts' transcripts and memory files.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Say what would be imported, and store nothing.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Import transcripts, Markdown, another memory tool's JSON or an export."""
+    if not paths and not hosts:
+        raise InvalidInput("there is nothing to import; name files or folders, or give --hosts")
+    files = [Path("/dev/stdin") if str(path) == "-" else path for path in paths or []]
+
+    async def job(client: Client) -> Imported:
+        with _progress() as progress:
+            return await import_files(client, files, hosts=hosts, dry_run=dry_run, progress=progress)
+
+    report = run(job, model=not dry_run)
+    if not report.errors or len(files) > 1 or hosts:
+        (print_json if as_json else _print)(report)
+    if report.errors:
+        raise InvalidInput(plain(". ".join(report.errors)))
+
+
+def _print(report: Imported) -> None:
+    verb = "Would import" if report.dry_run else "Imported"
+    say(f"{verb} {report.imported:,} {'memory' if report.imported == 1 else 'memories'}; skipped {report.skipped:,}.")
+    for reason, count in report.reasons.items():
+        say(f"{count:>8,}  {reason}")
+    for notice in report.notices or []:
+        warn(notice)
+    if report.redacted:
+        warn(f"secrets were redacted: {', '.join(report.redacted)}")
+
+
+@contextmanager
+def _progress() -> Iterator[Progress]:
+    """A bar on a terminal. Elsewhere, a line now and then."""
+    if sys.stderr.isatty():
+        name = bars.TextColumn("{task.description:.40}", markup=False)
+        columns = (bars.BarColumn(), bars.DownloadColumn(), bars.TimeRemainingColumn(), name)
+        with bars.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+            task = bar.add_task("")
+            yield lambda file, done, total: bar.update(task, description=plain(file), completed=done, total=total)
+        return
+    told_at = time.monotonic()
+
+    def tell(file: str, done: int, total: int) -> None:
+        nonlocal told_at
+        if time.monotonic() - told_at >= _SECONDS_BETWEEN_LINES:
+            told_at = time.monotonic()
+            print(f"{done / max(total, 1):.0%} {plain(file)}", file=sys.stderr)
+
+    yield tell

@@ -1,0 +1,180 @@
+"""Restoring a page of an export: rows keep their ids, clocks and links, and still meet tombstones and the audit log."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import TypeVar
+
+from pensyve.memory import indexing, repeats, screening
+from pensyve.memory.changes import change
+from pensyve.memory.operation import Operation, handles
+from pensyve.models.archive import EpisodeEntry, Load, Loaded, MemoryEntry, Origin, Page, ProjectEntry
+from pensyve.models.caller import LOCAL_USER
+from pensyve.models.transfer import KNOWN
+from pensyve.ranking.vectors import Vectors
+from pensyve.store import archive, conflicts, episodes, memories, namespaces, projects
+from pensyve.store.memories import MemoryRow
+from pensyve.store.protocol import Session
+
+_NOT_YOURS = "another user's personal memory, which only an admin key restores"
+
+Keyed = TypeVar("Keyed", MemoryEntry, EpisodeEntry)
+
+
+@handles(Load)
+async def load(op: Operation, request: Load) -> Loaded:
+    page, admin = request.page, op.caller.role == "admin"
+    entries = _owned(op, request.origin, page.memories)
+    foreign = Counter({_NOT_YOURS: len(page.memories) - len(entries)})
+    async with op.read() as session:
+        new, skipped = await _sifted(session, entries)
+        mapped = {project.id: await _project_here(session, project) for project in page.projects}
+        embeds = new and not request.dry_run and not await op.encoder.problem(session)
+    if not request.dry_run:
+        vectors = dict(zip((entry.id for entry in new), await indexing.encode(op, new) if embeds else [], strict=False))
+        session = await op.begin()
+        new, skipped = await _sifted(session, entries)
+        if admin:
+            await _carry_corrections(op, session, entries)
+        await _add_context(op, session, page.but(episodes=_owned(op, request.origin, page.episodes)), mapped)
+        for entry in new:
+            await _add_memory(op, session, entry if admin else _unprivileged(op, entry), vectors.get(entry.id))
+        await _add_conflicts(op, session, page)
+        await _add_tombstones(op, session, request)
+    return Loaded(
+        imported=len(new),
+        skipped=skipped + foreign,
+        unapproved=0 if admin else sum(entry.review == "approved" for entry in new),
+        projects=mapped,
+    )
+
+
+def _owned(op: Operation, origin: Origin, entries: Sequence[Keyed]) -> list[Keyed]:
+    """The entries that this caller may restore, with what was personal to the exporter now its own."""
+    me, admin = op.caller.user_id, op.caller.role == "admin"
+    # Between two shared stores, an admin moves everyone's memories and takes nobody's.
+    aliases = {LOCAL_USER} if admin and me != LOCAL_USER else {LOCAL_USER, origin.user_id or LOCAL_USER}
+    mine = [entry.but(user_id=me) if me and entry.user_id in aliases else entry for entry in entries]
+    return [entry for entry in mine if admin or entry.user_id in (None, me)]
+
+
+def _unprivileged(op: Operation, entry: MemoryEntry) -> MemoryEntry:
+    """Without the claims that this caller could not make by writing the memory itself."""
+    is_rule = entry.review == "approved" or (entry.review is None and (entry.pinned or entry.trigger))
+    return entry.but(
+        review="pending" if is_rule else entry.review,
+        source="imported" if entry.source == "user" else entry.source,
+        author=op.caller.author,
+    )
+
+
+async def _sifted(session: Session, entries: Sequence[MemoryEntry]) -> tuple[list[MemoryEntry], Counter[str]]:
+    """The entries that are new here, and why the others are not."""
+    keys = await archive.hash_keys(session)
+    present = await memories.by_id(session, None, [entry.id for entry in entries])
+    new: dict[str, MemoryEntry] = {}
+    skipped: Counter[str] = Counter()
+    for entry in entries:
+        here = present.get(entry.id)
+        if entry.id in new or (here and (entry.withdrawn or not here.withdrawn)):
+            skipped[KNOWN] += 1
+        elif reason := await screening.barred(session, keys, [entry.content], entry.project):
+            skipped[reason] += 1
+        elif here or await _has_twin(session, keys, entry):
+            skipped[KNOWN] += 1
+        else:
+            new[entry.id] = entry
+    return list(new.values()), skipped
+
+
+async def _has_twin(session: Session, keys: Sequence[str], entry: MemoryEntry) -> bool:
+    """Whether this store learnt the same thing by itself. One with a history or an approval to lose is kept apart."""
+    if not keys or not entry.live or entry.replaces:
+        return False
+    digest = namespaces.digest(keys[0], entry.content)
+    stated = MemoryRow.model_construct(**vars(entry))
+    return any(
+        row.live
+        and repeats.identity(row, row) == repeats.identity(stated, stated)
+        and (entry.review != "approved" or row.review == "approved")
+        for row in await memories.select(session, None, "m.digest = :digest", order="m.digest", digest=digest)
+    )
+
+
+async def _carry_corrections(op: Operation, session: Session, entries: Sequence[MemoryEntry]) -> None:
+    """A memory that came with an earlier export gives way to the correction that comes with this one."""
+    corrected = {entry.id: entry for entry in entries if entry.superseded_by}
+    successors = await memories.by_id(session, None, [entry.superseded_by or "" for entry in corrected.values()])
+    for row in (await memories.by_id(session, None, list(corrected))).values():
+        entry = corrected[row.id]
+        if row.live and entry.superseded_by not in successors:
+            ending = {name: getattr(entry, name) for name in ("superseded_by", "superseded_at", "valid_until")}
+            await change(op, row, "supersede", **ending)
+
+
+async def _project_here(session: Session, project: ProjectEntry) -> str:
+    known = await projects.related(session, project.marks)
+    hosted = {owner for mark, owner in known.items() if mark.startswith("remote:")}
+    has_remote = any(mark.startswith("remote:") for mark in project.marks)
+    for kind in ("remote:", "folder:", "root:"):
+        for owner in (known[mark] for mark in project.marks if mark.startswith(kind) and mark in known):
+            # Two repositories made from one template share a first commit, but not a remote.
+            if kind != "root:" or not (has_remote and owner in hosted):
+                return owner
+    return project.id
+
+
+async def _add_context(op: Operation, session: Session, page: Page, mapped: dict[str, str]) -> None:
+    for project in page.projects:
+        known = await projects.related(session, project.marks)
+        if marks := [mark for mark in project.marks if mark not in known]:
+            await projects.assign(session, marks, mapped[project.id])
+            op.audit("identify_project")
+    for entity in page.entities:
+        if await archive.add_entity(session, entity):
+            op.audit("declare_entity")
+    for episode in page.episodes:
+        if not await episodes.select(session, "e.id = :id", id=episode.id):
+            await episodes.save(session, episode)
+            op.audit("import_episode", episode.id)
+
+
+async def _add_memory(op: Operation, session: Session, entry: MemoryEntry, vectors: Vectors | None) -> None:
+    row = await memories.insert(session, entry, namespaces.digest(op.hash_key, entry.content))
+    await indexing.add_words(session, row)
+    if vectors:
+        await indexing.add_vectors(op, session, row.seq, vectors)
+    op.audit("import", row.id, row.digest)
+
+
+async def _add_conflicts(op: Operation, session: Session, page: Page) -> None:
+    rows = await _reachable(op, session, [side for pair in page.conflicts for side in (pair.newer, pair.older)])
+    for pair in page.conflicts:
+        if pair.newer != pair.older and pair.newer in rows and pair.older in rows:
+            await conflicts.add(session, rows[pair.newer], [rows[pair.older]])
+
+
+async def _add_tombstones(op: Operation, session: Session, request: Load) -> None:
+    """A memory that is here decides whether its text is barred; one that is not can be known only by its digest."""
+    admin, stones = op.caller.role == "admin", request.page.tombstones
+    rows = await _reachable(op, session, [stone.memory_id for stone in stones])
+    if admin and stones:
+        await archive.add_hash_keys(session, [key for key in request.origin.hash_keys if key != op.hash_key])
+    for stone in stones:
+        row = rows.get(stone.memory_id)
+        if row and not row.withdrawn:
+            continue
+        if row and not (admin and stone.digest):
+            cause = "rejected" if row.review == "rejected" else "forgotten"
+            stone = stone.but(digest=row.digest, cause=cause, project=None if cause == "rejected" else row.project)
+        if (row or (admin and stone.digest)) and await archive.add_tombstone(session, stone):
+            op.audit("import_tombstone", stone.memory_id, stone.digest)
+
+
+async def _reachable(op: Operation, session: Session, ids: Sequence[str]) -> dict[str, MemoryRow]:
+    """Those of these memories that the caller may link or bar."""
+    rows = await memories.by_id(session, None, ids)
+    return {
+        id_: row for id_, row in rows.items() if op.caller.role == "admin" or row.user_id in (None, op.caller.user_id)
+    }

@@ -1,0 +1,104 @@
+"""Requests behind importing other tools' files, sharing through git, skills and extraction."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from pydantic import Field
+
+from pensyve.models.archive import MemoryEntry, WholeId
+from pensyve.models.base import Model, Request
+from pensyve.models.fields import Content, Host, Name
+from pensyve.models.memory import Memory
+from pensyve.models.writes import Draft
+
+Placement = Literal["project", "user", "private"]
+
+KNOWN = "already stored"
+ERASED = "erased earlier"
+REMOVAL = "shared-removal"
+"""The `content_type` of a pending note which says that the memory it `replaces` was removed from the shared files."""
+
+
+class Candidate(Model):
+    """A memory that an import would write."""
+
+    prose = ("draft", "quotes")
+
+    draft: Draft
+    quotes: list[Content] = []
+    """The passages in it, as their author wrote them. A tombstone for one of them bars it too."""
+
+
+class Verdict(Model):
+    reason: str | None = None
+    """Why it would not be stored."""
+    id: str | None = None
+    """The memory that says the same."""
+
+
+class Screened(Model):
+    verdicts: list[Verdict]
+    taken: list[str] = []
+    """The drafts' own ids that some memory in the namespace has already."""
+
+
+class Screen(Request[Screened]):
+    """Which of these are stored or barred already. It writes and embeds nothing."""
+
+    needs = "read"
+    prose = ("candidates",)
+
+    candidates: list[Candidate] = Field(max_length=500)
+
+
+class Refreshed(Model):
+    archived: int
+
+
+class RefreshDocument(Request[Refreshed]):
+    """Archive what came from this file and is no longer in it, and bring back what is in it again."""
+
+    prose = ("name",)
+
+    name: Name
+    scope: Placement
+    current: list[WholeId]
+    loaded_by: list[Host] = []
+    loaded: list[WholeId] = []
+    """Those of the current memories that these hosts read by themselves."""
+
+
+class Reviewed(Model):
+    memories: list[MemoryEntry]
+    after: int | None = None
+
+
+class ListReviewed(Request[Reviewed]):
+    """A page of the project's own memories that are or were under review, in any state; none personal or captured."""
+
+    needs = "read"
+
+    after: int = Field(0, ge=0, le=2**62)
+
+
+class Procedures(Model):
+    memories: list[Memory]
+
+
+class ListProven(Request[Procedures]):
+    """The live procedures that were used in at least two episodes that succeeded."""
+
+    needs = "read"
+
+
+class Extracted(Model):
+    episodes: int = 0
+    memories: int = 0
+
+
+class Extract(Request[Extracted]):
+    """Have the configured language model read the episodes that are over. With none configured, nothing happens."""
+
+    retry: bool = False
+    """Also try again, now, the episodes that failed."""

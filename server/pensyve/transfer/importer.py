@@ -1,0 +1,191 @@
+"""Importing files of any format that we know, each into its project."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+from pensyve.capture.lines import Json
+from pensyve.capture.saving import save
+from pensyve.capture.transcript import Transcript
+from pensyve.client import Client
+from pensyve.errors import InvalidInput
+from pensyve.files import local_path, printable
+from pensyve.models.fields import NAME_LIMIT, Host
+from pensyve.models.transfer import Candidate, Placement, RefreshDocument
+from pensyve.models.writes import Draft
+from pensyve.transfer import formats, git, host_files, other_stores, restore, sources
+from pensyve.transfer.batches import Batches
+from pensyve.transfer.documents import Note, read_document
+from pensyve.transfer.encodings import UnknownFormat, as_utf8, decoded
+from pensyve.transfer.report import Imported, Tally
+from pensyve.transfer.sources import Source
+
+Progress = Callable[[str, int, int], None]
+"""Told the file being read, the bytes that are done and the bytes in all."""
+
+_LARGEST_NOTES = 8 * 2**20
+
+
+async def import_files(
+    client: Client,
+    paths: Sequence[Path],
+    *,
+    hosts: bool = False,
+    dry_run: bool = False,
+    progress: Progress = lambda *_: None,
+) -> Imported:
+    """A file that cannot be read does not stop the others. If it was named, it is among the reply's `errors`."""
+    tally = Tally(dry_run)
+    found = [*sources.named(paths, tally.skipped), *(sources.of_hosts(tally.skipped) if hosts else [])]
+    if not found:
+        places = [*paths, *([host_files.claude_home(), host_files.codex_home()] if hosts else [])]
+        tally.notices.append(f"found nothing to import in {', '.join(map(printable, places))}")
+    await _Import(client.acting(source="imported"), tally, progress).run(found)
+    return tally.report()
+
+
+class _Import:
+    def __init__(self, client: Client, tally: Tally, progress: Progress) -> None:
+        self._client, self._tally, self._progress = client, tally, progress
+        self._batches = Batches(tally)
+        self._advance: Callable[[int], None] = lambda _: None
+        self._loaded: dict[Path, dict[Path, set[Host]]] = {}
+
+    async def run(self, found: list[Source]) -> None:
+        sizes = [source.path.stat().st_size if source.path.exists() else 0 for source in found]
+        total, done, strangers = sum(sizes), 0, []
+        for source, size in zip(found, sizes, strict=True):
+
+            def advance(position: int, name: str = source.path.name, done: int = done, size: int = size) -> None:
+                self._progress(printable(name), done + min(position, size), total)
+
+            self._advance = advance
+            advance(0)
+            try:
+                with as_utf8(source.path) as path:
+                    await self._read(source, path)
+            except UnknownFormat as error:
+                self._tally.skipped["a file that is empty or in no known format"] += 1
+                strangers += [f"{printable(source.path)}: {error}"] if source.found == "named" else []
+            except (InvalidInput, OSError) as error:
+                self._tally.skipped["a file that is damaged or cannot be read"] += 1
+                told = self._tally.errors if source.found == "named" else self._tally.notices
+                told.append(f"{printable(source.path)}: {getattr(error, 'strerror', None) or error}")
+            advance(size)
+            done += size
+        # A shell pattern may well match a picture too; only when it matched nothing else was it a mistake.
+        (self._tally.errors if len(strangers) == len(found) else self._tally.notices).extend(strangers)
+
+    async def _read(self, source: Source, path: Path) -> None:
+        match formats.detect(path):
+            case "export":
+                await self._export(source, path)
+            case "transcript":
+                await self._transcript(source, path)
+            case "json lines":
+                await self._records(other_stores.line_records(path, self._tally.skipped))
+            case "json":
+                await self._records(other_stores.nested_records(path))
+            case "notes":
+                await self._notes(source, path)
+
+    async def _export(self, source: Source, path: Path) -> None:
+        with path.open("rb") as file:
+            if source.found == "named" and not git.is_tracked(source.path):
+                await restore.restore(self._client, file, self._tally, self._advance)
+                return
+            async for _ in self._batches.store(self._client, restore.offers(file, self._tally)):
+                self._advance(file.tell())
+        self._tally.notices.append(
+            f"{printable(source.path)} may have come with a repository, so only its live memories are taken, for"
+            " review. To restore it whole, name a copy that git does not track"
+        )
+
+    async def _transcript(self, source: Source, path: Path) -> None:
+        transcript, client = Transcript.open(path), self._client
+        if transcript is None:
+            raise UnknownFormat("it is not a transcript that either host wrote")
+        if source.found == "host":
+            if not transcript.cwd:
+                self._tally.skipped["a transcript that does not name its folder"] += 1
+                return
+            client = await self._client_at(local_path(transcript.cwd))
+            if client.here.capture is False and client.settings.capture is not False:
+                self._tally.skipped["a transcript of a project where capture is turned off"] += 1
+                return
+        saved = await save(client, transcript, source="imported", dry_run=self._tally.dry_run, progress=self._advance)
+        self._tally.imported += saved.stored
+        self._tally.skipped.update(saved.skipped)
+
+    async def _records(self, records: Iterator[tuple[Json, int]]) -> None:
+        def candidates() -> Iterator[Candidate]:
+            for record, position in records:
+                self._advance(position)
+                yield from other_stores.candidates(record, self._tally.skipped)
+
+        async for _ in self._batches.store(self._client, candidates()):
+            pass
+
+    async def _notes(self, source: Source, path: Path) -> None:
+        if path.stat().st_size > _LARGEST_NOTES:
+            raise InvalidInput(f"it is past the limit of {_LARGEST_NOTES // 2**20} MB for one file of notes; split it")
+        real = source.path.resolve()
+        document = read_document(decoded(path.read_bytes()), real if real.is_file() else source.path)
+        self._tally.skipped.update(document.skipped)
+        now = datetime.now(UTC)
+        date = min(document.date or datetime.fromtimestamp(source.path.stat().st_mtime, UTC), now)
+        groups: dict[Path | None, list[Note]] = {} if document.notes else {source.folder: []}
+        for note in document.notes:
+            own = local_path(note.folder) if note.folder and source.found == "host" else source.folder
+            groups.setdefault(own, []).append(note)
+        for folder, notes in groups.items():
+            client = await self._client_at(folder) if folder else self._client
+            scope: Placement = "private" if host_files.is_personal(real) or source.found == "host" else "project"
+            await self._store_notes(
+                client, real, notes, "user" if source.found == "host" and not folder else scope, date
+            )
+
+    async def _store_notes(
+        self, client: Client, path: Path, notes: list[Note], scope: Placement, date: datetime
+    ) -> None:
+        root = client.workspace.root if client.workspace else Path.cwd()
+        name = _name(path, root)
+        if root not in self._loaded:
+            self._loaded[root] = host_files.loaded_files(root)
+        is_index = host_files.is_claude_index(path)
+        readers: list[Host] = ["claude"] if is_index else sorted(self._loaded[root].get(path, ()))
+
+        def candidates() -> Iterator[Candidate]:
+            for note in notes:
+                self._advance(note.line * path.stat().st_size // (notes[-1].line + 1) if path.is_file() else 0)
+                fields = {"content": note.content, "entity": note.entity, "memory_type": note.memory_type}
+                draft = Draft.parse(fields | {"source": "imported", "source_entity": name, "scope": scope})
+                yield Candidate(draft=draft.but(event_time=date), quotes=[q for q in note.quotes if q.strip()])
+
+        ids = [memory_id async for memory_id in self._batches.store(client, candidates())]
+        if self._tally.dry_run or not path.is_file():
+            return
+        stored = [(memory_id, note) for memory_id, note in zip(ids, notes, strict=True) if memory_id]
+        loaded = [memory_id for memory_id, note in stored if not is_index or note.line < host_files.CLAUDE_INDEX_LINES]
+        current = [memory_id for memory_id, _ in stored]
+        refresh = RefreshDocument(
+            name=name, scope=scope, current=current, loaded_by=readers, loaded=loaded if readers else []
+        )
+        if archived := (await client.call(refresh)).archived:
+            self._tally.notices.append(f"memories archived because {name} no longer says them: {archived}")
+
+    async def _client_at(self, folder: Path) -> Client:
+        """`PENSYVE_PROJECT` names the current project, not every one that a host has seen."""
+        there, here = await self._client.at(folder), self._client.workspace
+        is_here = here and there.workspace and set(here.checkout.marks) & set(there.workspace.checkout.marks)
+        return there if is_here else there.acting(project=None)
+
+
+def _name(path: Path, root: Path) -> str:
+    """What a document is known by from one import to the next, in any clone."""
+    for base, prefix in ((root, ""), (Path.home(), "~/")):
+        if path.is_relative_to(base):
+            return (prefix + printable(path.relative_to(base).as_posix()))[-NAME_LIMIT:].strip()
+    return printable(path)[-NAME_LIMIT:].strip()

@@ -1,0 +1,62 @@
+"""Importing our own export."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import BinaryIO
+
+import anyio
+
+from pensyve.client import Client
+from pensyve.models.archive import PAGE_ENTRIES, Load, Page
+from pensyve.models.record import Statement
+from pensyve.models.transfer import Candidate
+from pensyve.models.writes import Draft
+from pensyve.transfer import export_file
+from pensyve.transfer.report import Imported, Tally
+
+
+async def import_export(client: Client, file: BinaryIO, *, dry_run: bool = False) -> Imported:
+    """Restore an export from a file that can be read twice: it is checked whole before anything changes."""
+    tally = Tally(dry_run)
+    await restore(client, file, tally, lambda _: None)
+    return tally.report()
+
+
+async def restore(client: Client, file: BinaryIO, tally: Tally, progress: Callable[[int], None]) -> None:
+    """`progress` is told how many bytes are done."""
+    origin, projects, unknown = await anyio.to_thread.run_sync(export_file.check, file)
+    tally.skipped["an entry of a kind that this version does not know"] += unknown
+    here: dict[str, str] = {}
+    for start in range(0, len(projects), PAGE_ENTRIES):
+        page = Page(projects=projects[start : start + PAGE_ENTRIES])
+        here |= (await client.call(Load(origin=origin, page=page, dry_run=tally.dry_run))).projects
+    unapproved = 0
+    for page in export_file.pages(file):
+        moved = {
+            section: [entry.but(project=here.get(entry.project, entry.project)) for entry in getattr(page, section)]
+            for section in ("episodes", "memories", "tombstones")
+        }
+        loaded = await client.call(Load(origin=origin, page=page.but(**moved), dry_run=tally.dry_run))
+        tally.imported += loaded.imported
+        tally.skipped.update(loaded.skipped)
+        tally.note_secrets(loaded.redacted)
+        unapproved += loaded.unapproved
+        progress(file.tell())
+    if unapproved:
+        tally.notices.append(f"approved memories that are pending here, since this key is not an admin's: {unapproved}")
+
+
+def offers(file: BinaryIO, tally: Tally) -> Iterator[Candidate]:
+    """What an export that is not trusted may bring: its live, shared lessons, for review in the current project."""
+    export_file.check(file)
+    for page in export_file.pages(file):
+        for entry in page.memories:
+            if not entry.live or entry.user_id or entry.memory_type == "episodic":
+                tally.skipped["history, a conversation or a personal memory, in an export that is not trusted"] += 1
+                continue
+            said = {name: getattr(entry, name) for name in Statement.model_fields}
+            said |= {"source": "imported", "episode_id": None, "sources": [], "signature": None, "loaded_by": None}
+            yield Candidate(
+                draft=Draft.model_construct(**said, event_time=entry.event_time, pinned=entry.pinned, pending=True)
+            )
