@@ -15,6 +15,7 @@ from pensyve.client import Client
 from pensyve.errors import InvalidInput, PensyveError
 from pensyve.mcp.results import compact, fitted
 from pensyve.mcp.tools import HOOK_TOOL, INSTRUCTIONS, TOOLS
+from pensyve.models.writes import EndEpisode
 from pensyve.problems import summary
 
 Context = ServerRequestContext[Any, Any]
@@ -33,7 +34,9 @@ class _Server(Server[Any]):
         return types.ServerCapabilities(tools=types.ToolsCapability(), experimental={SANDBOX_STATE: {}})
 
 
-def build_server(client_for: ClientFor, on_hook: HookHandler | None = None) -> Server[Any]:
+def build_server(
+    client_for: ClientFor, on_hook: HookHandler | None = None, on_episode_end: Callable[[Client], None] | None = None
+) -> Server[Any]:
     """`client_for` says who is calling, and from which project. With `on_hook` there is a ninth tool."""
 
     async def list_tools(context: Context, params: types.PaginatedRequestParams | None) -> types.ListToolsResult:
@@ -47,7 +50,10 @@ def build_server(client_for: ClientFor, on_hook: HookHandler | None = None) -> S
             if params.name not in TOOLS:
                 raise InvalidInput(f"unknown tool {params.name[:60]}; the tools are {', '.join(TOOLS)}")
             request = TOOLS[params.name].parse(arguments)
-            reply = await (await client_for(context)).call(request)
+            client = await client_for(context)
+            reply = await client.call(request)
+            if on_episode_end and isinstance(request, EndEpisode):
+                on_episode_end(client)
             return _result(fitted(reply.public(), arguments.get("cursor")))
         except Exception as error:
             if not isinstance(error, PensyveError):

@@ -16,7 +16,7 @@ from mcp.server.stdio import stdio_server
 
 from pensyve import hooks
 from pensyve.client import Client, open_client
-from pensyve.client.upkeep import keep_up
+from pensyve.client.upkeep import extract, keep_up
 from pensyve.config import Settings, find_home
 from pensyve.errors import PensyveError
 from pensyve.files import local_path
@@ -51,6 +51,9 @@ class Workstation:
         if thread and not event.get("agent_id") and thread != event.get("session_id"):
             event = event | {"agent_id": thread}
         return await hooks.answer(event, self.client_at, self.later)
+
+    def on_episode_end(self, client: Client) -> None:
+        self.later(lambda: extract(client))
 
     def connected(self) -> Client:
         # `pensyve config` takes effect at once for what may change while a server runs.
@@ -88,7 +91,9 @@ class Workstation:
 async def serve(*, with_hooks: bool) -> None:
     async with anyio.create_task_group() as background:
         workstation = Workstation(background)
-        server = build_server(workstation.client_for, workstation.on_hook if with_hooks else None)
+        server = build_server(
+            workstation.client_for, workstation.on_hook if with_hooks else None, workstation.on_episode_end
+        )
         async with stdio_server() as (reader, writer):
             try:
                 workstation.connected()

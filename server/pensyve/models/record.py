@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import Field
 
@@ -15,7 +15,7 @@ from pensyve.models.fields import Confidence, Content, Host, Id, MemoryType, Nam
 class Statement(Model):
     """What a memory says and where it came from: the part that its writer supplies."""
 
-    prose = ("content", "entity", "source_entity", "content_type", "trigger")
+    prose: ClassVar[tuple[str, ...]] = ("content", "entity", "source_entity", "content_type", "trigger")
 
     content: Content
     entity: Name
