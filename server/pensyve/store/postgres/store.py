@@ -20,7 +20,7 @@ from pensyve.store.protocol import Session
 
 LOCK_WAIT = 15.0
 READERS = 8
-WRITERS = 4
+WRITERS = 8
 
 _READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 # Each statement takes a new snapshot, so a writer sees what was committed while it waited for the lock.
