@@ -60,6 +60,7 @@ async def test_what_recurs_becomes_one_pending_fact_linked_to_its_sources(memory
         ("The worker retries failed jobs", "The worker never retries failed jobs"),
         ("Releases go out on Monday mornings", "Releases go out on Friday mornings"),
         ("Thanks, that looks really good to me!",) * 3,
+        ("What a lovely result! Your support means a lot.",) * 3,
         ("Why does the nightly build fail?",) * 3,
     ],
 )
@@ -90,6 +91,12 @@ async def test_a_captured_lesson_needs_three_episodes_and_stays_private(memory, 
     assert await promoted(memory.acting(project="another")) == 1
     assert len(await facts(memory)) == 1
     assert await facts(memory.acting(user_id="teammate")) == await facts(memory.acting(project="another")) == []
+
+
+async def test_a_captured_lesson_that_is_a_fact_already_is_not_promoted(memory, clock):
+    await memory.call(Remember(entity="python", fact="Always install packages with uv"))
+    await captured(memory, clock, "always install packages with uv.", times=3)
+    assert await promoted(memory) == 0
 
 
 async def test_episodes_of_different_projects_do_not_add_up(memory):

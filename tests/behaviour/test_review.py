@@ -5,7 +5,7 @@ import pytest
 from pensyve.errors import NotAllowed, NotFound, StateConflict
 from pensyve.models.reads import Inspect, Recall
 from pensyve.models.trust import Approve, Forget, Pin, Reject, Restore, ReviewQueue, Settle
-from pensyve.models.writes import Correct, Draft, Ingest, Observe, Remember
+from pensyve.models.writes import AddMessage, Correct, Draft, Ingest, Observe, Remember, StartEpisode
 
 NPM, PNPM = "We use npm to install packages", "We switched from npm to pnpm to install packages"
 
@@ -106,6 +106,8 @@ async def test_a_rejected_text_is_blocked_on_every_path_until_restored(memory):
             assert reply.status == "blocked" and "rejected" in reply.reason
         drafts = [Draft(entity="x", content=variant, source=source) for source in ("captured", "imported", "extracted")]
         assert {receipt.status for receipt in (await writer.call(Ingest(drafts=drafts))).receipts} == {"blocked"}
+    episode = (await memory.call(StartEpisode(participants=["user"]))).episode_id
+    assert (await memory.call(AddMessage(episode_id=episode, role="user", content=variant))).status == "blocked"
     assert (await memory.call(Correct(memory_id=other.id, content=variant))).status == "blocked"
     assert await live(memory, "style") == {("Use tabs", None)}
     assert (await memory.call(Recall(query=NPM, entity="web", as_of="2030-01-01"))).memories == []

@@ -75,6 +75,8 @@ def _is_statement(row: MemoryRow) -> bool:
         or len(query_terms(said)) < 3
     ):
         return False
+    if re.search(r"!(?:\s|$)", said) and not _LASTING.search(said):
+        return False
     if repeats.is_deliberate(row):
         return said == text or not _TASK.match(said)
     return bool(_LASTING.search(said)) and not _TASK.match(said)
@@ -85,13 +87,20 @@ async def _restatements(op: Operation, row: MemoryRow) -> list[MemoryRow]:
     keys = {name: getattr(row, name) for name in Keys.model_fields}
     caller = op.caller.but(**keys, all_projects=False)
     where = Filter(caller, entity=row.entity, any_state=True)
-    facts = Filter(caller, entity=row.entity, any_state=True, types=["semantic", "procedural"])
+    # A raw turn's entity says nothing of its subject, so the fact may be filed under any.
+    facts = Filter(
+        caller,
+        entity=row.entity if repeats.is_deliberate(row) else None,
+        any_state=True,
+        types=["semantic", "procedural"],
+    )
     words = query_terms(row.content)
     async with op.read() as session:
         near = [seq for each in (where, facts) for seq in await session.index.by_terms(words, each, _NEIGHBOURS)]
         found = await memories.by_seq(session, near)
         exact = await memories.select(session, where, "m.digest = :digest", order="m.digest", digest=row.digest)
-    same = exact + [other for other in found.values() if other.digest != row.digest and await _agree(op, row, other)]
+    known = {other.seq for other in exact}
+    same = exact + [other for seq, other in found.items() if seq not in known and await _agree(op, row, other)]
     return [
         other
         for other in same

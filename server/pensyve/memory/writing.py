@@ -135,6 +135,9 @@ def _inherit(draft: Draft, old: MemoryRow) -> Draft:
 async def _barred(op: Operation, session: Session, draft: Draft, keys: Keys) -> str | None:
     hash_keys = [op.hash_key, *await tombstones.imported_keys(session)]
     found = await tombstones.find(session, hash_keys, draft.content, keys.project)
+    # A message is stored with its speaker in front, which must not get its words past a tombstone.
+    if (said := draft.content.removeprefix(f"{draft.source_entity}: ")) != draft.content:
+        found |= await tombstones.find(session, hash_keys, said, keys.project)
     if repeats.is_deliberate(draft):
         found.pop("forgotten", None)
     return next((reason.format(id=found[cause]) for cause, reason in _BLOCKED.items() if cause in found), None)

@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from pensyve.redaction.values import Secret, is_placeholder, is_wordlike
 
-_CUES = ("pass", "pw", "secret", "token", "key", "credential", "auth")
+_CUES = ("pass", "pw", "secret", "token", "key", "credential", "auth", "密", "パスワード")
 _QUALIFIERS = r"(?:_(?:base|value|prod|production|staging|dev|test|local|live|old|new|b64|base64|\d+))*"
-_PASSWORD_NAME = (
-    rf"(?:password|passwd|passphrase|(?<![a-z])pwd|_pw|_pass|(?:db|pg|ssh|require|store|key)pass){_QUALIFIERS}$"
-)
+_PASSWORD_NAME = rf"(?:password|passwd|passphrase|(?<![a-z])(?:pwd?|pass)|(?:db|pg|ssh|require|store|key)pass|密[码碼钥]|パスワード){_QUALIFIERS}$"
 _KEY_NAME = (
     r"(?:secret|(?<!page_)(?<!next_)(?<!pad_)(?<!eos_)(?<!bos_)token|credentials?|^_auth"
     r"|(?:api|secret|private|access|auth|signing|encryption|master|license|account|client|app|admin|service|role"
@@ -22,15 +21,15 @@ _SIGN = r"(?P<sign>[ \t]{0,16}+(?::=|=>|\?=|=(?!=)|:(?!:)(?:\*\*(?= ))?)[ \t]{0,
 _ASSIGNMENT = rf"""{_NAME}(?:\\?["'`]\]?|\*\*)?{_ANNOTATION}{_SIGN}"""
 _FLAG = r"(?:(?<![\w-])(?=--[a-z])|\bENV |\bset )(?P<name>[\w./:-]{3,80}+)(?P<sign> )(?![-=])"
 _SENTENCE = (
-    r"(?i:(?P<name>password|passphrase|secret|token|(?:api|access|secret)[ _]key)"
-    r"(?: (?:for|of|on|to)(?: [\w.@-]{1,40}+){1,4}?)?(?P<sign> (?:is now|is|was|to):? | (?=[\"'`]?[^\s\d]{0,24}+\d)))"
+    r"(?i:(?P<name>password|passphrase|secret|token|(?:api|access|secret)[ _-]key|密码|密碼|パスワード|密钥)"
+    r"(?: (?:for|of|on|to)(?: [\w.@-]{1,40}+){1,4}?)?"
+    r"(?P<sign>(?: is now| is| was| to|'s):? | ?[:=|：是为は] ?| (?=[\"'`]?[^\s\d]{0,24}+\d)))"
 )
+_PAIR = r"""(?:\bname: |\(["'])(?P<name>\w{3,80}+)(?P<sign>["'], ?(?=["'])|\r?\n[ \t]{1,40}+value: )"""
 _QUOTED = r"""[bru]?(?:\\"(.{1,4096}?)\\"|"((?:[^"\\\n]|\\.){0,4096}+)"|'([^'\n]{0,4096}+)'|`([^`\n]{0,4096}+)`)"""
 _BARE = r"""["']?((?:(?![&;,][\w -]{1,32}=|\\n)[!#-&(-_a-~\u00a1-\u1fff]){1,%s}+)"""
-_CODE = (
-    r"[&*]?[A-Za-z_][\w:]*(?:[.?!]+[A-Za-z_]\w*)*"
-    r"(?:[(\[<](?:[\w.,\[\]<>() -]*[)\]>].*|[A-Za-z_.$,(]*)|(?:\.[A-Za-z_]+)+!?)"
-)
+_WORDS = r"[A-Za-z_]++(?:\d{1,3}+[a-z_]*+)?"
+_CODE = rf"[&*]?{_WORDS}(?:(?:[?!]?\.|::|->){_WORDS})*(?:[(\[<].*|\)[.\[].*|(?:\.[A-Za-z_]+)!?)"
 _JUDGED_LENGTH = 120
 
 
@@ -38,17 +37,17 @@ def find(text: str, lowered: str) -> Iterator[Secret]:
     """Every value that is assigned to a name such as `DB_PASSWORD` or `apiKey`."""
     if not any(cue in lowered for cue in _CUES):
         return
-    for pattern in (_ASSIGNMENT, _FLAG, _SENTENCE):
+    for pattern in (_ASSIGNMENT, _FLAG, _PAIR, _SENTENCE):
         position = 0
         for match in re.finditer(pattern, text):
-            kind = _kind(match["name"]) if match.start() >= position else None
+            kind = _kind(match["name"][-60:]) if match.start() >= position else None
             if kind and (span := _value(match, kind, in_sentence=pattern is _SENTENCE)):
                 yield Secret(*span, kind)
                 position = span[1]
 
 
+@lru_cache(maxsize=256)
 def _kind(name: str) -> str | None:
-    name = name[-60:]
     if not any(cue in name.lower() for cue in _CUES):
         return None
     words = re.sub(r"(?<=[a-z])(?=[A-Z0-9])|[ .-]", "_", name).lower()
@@ -65,20 +64,21 @@ def _value(name: re.Match[str], kind: str, *, in_sentence: bool) -> tuple[int, i
     if quoted := re.compile(_QUOTED).match(text, start):
         group = quoted.lastindex or 0
         value = quoted[group]
-        is_secret = _stands_out(value, kind) if in_sentence and name["sign"] == " " else _is_literal(value, name, kind)
+        is_secret = (
+            _stands_out(value, kind) if in_sentence and "s" not in name["sign"] else _is_literal(value, name, kind)
+        )
         return quoted.span(group) if is_secret and not is_placeholder(value) else None
     if not (bare := re.compile(_BARE % _JUDGED_LENGTH).match(text, start)):
         return None
     value = _trim(bare[1])
-    if is_placeholder(value) or re.fullmatch(_CODE, value) or re.match(r"[{\[(]|![A-Za-z]+$|[*&][a-z_-]+$", value):
+    if is_placeholder(value) or _is_code(value, name) or re.match(r"[{\[(]|![A-Za-z]+$|[*&][a-z_-]+$", value):
         return None
     if in_sentence:
         is_secret = _stands_out(value, kind)
+    elif _is_variable(name, bare, kind):
+        return None
     elif _is_setting(name, bare):
-        is_variable = not name["name"].isupper() and re.fullmatch(
-            r"(?:[a-z]+_)*(?:password|pwd?|secret|token|key)", value
-        )
-        is_secret = _is_literal(value, name, kind) and not is_variable
+        is_secret = _is_literal(value, name, kind)
     else:
         is_secret = _is_literal(value, name, kind) and not is_wordlike(value)
     if is_secret and (whole := re.compile(_BARE % "").match(text, start)):
@@ -90,9 +90,28 @@ def _trim(value: str) -> str:
     return value if value.endswith(("...", "()")) else value.rstrip(".,;:)]}\\")
 
 
+def _is_code(value: str, name: re.Match[str]) -> bool:
+    is_env_line = name["name"].isupper() and name["sign"] == "="
+    if is_env_line and not re.search(r"(?i)[(\[]|env|conf|settings|secrets\.|var\.|self\.|this\.", value):
+        return False
+    return re.fullmatch(_CODE, value) is not None
+
+
+def _is_variable(name: re.Match[str], value: re.Match[str], kind: str) -> bool:
+    """Whether this is code that passes on a variable, or gives a type, rather than a value."""
+    word, sign = _trim(value[1]), name["sign"]
+    if sign == ": " and kind != "password" and re.fullmatch(r"(?:[A-Z][a-z]+)*(?:Token|Credentials?|Key)", word):
+        return True
+    if not re.fullmatch(r"[a-z_]+|[a-z]+(?:[A-Z][a-z]+)+", word) or (name["name"].isupper() and sign != " = "):
+        return False
+    is_argument = value[1].endswith((")", ",", ";"))
+    is_named_alike = any(cue in word.lower() for cue in _CUES)
+    return word == name["name"] or (is_named_alike and (is_argument or sign == " = "))
+
+
 def _is_setting(name: re.Match[str], value: re.Match[str]) -> bool:
     """Whether this is `NAME=value` or a whole line of a settings file, rather than a colon in a sentence."""
-    if name["sign"] == "=":
+    if name["sign"] == "=" or "value:" in name["sign"]:
         return True
     before = name.string[max(0, name.start() - 40) : name.start()].rpartition("\n")[2]
     after = name.string[value.end() : value.end() + 40].partition("\n")[0].strip()
@@ -104,10 +123,12 @@ def _is_setting(name: re.Match[str], value: re.Match[str]) -> bool:
 
 def _is_literal(value: str, name: re.Match[str], kind: str) -> bool:
     """Whether a value given to this name is a credential. Tokens and keys also name harmless things."""
+    if name["sign"].rstrip().endswith(",") and not name["name"].isupper():
+        return False
     if kind == "password":
         is_label = " " in value and "pass" in value.lower()
         is_count = name["name"].lower().endswith("pass") and not name["name"].isupper() and is_wordlike(value)
-        return len(value) >= 3 and not is_label and not (is_count and len(value) < 6)
+        return len(value) >= 3 and not is_label and not (is_count and (len(value) < 6 or name["name"] == "pass"))
     if kind == "key":
         return _stands_out(value, kind) and re.fullmatch(r"[A-Za-z0-9+/=]+", value) is not None
     if " " in value:
@@ -121,5 +142,5 @@ def _stands_out(value: str, kind: str) -> bool:
     """Whether a value is a credential by its looks, where little else says so."""
     has_both = re.search(r"\d", value) and re.search(r"[A-Za-z]", value)
     is_name = re.fullmatch(r"[a-z]+\d?(?:[/_.-][a-z]+\d?)+|[A-Z]{2,5}-?\d+|.*-[a-z]+ed", value[:_JUDGED_LENGTH])
-    shortest = 6 if kind == "password" else 16
+    shortest = 6 if kind == "password" else 12
     return bool(has_both) and len(value) >= shortest and " " not in value and not is_name and not is_wordlike(value)

@@ -48,6 +48,7 @@ _IN_CONTEXT = (
         r"""(?![^\s/@"',]{0,64}+@|[^\s/@.:]{0,32}+/[^\s/@.]{1,32}+@)""",
     ),
     ("url-password", "://", r"://([0-9a-fA-F]{32,64})@"),
+    ("url-password", "@tcp(", r"(?<=\w):([^\s:]{1,128}?)@tcp\("),
     ("webhook", "hooks.slack.com", r"hooks\.slack\.com/(?:services|workflows|triggers)/([A-Za-z0-9/]{20,})"),
     ("webhook", "/api/webhooks/", r"discord(?:app)?\.com/api/webhooks/\d{1,24}/([\w-]{20,})"),
     ("url-signature", "sig= signature=", r"(?i:[?&](?:sig|x-amz-signature|x-goog-signature))=([\w%+/=-]{20,})"),

@@ -7,7 +7,7 @@ MARKER = "[REDACTED]"
 
 _PLACEHOLDER = r"""(?x)
     \$[{(].* | \$(?:env:)?(?:[A-Z_][A-Z0-9_]*|[a-z_][A-Za-z_]*|\d)(?:[/\\].*)? | \$\$.*[A-Z_]{4}
-  | <.*> | <[A-Za-z_-]+ | [\#%]?\{\{?[\w .\[\]'"|()-]*\}*  | %\w+% | %(?:\(\w+\))?s | :[a-z_]+ | \[[A-Za-z _]*\]?
+  | <.*> | <[A-Za-z_-]+(?:>\])? | [\#%]?\{\{?[\w .\[\]'"|()-]*\}*  | %\w+% | %(?:\(\w+\))?s | :[a-z_]+ | \[[A-Za-z _]*\]?
   | [A-Z]+(?:_[A-Z0-9]+)+
   | (?:~|\.{1,2})/[\w./-]* | (?:/[a-z_.][a-z0-9_.-]*){2,}/? | (?:op|vault|env|file|arn|ssm|https?):[\w/].*
   | [\W_]* | (?i:
@@ -21,6 +21,7 @@ _KEYWORDS = """
     str string secretstr bytes int number bool boolean any text varchar await new
     bcrypt scrypt argon2 argon2i argon2id pbkdf2 md5 sha1 sha256 sha-256 sha512 scram-sha-256 base64 utf-8 oauth2
 """
+_KEYWORD_SET = frozenset(_KEYWORDS.split())
 
 
 class Secret(NamedTuple):
@@ -33,7 +34,7 @@ class Secret(NamedTuple):
 
 def is_placeholder(value: str) -> bool:
     """Whether the value only stands for a secret, or says something about one."""
-    if value.startswith(MARKER[:-1]) or value.lower() in _KEYWORDS.split():
+    if value.startswith(MARKER[:-1]) or value.lower() in _KEYWORD_SET:
         return True
     return re.fullmatch(_PLACEHOLDER, value[:200]) is not None
 
