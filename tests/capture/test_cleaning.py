@@ -73,7 +73,7 @@ def test_a_pasted_log_is_cut_to_its_ends():
         "ok",
         "Yes, please go ahead!",
         "thanks, that looks great",
-        "run the tests",
+        "run the tests and commit",
         "Noted, I will do that.",
         "👍",
         "好的",

@@ -48,6 +48,16 @@ _FILLER = set(
     )
 )
 
+# Words of any day's work on any project.
+_ROUTINE = set(
+    re.findall(
+        r"\S+",
+        """add added branch broken build change changed changes check code commit committed error errors explain fail
+        failed failing fails file files finish finished fix fixed green issue list make merge open pass passed passes
+        passing pr push pushed ran rerun revert run show start step task test tests undo update updated use""",
+    )
+)
+
 _TOKEN = string.ascii_letters + string.digits + string.punctuation
 _LONGEST_SCAN = 200_000
 _LONGEST_KEPT = 4_000
@@ -136,7 +146,9 @@ def content_words(text: str) -> list[str]:
 
 def is_substantive(text: str) -> bool:
     """False for chatter such as "ok, go ahead" or "run the tests", which means nothing in another conversation."""
-    return len(set(content_words(text))) >= 3
+    words = set(content_words(text))
+    specific = words - _ROUTINE
+    return len(specific) >= 2 or (len(words) >= 3 and bool(specific))
 
 
 def sentences(text: str) -> list[str]:

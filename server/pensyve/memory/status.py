@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
+from pensyve.memory import extraction
 from pensyve.memory.operation import Operation, handles
 from pensyve.memory.views import view
 from pensyve.models.activity import Done, LogInjection
@@ -23,6 +24,7 @@ async def status(op: Operation, request: Status) -> StatusReport:
     async with op.read() as session:
         if problem := await op.encoder.problem(session):
             problems.append(problem)
+        problems += await extraction.problems(op, session)
         rows = await session.run(
             "SELECT m.memory_type, count(*) AS total_memories, count(m.archived_at) AS archived,"
             " count(*) FILTER (WHERE NOT m.embedded) AS pending_vectors,"

@@ -1,0 +1,88 @@
+"""What 2,000 captured turns of ordinary work do to the prompt hook on the coding projects.
+
+    python -m benchmarks.captured [PROJECT.json ...]
+
+Each project is scored, its store is given the turns through the Stop hook, and it is scored again. An injected
+turn counts against `silent` and `precision`, since no turn holds a lesson.
+"""
+
+import json
+import re
+import statistics
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from pathlib import Path
+
+from benchmarks.ordinary_work import turns
+from tests.capture.transcripts import Claude, Codex
+from tests.support.product import Product, Server
+
+TURNS = 2000
+TURNS_PER_CONVERSATION = 20
+ALLOWED_FALL = 0.05
+
+Scores = dict[str, list[bool]]
+
+
+def store(server: Server, memories: list[dict]) -> dict[str, str]:
+    """Store the memories as an agent would, and return the key of each by the start of its id."""
+    ids: dict[str, str] = {}
+    for memory in memories:
+        text = ("[procedural] " if memory["kind"] == "procedural" else "") + memory["text"]
+        if memory["kind"] == "semantic" or "replaces" in memory:
+            replaces = {"supersedes": ids[memory["replaces"]]} if "replaces" in memory else {}
+            reply = server.call("remember", entity=memory["entity"], fact=text, event_time=memory["at"], **replaces)
+        else:
+            reply = server.call("observe", about_entity=memory["entity"], content=text, event_time=memory["at"])
+            server.call("episode_end", episode_id=reply["episode_id"])
+        ids[memory["key"]] = reply["id"]
+    return {memory_id[:8]: key for key, memory_id in ids.items()}
+
+
+def capture(server: Server, project: dict, folder: Path) -> int:
+    """Hold conversations on both hosts until the store has gained enough turns, and return how many."""
+    before = server.call("status")["stats"]["total_memories"]
+    texts = [turn.text for turn in turns(project, 2 * TURNS)]
+    for number, start in enumerate(range(0, len(texts), TURNS_PER_CONVERSATION)):
+        writer = (Claude, Codex)[number % 2](folder, server.cwd)
+        for index in range(start, start + TURNS_PER_CONVERSATION, 2):
+            writer.exchange(texts[index], texts[index + 1])
+        server.hook("Stop", writer.session, transcript_path=str(writer.path))
+        if server.call("status")["stats"]["total_memories"] - before >= TURNS:
+            break
+    while (stats := server.call("status")["stats"])["pending_vectors"]:
+        server.hook("Stop", writer.session, transcript_path=str(writer.path))
+        time.sleep(1)
+    return stats["total_memories"] - before
+
+
+def score(server: Server, project: dict, keys: dict[str, str], scores: Scores, label: str) -> None:
+    for number, prompt in enumerate(project["prompts"]):
+        context = server.injected("UserPromptSubmit", f"{label}-{number}", prompt=prompt["text"])
+        shown = [keys.get(start) for start in re.findall(r"^- \[([0-9a-f]{8}),", context, re.MULTILINE)]
+        scores["precision"] += [key in prompt["relevant"] + prompt.get("acceptable", []) for key in shown]
+        if prompt["relevant"]:
+            scores["hit"].append(any(key in prompt["relevant"] for key in shown))
+        else:
+            scores["silent"].append(not shown)
+
+
+def main() -> int:
+    before: Scores = defaultdict(list)
+    after: Scores = defaultdict(list)
+    for path in list(map(Path, sys.argv[1:])) or sorted((Path(__file__).parent / "data/coding").glob("*.json")):
+        project = json.loads(path.read_bytes())
+        with tempfile.TemporaryDirectory() as scratch, Product(scratch).mcp() as server:
+            keys = store(server, project["memories"])
+            score(server, project, keys, before, "before")
+            print(f"{project['project']}: {capture(server, project, Path(scratch))} turns captured", file=sys.stderr)
+            score(server, project, keys, after, "after")
+    means = {name: [statistics.fmean(scores[name] or [0]) for scores in (before, after)] for name in sorted(before)}
+    print(json.dumps({name: {"before": round(a, 3), "after": round(b, 3)} for name, (a, b) in means.items()}))
+    return any(a - b > ALLOWED_FALL for a, b in means.values())
+
+
+if __name__ == "__main__":
+    sys.exit(main())
