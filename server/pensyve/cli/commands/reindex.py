@@ -21,16 +21,13 @@ def command(as_json: AsJson = False) -> None:
 
 async def _reindex(client: Client) -> dict[str, int]:
     memory = local_memory(client, "reindex")
-    # Rebuilding drops the old vectors, which a mistyped model name must not cost.
     has_model = await client.fetch_model(progress=True)
-    namespaces = [client.caller.namespace]
-    if isinstance(memory.store, SqliteStore):
-        if damage := await memory.store.check():
-            raise StoreCorrupt(f"the memories themselves are damaged ({damage[0]}); run `pensyve doctor`")
-        if await memory.store.check_index():
-            namespaces = await memory.store.replace_index()
-        elif not has_model:
+    namespaces = await _replace_damaged_index(memory.store) if isinstance(memory.store, SqliteStore) else None
+    if namespaces is None:
+        # Rebuilding drops the old vectors, which a mistyped model name must not cost.
+        if not has_model:
             raise Unavailable(f"cannot load the model {memory.encoder.name}; check PENSYVE_MODEL and the network")
+        namespaces = [client.caller.namespace]
     clients = [client.acting(namespace=namespace, checkout=None) for namespace in namespaces]
     with Progress(console=Console(stderr=True)) as bar:
         words = bar.add_task("Words", total=None)
@@ -43,3 +40,10 @@ async def _reindex(client: Client) -> dict[str, int]:
     if not has_model:
         warn("the model is not available, so recall goes by words until it is")
     return {"indexed": indexed, "pending_vectors": 0 if has_model else indexed}
+
+
+async def _replace_damaged_index(store: SqliteStore) -> list[str] | None:
+    """The namespaces that lost their index, or None if it was sound."""
+    if damage := await store.check():
+        raise StoreCorrupt(f"the memories themselves are damaged ({damage[0]}); run `pensyve doctor`")
+    return await store.replace_index() if await store.check_index() else None
