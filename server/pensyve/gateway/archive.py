@@ -23,7 +23,7 @@ from pensyve.transfer.restore import import_export
 
 IMPORT = "/v1/import"
 
-_LINES = {"application/x-ndjson": {"schema": {"type": "string"}}}
+_FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 _USER = {"name": "user_id", "in": "query", "schema": {"type": "string"}, "description": "Whose personal memories"}
 _DRY_RUN = {"name": "dry_run", "in": "query", "schema": {"type": "boolean"}, "description": "Count, and store nothing"}
 
@@ -46,7 +46,7 @@ def add_routes(app: FastAPI, access: Access) -> None:
         "/v1/export",
         summary="Export the namespace",
         operation_id="export",
-        responses={200: {"content": _LINES}},
+        response_class=_Lines,
         openapi_extra={"parameters": [_USER]},
     )
     async def export(http: Request) -> _Lines:
@@ -67,7 +67,7 @@ def add_routes(app: FastAPI, access: Access) -> None:
         summary="Import an export",
         operation_id="import",
         response_model=Imported,
-        openapi_extra={"parameters": [_USER, _DRY_RUN], "requestBody": {"required": True, "content": _LINES}},
+        openapi_extra={"parameters": [_USER, _DRY_RUN], "requestBody": {"required": True, "content": _FILE}},
     )
     async def import_(http: Request) -> JSONResponse:
         """Needs the write role. Sending it again adds nothing."""
@@ -76,10 +76,10 @@ def add_routes(app: FastAPI, access: Access) -> None:
             raise NotAllowed("this needs a key with the write role, and this key's role is read")
         # An export is checked whole before anything changes. The file has no name, so it cannot outlive the request.
         try:
-            with tempfile.SpooledTemporaryFile(2**20, dir=private_folder(access.settings.path)) as file:
+            with tempfile.TemporaryFile(dir=private_folder(access.settings.path)) as file:
                 async for chunk in http.stream():
                     await anyio.to_thread.run_sync(file.write, chunk)
-                report = await import_export(client, file, dry_run=options.dry_run)  # type: ignore[arg-type]
+                report = await import_export(client, file, dry_run=options.dry_run)
         except OSError as error:
             raise Unavailable(f"the gateway has no room for the import ({error.strerror}); tell its operator") from None
         return JSONResponse(report.public())

@@ -18,6 +18,7 @@ from pensyve.gateway.arguments import IDEMPOTENCY_HEADER, claims, gathered, json
 from pensyve.models.base import Model, Request, reply_adapter
 from pensyve.models.caller import Keys
 
+_ID = {"type": "string", "pattern": "^[0-9a-fA-F-]{8,36}$", "description": "An id, or its first 8 or more characters"}
 _ALL_PROJECTS = {"type": "boolean", "description": "Look in every project"}
 
 
@@ -83,16 +84,27 @@ class Route:
     def _described(self) -> dict[str, Any]:
         fields = {name: schema for name, schema in self._fields.items() if name != "files"} | self._scope
         text = {"type": "string"}
-        parameters = [{"name": name, "in": "path", "required": True, "schema": text} for name in self._in_path]
+        parameters = [
+            {"name": name, "in": "path", "required": True, "schema": _ID if name.endswith("_id") else text}
+            for name in self._in_path
+        ]
         if self.request.needs != "read":
             parameters.append({"name": IDEMPOTENCY_HEADER, "in": "header", "schema": text})
         if self.method in ("GET", "DELETE"):
-            parameters += [{"name": name, "in": "query", "schema": schema} for name, schema in fields.items()]
+            parameters += [
+                {"name": name, "in": "query", "schema": _without_null(schema)} for name, schema in fields.items()
+            ]
             return {"parameters": parameters}
         required = [name for name in self._schema.get("required", []) if name in fields]
         body = {"type": "object", "properties": fields, "required": required, "additionalProperties": False}
         content = {"application/json": {"schema": body}}
         return {"parameters": parameters, "requestBody": {"required": bool(required), "content": content}}
+
+
+def _without_null(schema: dict[str, Any]) -> dict[str, Any]:
+    """A query has no way to say null."""
+    rest = {key: value for key, value in schema.items() if key != "anyOf" and value is not None}
+    return rest | dict(schema.get("anyOf", [{}])[0])
 
 
 def _inlined(schema: Any, definitions: Mapping[str, Any]) -> Any:

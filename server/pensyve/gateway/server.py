@@ -12,17 +12,14 @@ import anyio
 import uvicorn
 from starlette.types import ASGIApp
 
-from pensyve.client.upkeep import keep_up
 from pensyve.config import GatewaySettings
 from pensyve.errors import InvalidInput, Unavailable
-from pensyve.gateway.access import Access, Identity
+from pensyve.gateway.access import Access
 from pensyve.gateway.app import create_app
 from pensyve.gateway.guards import is_loopback
 from pensyve.gateway.telemetry import JsonLines, logger
-from pensyve.memory import LocalMemory
-from pensyve.problems import summary
+from pensyve.gateway.upkeep import TendedMemory, tend_for_ever
 
-_UPKEEP_EVERY = 300
 _TIME_TO_FINISH = 20
 # Longer than clients and proxies keep an idle connection, so that they never reuse one that is being closed.
 _KEEP_ALIVE = 75
@@ -30,7 +27,7 @@ _KEEP_ALIVE = 75
 
 async def serve(settings: GatewaySettings) -> None:
     _log_to_stderr()
-    backend = LocalMemory(settings)
+    backend = TendedMemory(settings)
     try:
         access = Access(backend, settings)
         if await access.keyless() and not is_loopback(settings.host):
@@ -44,7 +41,7 @@ async def serve(settings: GatewaySettings) -> None:
             app = create_app(access)
             logger.info("serving %s%s", address(listener), ", without keys" if await access.keyless() else "")
             async with anyio.create_task_group() as background:
-                background.start_soon(_keep_up_for_ever, access)
+                background.start_soon(tend_for_ever, access, backend.due)
                 await run(app, listener)
                 background.cancel_scope.cancel()
     finally:
@@ -92,24 +89,6 @@ def _signals_end_only_uvicorn() -> Iterator[None]:
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)
-
-
-async def upkeep(access: Access) -> None:
-    """One round. A lease in the store lets only one gateway consolidate a namespace."""
-    for namespace in await access.namespaces():
-        try:
-            await keep_up(access.client(Identity(None, namespace)))
-        except Exception as error:
-            logger.warning("upkeep failed: %s", summary(error), extra={"fields": {"namespace": namespace}})
-
-
-async def _keep_up_for_ever(access: Access) -> None:
-    while True:
-        try:
-            await upkeep(access)
-        except Unavailable as error:
-            logger.warning("upkeep failed: %s", error)
-        await anyio.sleep(_UPKEEP_EVERY)
 
 
 def _log_to_stderr() -> None:

@@ -31,6 +31,14 @@ class KeyRefused(NotAllowed):
     """The gateway does not know the key, which says nothing about the request."""
 
 
+class OverLimit(Unavailable):
+    """The key is past its rate limit for `seconds` more."""
+
+    def __init__(self, message: str, seconds: int) -> None:
+        super().__init__(message)
+        self.seconds = seconds
+
+
 def hurried() -> bool:
     return _time_left() < _HURRY
 
@@ -59,7 +67,7 @@ class Link:
         wait += len(body) / _BYTES_A_SECOND
         if hurried():
             # After one full wait, hooks only glance at the gateway, until it answers one or the mark is old.
-            wait = _GLANCE if self._slow() else min(wait, _HURRIED_WAIT)
+            wait = min(wait, _GLANCE if self._slow() else _HURRIED_WAIT)
         http, started = self._http, time.monotonic()
         try:
             with anyio.fail_after(wait):
@@ -107,6 +115,8 @@ class Link:
     def _error(self, response: httpx.Response) -> PensyveError:
         with suppress(ValueError, KeyError, TypeError):
             name, message = response.headers[wire.ERROR_HEADER], str(response.json()["error"])
+            if response.status_code == httpx.codes.TOO_MANY_REQUESTS:
+                return OverLimit(message, int(response.headers["retry-after"]))
             return KeyRefused(message) if "www-authenticate" in response.headers else wire.error_named(name, message)
         if response.status_code == httpx.codes.REQUEST_ENTITY_TOO_LARGE:
             return InvalidInput(f"a proxy before {self.name} found the request too large; raise its limit")

@@ -10,18 +10,25 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, cast
 
+import anyio
+
 from pensyve.config import Settings
-from pensyve.errors import PensyveError, Unavailable
+from pensyve.errors import NotFound, PensyveError, Unavailable
 from pensyve.files import printable
 from pensyve.models.activity import Done, LogInjection
+from pensyve.models.archive import Export, Load
 from pensyve.models.base import R, Request, reply_adapter
 from pensyve.models.caller import Caller
+from pensyve.models.capture import Capture
+from pensyve.models.memory import Version
 from pensyve.models.reads import Inspect, Stats, Status, StatusReport
+from pensyve.models.transfer import Extract, ListReviewed, RefreshDocument, Screen
 from pensyve.models.trust import Consolidate, Erase, Erased, VerifyAudit
-from pensyve.models.writes import AddMessage, Correct, EndEpisode, EpisodeEnded, Observe, Remember, Withheld
+from pensyve.models.upkeep import CheckIndex, RebuildWords
+from pensyve.models.writes import AddMessage, Correct, EndEpisode, EpisodeEnded, Ingest, Observe, Remember, Withheld
 from pensyve.problems import Problems
 from pensyve.remote import outbox
-from pensyve.remote.link import KeyRefused, Link, hurried
+from pensyve.remote.link import KeyRefused, Link, OverLimit, hurried
 from pensyve.remote.outbox import Letter, Outbox
 from pensyve.remote.wire import Envelope
 
@@ -29,13 +36,16 @@ from pensyve.remote.wire import Envelope
 _CAN_WAIT: dict[str, type[Request[Any]]] = {
     kind.__name__: kind for kind in (Remember, Observe, AddMessage, Correct, EndEpisode)
 }
-_LONG_JOBS = (Consolidate, VerifyAudit)
+_LONG_JOBS = (Consolidate, VerifyAudit, Extract, Erase, RebuildWords, CheckIndex)
+# An import or an export is many of these, and waits for the rate limit rather than fail halfway.
+_PAGES = (Export, Load, Ingest, Capture, Screen, RefreshDocument, ListReviewed)
 
 WRITE_WAIT = 5.0
 _WAIT = 10.0
 _LONG_WAIT = 600.0
 _DELIVERY_TIME = 10.0
 _HURRIED_DELIVERY_TIME = 0.5
+_BEHIND = "earlier writes are still being sent"
 
 
 class RemoteMemory:
@@ -55,8 +65,7 @@ class RemoteMemory:
         elif isinstance(request, LogInjection):
             reply = await self._log(request, caller)
         else:
-            await self._catch_up()
-            reply = await self._send(request, caller)
+            reply = await self._after_queued(request, caller)
         return cast(R, reply)
 
     async def deliver(self) -> None:
@@ -68,11 +77,26 @@ class RemoteMemory:
         await self._link.close()
 
     async def _send(self, request: Request[R], caller: Caller) -> R:
-        wait = WRITE_WAIT if type(request).__name__ in _CAN_WAIT else _WAIT
-        if isinstance(request, _LONG_JOBS) or request.needs == "admin":
-            wait = _LONG_WAIT
         kind = type(request)
-        return cast(R, await self._link.send(kind.__name__, Envelope.of(request, caller), reply_adapter(kind), wait))
+        wait = WRITE_WAIT if kind.__name__ in _CAN_WAIT else _LONG_WAIT if kind in _LONG_JOBS else _WAIT
+        while True:
+            try:
+                return cast(
+                    R, await self._link.send(kind.__name__, Envelope.of(request, caller), reply_adapter(kind), wait)
+                )
+            except OverLimit as limit:
+                if hurried() or kind not in _PAGES:
+                    raise
+                await anyio.sleep(limit.seconds)
+
+    async def _after_queued(self, request: Request[R], caller: Caller) -> R:
+        """A read should find queued writes but can do without. A change must not overtake them."""
+        if request.needs == "read":
+            with suppress(Unavailable):
+                await self._catch_up()
+        elif not await (self._catch_up() if hurried() else self._deliver(math.inf)):
+            raise Unavailable(f"{_BEHIND}; try again in a moment")
+        return await self._send(request, caller)
 
     async def _send_or_queue(self, request: Request[Any], caller: Caller) -> object:
         # The first attempt has the key too, since it may arrive and only its reply be lost.
@@ -80,7 +104,7 @@ class RemoteMemory:
         try:
             if await self._catch_up():
                 return await self._send(request, caller)
-            cause = "earlier writes are still being sent"
+            cause = _BEHIND
         except Unavailable as error:
             cause = str(error).partition(";")[0]
         envelope = Envelope.of(request, caller.but(made_at=made_at))
@@ -94,8 +118,7 @@ class RemoteMemory:
     async def _status(self, request: Status, caller: Caller) -> StatusReport:
         """It answers without the gateway too, since that is when people ask."""
         try:
-            await self._catch_up()
-            report = await self._send(request, caller)
+            report = await self._after_queued(request, caller)
         except Unavailable as error:
             report = StatusReport(
                 mode="remote",
@@ -109,14 +132,13 @@ class RemoteMemory:
 
     async def _erase(self, request: Erase, caller: Caller) -> Erased:
         """The text must also go from the writes that are on this disk."""
+        story: list[Version] = []
         try:
-            await self._catch_up()
-            story = []
             if request.memory_id and self._outbox.holds_any():
-                story = (
-                    await self._send(Inspect(memory_id=request.memory_id), caller.but(all_projects=True))
-                ).history or []
-            reply = await self._send(request, caller)
+                with suppress(NotFound):
+                    found = await self._send(Inspect(memory_id=request.memory_id), caller.but(all_projects=True))
+                    story = found.history or []
+            reply = await self._after_queued(request, caller)
         except Unavailable as error:
             if count := self._outbox.erase(request.entity, [], []):
                 raise Unavailable(f"erased {count} of the writes queued here, but nothing else: {error}") from None
@@ -131,8 +153,12 @@ class RemoteMemory:
         return Done()
 
     async def _catch_up(self) -> bool:
-        """Give queued writes a moment to go first, so that they keep their order and a read finds them."""
-        return await self._deliver(_HURRIED_DELIVERY_TIME if hurried() else _DELIVERY_TIME)
+        """Give queued writes a moment to go first. One that is cut off is sent again later."""
+        if not hurried():
+            return await self._deliver(_DELIVERY_TIME)
+        with anyio.move_on_after(_HURRIED_DELIVERY_TIME):
+            return await self._deliver(math.inf)
+        return False
 
     async def _deliver(self, seconds: float) -> bool:
         """Whether the queue is now empty."""

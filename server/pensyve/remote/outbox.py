@@ -20,18 +20,25 @@ from pensyve.files import printable, private_folder, write_private
 from pensyve.models.fields import normalised
 from pensyve.remote.wire import Envelope
 
+_SHORTEST_QUOTE = 16
+
 
 class Letter(Envelope):
     operation: str
     refusal: str | None = None
 
     def concerns(self, entity: str | None, texts: Collection[str], ids: Collection[str]) -> bool:
+        """Whether erasing that entity, or the memories with those texts and ids, takes this write too."""
+
         def given(*names: str) -> set[str]:
             return {normalised(value) for name in names if isinstance(value := self.request.get(name), str)}
 
+        erased = {normalised(text) for text in texts}
+        quotes = [text for text in erased if len(text.encode()) >= _SHORTEST_QUOTE]
         return bool(
             (entity and normalised(entity) in given("entity", "about_entity", "source_entity", "role"))
-            or given("fact", "content") & {normalised(text) for text in texts}
+            or erased & given("fact", "content")
+            or any(quote in own for own in given("content") for quote in quotes)
             or any(whole.startswith(prefix) for prefix in given("memory_id", "supersedes") for whole in ids)
         )
 

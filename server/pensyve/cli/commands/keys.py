@@ -77,7 +77,10 @@ def _settings() -> Settings:
 
 def _with_store(job: Callable[[Store], Awaitable[T]]) -> T:
     async def opened() -> T:
-        store = open_store(_settings())
+        settings = _settings()
+        if settings.url:
+            warn("keys are kept in the gateway's own store and PENSYVE_URL is not used; run this where it serves")
+        store = open_store(settings)
         try:
             return await job(store)
         finally:

@@ -1,0 +1,100 @@
+"""Where requests may come from, how large they may be, and what is written down about them."""
+
+import json
+import logging
+
+import anyio
+import pytest
+
+from pensyve.errors import Unavailable
+from pensyve.gateway.telemetry import JsonLines
+from pensyve.store import api_keys
+
+FACT = {"entity": "deploy", "fact": "Releases go out on Tuesdays"}
+
+
+def port_of(gateway):
+    return int(gateway.url.rpartition(":")[2])
+
+
+@pytest.mark.parametrize(
+    ("header", "value", "allowed"),
+    [
+        ("Host", "localhost:{port}", True),
+        ("Host", "[::1]:{port}", True),
+        ("Origin", "http://localhost:{port}", True),
+        ("Host", "site.example:{port}", False),
+        ("Host", "localhost.site.example", False),
+        ("Host", "127.0.0.1.site.example", False),
+        ("Host", "site.example@localhost", False),
+        ("Host", "[", False),
+        ("Origin", "https://site.example", False),
+        ("Origin", "http://localhost:1", False),
+        ("Origin", "http://localhost:port", False),
+        ("Origin", "null", False),
+    ],
+)
+async def test_without_keys_only_this_machines_names_and_pages_are_served(gateway, header, value, allowed):
+    headers = {header: value.format(port=port_of(gateway))}
+    http = gateway.http()
+    assert (await http.post("/v1/remember", json=FACT, headers=headers)).status_code == (200 if allowed else 403)
+    for path in ("/mcp", "/ui/", "/metrics"):
+        assert ((await http.get(path, headers=headers)).status_code != 403) == allowed
+
+
+async def test_with_keys_any_host_is_served(gateway):
+    http = gateway.http(await gateway.key("alice"))
+    assert (await http.get("/v1/stats", headers={"Host": "memory.example.com"})).status_code == 200
+
+
+@pytest.mark.parametrize("path", ["/v1/remember", "/mcp", "/ui/"])
+async def test_a_declared_body_is_refused_before_it_is_sent(gateway, path):
+    async with await anyio.connect_tcp("127.0.0.1", port_of(gateway)) as stream:
+        await stream.send(f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: 1048577\r\n\r\n".encode())
+        assert (await stream.receive()).startswith(b"HTTP/1.1 413")
+
+
+@pytest.mark.parametrize("path", ["/v1/remember", "/mcp"])
+async def test_a_chunked_body_is_refused_at_the_limit(gateway, path):
+    async def chunks():
+        for _ in range(20):
+            yield b" " * 100_000
+
+    response = await gateway.http().post(path, content=chunks(), headers={"Content-Type": "application/json"})
+    assert response.status_code == 413 and "1 MB" in response.json()["error"]
+
+
+async def test_logs_and_metrics_name_routes_and_never_text(gateway, caplog, monkeypatch):
+    caplog.set_level(logging.INFO, "pensyve.gateway")
+    key = await gateway.key("alice")
+    http = gateway.http(key)
+    await http.post("/v1/remember", json={"entity": "zebra", "fact": "zebra"})
+    await http.delete("/v1/entities/zebra?reason=zebra")
+    for path in ("/zebra", "/v1/memories/zebra", "/ui/zebra?q=zebra", "/ui/static/zebra", "/internal/zebra"):
+        await http.get(path)
+
+    async def fail(request, caller):
+        raise KeyError(request.query)
+
+    monkeypatch.setattr(gateway.access.backend, "call", fail)
+    failed = await http.post("/v1/recall", json={"query": "zebra"})
+    metrics = (await http.get("/metrics")).text
+
+    lines = [JsonLines().format(record) for record in caplog.records]
+    assert failed.status_code == 500 and any('"exception": "KeyError"' in line for line in lines)
+    assert not [text for text in [*lines, metrics, failed.text] if "zebra" in text or key in text]
+    expected = {"method": "DELETE", "route": "/v1/entities/{entity}", "status": 200, "key": "alice"}
+    assert json.loads(lines[1]).items() >= expected.items()
+    assert 'pensyve_requests_total{method="POST",route="/v1/remember",status="200"} 1.0' in metrics
+
+
+async def test_a_store_that_is_down_makes_the_gateway_unready_but_not_dead(gateway, monkeypatch):
+    async def down(store):
+        raise Unavailable("cannot reach db.internal")
+
+    monkeypatch.setattr(api_keys, "ever_made", down)
+    http = gateway.http()
+    unready, refused = await http.get("/v1/ready"), await http.get("/v1/stats")
+    assert (unready.status_code, refused.status_code) == (503, 503) and "Retry-After" in refused.headers
+    assert "db.internal" not in unready.text
+    assert (await http.get("/v1/health")).status_code == 200
