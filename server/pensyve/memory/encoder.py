@@ -12,7 +12,7 @@ import anyio
 
 from pensyve.embedding import Embedder
 from pensyve.errors import Unavailable
-from pensyve.ranking.vectors import QueryVectors, Vectors
+from pensyve.ranking.vectors import Passage, Vectors
 from pensyve.store import namespaces
 from pensyve.store.protocol import Session
 
@@ -73,5 +73,8 @@ class Encoder:
     async def memories(self, texts: Sequence[str]) -> list[Vectors]:
         return await anyio.to_thread.run_sync(self._embedder.memories, texts, abandon_on_cancel=True)
 
-    async def query(self, text: str) -> QueryVectors:
-        return await anyio.to_thread.run_sync(self._embedder.query, text, abandon_on_cancel=True)
+    async def queries(self, texts: Sequence[str]) -> list[Passage]:
+        return await anyio.to_thread.run_sync(self._embedder.queries, texts, abandon_on_cancel=True)
+
+    def knows(self, word: str) -> bool:
+        return self._embedder.knows(word)

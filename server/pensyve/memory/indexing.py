@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from pensyve.memory.operation import Operation
 from pensyve.models.record import Statement
+from pensyve.ranking.passages import titled
 from pensyve.ranking.terms import links, terms
 from pensyve.ranking.vectors import Vectors
 from pensyve.store import memories, namespaces
@@ -14,7 +15,7 @@ from pensyve.store.protocol import Session
 
 
 async def encode(op: Operation, statements: Sequence[Statement]) -> list[Vectors]:
-    return await op.encoder.memories([statement.content for statement in statements])
+    return await op.encoder.memories([titled(statement.entity, statement.content) for statement in statements])
 
 
 async def add_words(session: Session, row: MemoryRow) -> None:

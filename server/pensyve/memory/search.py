@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
+from pensyve.memory import gathering
+from pensyve.memory.comparing import MOST_CONFLICTS, Comparison, compare
 from pensyve.memory.operation import Operation
-from pensyve.models.record import Statement
 from pensyve.models.tuning import Tuning
-from pensyve.ranking.terms import query_terms
-from pensyve.ranking.vectors import Vectors
+from pensyve.ranking import gate, scoring
+from pensyve.ranking.weights import BARS
 from pensyve.store.filters import Filter
 from pensyve.store.protocol import Session
 
-MOST_CONFLICTS = 3
+__all__ = ["MOST_CONFLICTS", "Comparison", "Found", "Hit", "compare", "search", "worth_injecting"]
+
+PROMPT_TUNING = Tuning(candidate_limit=48)
 
 
 @dataclass
@@ -32,34 +36,41 @@ class Found:
     """Why the search went by words only."""
 
 
-@dataclass
-class Comparison:
-    """How a new statement stands to what is stored."""
-
-    surprise: float | None = None
-    conflicts: list[int] = field(default_factory=list)
-
-
 async def search(
-    op: Operation, session: Session, query: str, where: Filter, limit: int, tuning: Tuning, explain: bool = False
+    op: Operation, session: Session, text: str, where: Filter, limit: int, tuning: Tuning, explain: bool = False
 ) -> Found:
     notice = await op.encoder.problem(session)
-    depth = max(limit, tuning.candidate_limit)
-    arms = [await session.index.by_terms(query_terms(query), where, depth)]
-    if not notice:
-        arms.append(await session.index.by_vector((await op.encoder.query(query)).keys[0], where, depth))
-    fused: Counter[int] = Counter()
-    for arm, weight in zip(arms, (0.7, 0.3), strict=False):
-        fused.update({seq: weight * tuning.rrf_k / (tuning.rrf_k + rank) for rank, seq in enumerate(arm)})
-    return Found([Hit(seq, score) for seq, score in fused.most_common(limit)], notice)
+    query = await gathering.read_query(op, session, text, with_model=not notice and tuning.mode != "lexical")
+    if limit > tuning.candidate_limit:
+        tuning = tuning.model_copy(update={"candidate_limit": limit})
+    pool, offers = await gathering.gather(op, session, query, where, tuning, context=True)
+    if not pool.candidates:
+        return Found([], notice)
+    scored = scoring.score(query, pool, around=True)
+    scores = scored.scores.tolist()
+    hits = []
+    for at in np.argsort(-scored.logits, kind="stable")[:limit].tolist():
+        if scores[at] >= tuning.threshold:
+            seq = pool.candidates[at].seq
+            why = {"arms": _places(offers, seq), **scored.explain(at)} if explain else None
+            hits.append(Hit(seq, scores[at], why))
+    return Found(hits, notice)
 
 
 async def worth_injecting(op: Operation, session: Session, prompt: str, where: Filter) -> Found:
     """The hits that pass the gate, best first. The caller drops those already shown and applies its limit."""
-    found = await search(op, session, prompt, where, 3, Tuning())
-    return Found([hit for hit in found.hits if hit.score > 0.99], found.notice)
+    notice = await op.encoder.problem(session)
+    query = await gathering.read_query(op, session, prompt, with_model=not notice, subjects_only=True)
+    pool, _ = await gathering.gather(op, session, query, where, PROMPT_TUNING, context=False)
+    if not pool.candidates:
+        return Found([], notice)
+    scored = scoring.score(query, pool, around=False)
+    scores = scored.scores
+    admitted = gate.admitted(query, pool, scores, scored.by_model, BARS)
+    return Found([Hit(pool.candidates[at].seq, float(scores[at])) for at in admitted], notice)
 
 
-async def compare(op: Operation, statement: Statement, vectors: Vectors | None) -> Comparison:
-    """Runs before the write's transaction. The statement's own twin may be among the conflicts; the caller drops it."""
-    return Comparison()
+def _places(offers: gathering.Offers, seq: int) -> dict[str, int]:
+    """The best place that each arm gave a memory, from 1."""
+    places = sorted(((found.index(seq) + 1, arm) for arm, found in offers if seq in found), reverse=True)
+    return {arm: place for place, arm in places}

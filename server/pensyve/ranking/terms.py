@@ -20,6 +20,7 @@ _UNSPACED = (
 )
 _NAME = rf"[^\W{_UNSPACED}]+"
 _CHUNK = re.compile(rf"(?P<unspaced>[{_UNSPACED}]+)|{_NAME}(?:[.\-]{_NAME})*")
+_UNSPACED_LETTER = re.compile(f"[{_UNSPACED}]")
 _APOSTROPHE = re.compile(r"(?<=[^\W\d_])['’](?:(?:s|re|ve|ll|d|m)\b|(?=t\b))", re.IGNORECASE)
 _PART_BREAK = re.compile(r"_+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _DIGIT_BREAK = re.compile(r"(?<=[a-zA-Z])(?=[0-9])|(?<=[0-9])(?=[a-zA-Z])")
@@ -38,17 +39,47 @@ def terms(text: str) -> list[str]:
     return found
 
 
-def query_terms(text: str) -> list[str]:
-    """The distinct terms worth searching for: stop words count only when there is nothing else."""
-    telling: dict[str, None] = {}
-    common: dict[str, None] = {}
+def telling_terms(text: str) -> list[str]:
+    """`terms` without stop words, unless there is nothing else."""
+    telling: list[str] = []
+    common: list[str] = []
     for chunk, unspaced in _chunks(text):
         if unspaced:
-            telling.update(dict.fromkeys(_bigrams(chunk) or [chunk]))
+            telling += [*chunk, *_bigrams(chunk)]
             continue
         for term, stop in _expand(chunk):
-            (common if stop else telling)[term] = None
-    return list(telling or common)
+            (common if stop else telling).append(term)
+    return telling or common
+
+
+def query_terms(text: str) -> list[str]:
+    """The distinct terms worth searching for. An unspaced script goes by pairs of characters where it can."""
+    found = dict.fromkeys(telling_terms(text))
+    if text.isascii():
+        return list(found)
+    paired = {letter for term in found if len(term) == 2 and is_unspaced(term) for letter in term}
+    return [term for term in found if term not in paired]
+
+
+def is_unspaced(word: str) -> bool:
+    return bool(_UNSPACED_LETTER.match(word))
+
+
+def is_stop_word(word: str) -> bool:
+    """In capitals, `IT`, `US` and `CAN` are names."""
+    return word.casefold() in STOP_WORDS and not (len(word) > 1 and word.isupper())
+
+
+def stem(word: str) -> str:
+    """The term of a single word."""
+    expanded = _expand(_fold(word))
+    return expanded[-1][0] if expanded else ""
+
+
+def stems(words: list[str]) -> list[str]:
+    """The terms of many plain lower-case words, quickly."""
+    with _stemmer_lock:
+        return list(_stemmer.stemWords(words))
 
 
 def links(text: str, entity: str | None = None) -> list[str]:
@@ -99,10 +130,9 @@ def _expand_cached(chunk: str) -> tuple[tuple[str, bool], ...]:
             words.append(name)
     if len(names) > 1:
         words.append(chunk)
-    return tuple((term, word.casefold() in STOP_WORDS) for word in words if (term := _term(word)))
+    return tuple((term, is_stop_word(word)) for word in words if (term := _term(word)))
 
 
 def _term(word: str) -> str:
     bare = "".join(filter(str.isalnum, word.casefold()))[:MAX_TERM_LENGTH]
-    with _stemmer_lock:
-        return str(_stemmer.stemWord(bare))
+    return stems([bare])[0]

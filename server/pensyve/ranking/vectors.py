@@ -1,46 +1,104 @@
 """What the encoder's output is kept as: sign bits for the index, and a payload for the reranker."""
 
 import struct
-from dataclasses import dataclass
+import zlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pensyve.ranking import cues
+from pensyve.ranking.terms import telling_terms
+
 Floats = NDArray[np.float32]
 
-_HEADER = struct.Struct("<HH")
+QUESTION, TIME, RULE = 1, 2, 4
+"""Bits of a passage's `marks`."""
+
+# Marks, dimensions, words, terms. Then the gist as int8, the words' sign bits and the terms' hashes.
+_HEADER = struct.Struct("<BHHH")
+_MOST_TERMS = 0xFFFF
 
 
 @dataclass(frozen=True)
 class Passage:
-    """The encoder's output for one stretch of text: its unit vector, and a row for each token."""
+    """A stretch of text as the encoder read it. With no model, or in a script that it cannot read, only text."""
 
-    pooled: Floats
-    tokens: Floats
+    text: str
+    gist: Floats | None = None
+    """A unit vector for the whole."""
+    words: dict[str, Floats] = field(default_factory=dict)
+    """A vector for each telling word, in its context."""
+
+    @property
+    def key(self) -> bytes | None:
+        """What the index compares by Hamming distance."""
+        return None if self.gist is None else _sign_bits(self.gist)
 
 
 @dataclass(frozen=True)
 class Vectors:
-    """A stored memory's encoding. `keys` has the sign bits of each passage; only the reranker reads `payload`."""
+    """A stored memory's encoding: a key for each passage that has one. Only the reranker reads `payload`."""
 
     keys: list[bytes]
     payload: bytes
 
 
-@dataclass(frozen=True)
-class QueryVectors:
-    """A query's encoding. `keys` are compared with those of memories by Hamming distance."""
+class Packed(NamedTuple):
+    """One passage of a payload."""
 
-    keys: list[bytes]
-    passages: list[Passage]
-
-
-def sign_bits(vectors: Floats) -> bytes:
-    return np.packbits(vectors > 0, axis=-1).tobytes()
+    marks: int
+    gist: bytes
+    words: bytes
+    terms: bytes
 
 
 def pack(passages: list[Passage]) -> Vectors:
-    pooled = np.stack([passage.pooled for passage in passages])
-    scaled = np.rint(pooled * (127 / np.abs(pooled).max(axis=1, keepdims=True))).astype(np.int8)
-    tokens = b"".join(sign_bits(passage.tokens) for passage in passages)
-    return Vectors([sign_bits(row) for row in pooled], _HEADER.pack(*pooled.shape) + scaled.tobytes() + tokens)
+    return Vectors([key for passage in passages if (key := passage.key)], b"".join(map(_packed, passages)))
+
+
+def unpack(payload: bytes) -> Iterator[Packed]:
+    end = 0
+    while end < len(payload):
+        marks, dimensions, words, terms = _HEADER.unpack_from(payload, end)
+        gist_at = end + _HEADER.size
+        words_at = gist_at + dimensions
+        terms_at = words_at + words * -(-dimensions // 8)
+        end = terms_at + 4 * terms
+        yield Packed(marks, payload[gist_at:words_at], payload[words_at:terms_at], payload[terms_at:end])
+
+
+def reopened(text: str, vectors: Vectors) -> Passage:
+    """A payload's first passage, to be matched like a query. Its words have lost their names and all but their signs."""
+    first = next(unpack(vectors.payload))
+    if not first.gist:
+        return Passage(text)
+    gist = np.frombuffer(first.gist, dtype=np.int8).astype(np.float32)
+    packed = np.frombuffer(first.words, dtype=np.uint8).reshape(-1, -(-len(gist) // 8))
+    signs = np.unpackbits(packed, axis=1, count=len(gist)).astype(np.float32) * 2 - 1
+    return Passage(text, gist, {"_" * number: row for number, row in enumerate(signs)})
+
+
+def hashed(terms: Iterable[str]) -> NDArray[np.uint32]:
+    return np.array([zlib.crc32(term.encode()) for term in terms], dtype="<u4")
+
+
+def quantised(vectors: Floats) -> NDArray[np.int8]:
+    """Each row scaled to fill a byte. Only directions matter."""
+    scale = 127 / np.maximum(np.abs(vectors).max(axis=-1, keepdims=True), 1e-9)
+    return np.asarray(np.rint(vectors * scale), dtype=np.int8)
+
+
+def _sign_bits(vectors: Floats) -> bytes:
+    return np.packbits(vectors > 0, axis=-1).tobytes()
+
+
+def _packed(passage: Passage) -> bytes:
+    text = passage.text
+    marks = QUESTION * ("?" in text) | TIME * cues.tells_time(text) | RULE * cues.states_rule(text)
+    terms = hashed(telling_terms(text)[:_MOST_TERMS])
+    gist = b"" if passage.gist is None else quantised(passage.gist).tobytes()
+    words = _sign_bits(np.stack(list(passage.words.values()))) if passage.words else b""
+    return _HEADER.pack(marks, len(gist), len(passage.words), len(terms)) + gist + words + terms.tobytes()

@@ -14,4 +14,24 @@ STOP_WORDS = _words("""
     them themselves then there theres these they this those through to too under until up upon us very was wasnt we
     were werent what whats when where wheres whether which while who whom whose why will with wont would wouldnt you
     your yours yourself yourselves
+    ah btw hey hi hm hmm huh lets lol nah nope oh ok okay please pls plz thanks thx u um ur yeah yep yes yup
 """)
+
+ROUTINE_WORDS = _words("""
+    accept actually add agree ahead alright already amend anything anyway apply approach approve awesome back bad best
+    better bit branch break build bye call cancel carry change check cheers clean clear code commit confirm continue
+    cool correct current delete detail diff different done drop earlier edit end enough error everything exactly
+    excellent explain fail fair far file fine finish first fix follow forget format get give go going good got great
+    guess happen hello help hold idea ignore implement instead issue item job keep kind know last later leave left less
+    let lgtm like line lint list little look looks love made main make matter maybe mean meant merge message mind minute
+    moment morning move need never nevermind new next nice night nothing now number ok old one open option output part
+    pass pause perfect pick plan point pr previous problem proceed progress pull push put quick quickly read ready
+    really recap redo remove repeat rerun rest result resume retry revert review right run save say sec second see seem
+    sense ship short shorter show simpler skip something sorry sound stage start status step still stop stuff suggest
+    summarise summarize summary sure take task tell test thank thing think third three time today tomorrow try two
+    understand undo update use version wait want way well work wow write wrong yet
+""")
+"""The words of steering an agent. A prompt with no others says nothing of any subject."""
+
+ROLES = _words("user assistant agent system human tool")
+"""Speakers whose name in a query is no reference to them."""

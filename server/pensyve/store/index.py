@@ -10,15 +10,6 @@ if TYPE_CHECKING:
     from pensyve.store.filters import Filter
 
 
-class Entry(NamedTuple):
-    """What is indexed for one memory."""
-
-    terms: list[str]
-    links: list[str]
-    payload: bytes | None
-    """None while its vectors are pending."""
-
-
 class Frequencies(NamedTuple):
     memories: int
     by_term: dict[str, int]
@@ -43,6 +34,8 @@ class SearchIndex(Protocol):
 
     async def by_links(self, links: Sequence[str], where: Filter, limit: int) -> list[int]: ...
 
-    async def by_vector(self, key: bytes, where: Filter, limit: int) -> list[int]: ...
+    async def by_vector(self, key: bytes, where: Filter, limit: int) -> list[int]:
+        """By the Hamming distance of each memory's nearest key. A memory may have no key at all."""
 
-    async def entries(self, seqs: Sequence[int]) -> dict[int, Entry]: ...
+    async def payloads(self, seqs: Sequence[int]) -> dict[int, bytes]:
+        """A memory whose vectors are pending is absent."""

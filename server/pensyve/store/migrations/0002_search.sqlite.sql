@@ -7,4 +7,15 @@ CREATE TABLE search_terms (
     PRIMARY KEY (namespace, term)
 ) WITHOUT ROWID;
 CREATE TABLE search_payloads (seq INTEGER PRIMARY KEY, payload BLOB NOT NULL);
-CREATE TABLE search_keys (seq INTEGER NOT NULL, passage INTEGER NOT NULL, bits BLOB NOT NULL, PRIMARY KEY (seq, passage)) WITHOUT ROWID;
+-- Ids only grow, so that a process which holds the keys in memory can ask for those that it lacks.
+CREATE TABLE search_keys (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    namespace TEXT NOT NULL,
+    seq INTEGER NOT NULL UNIQUE,
+    passages INTEGER NOT NULL,
+    bits BLOB NOT NULL
+);
+CREATE INDEX search_keys_namespace ON search_keys (namespace, id);
+CREATE INDEX memories_time ON memories (namespace, event_time);
+CREATE INDEX memories_lessons ON memories (namespace)
+    WHERE NOT (memory_type = 'episodic' AND source IN ('captured', 'imported'));

@@ -1,4 +1,4 @@
-"""The search index on FTS5 and sqlite-vec."""
+"""The search index on FTS5, with the vector keys scanned in memory."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from pensyve.store.filters import Filter
-from pensyve.store.index import Entry, Frequencies
+from pensyve.store.index import Frequencies
 from pensyve.store.protocol import Session
 
 if TYPE_CHECKING:
@@ -40,9 +40,11 @@ class SqliteIndex:
 
     async def add_vectors(self, seq: int, vectors: Vectors) -> None:
         await self._session.run("INSERT INTO search_payloads VALUES (:seq, :payload)", seq=seq, payload=vectors.payload)
-        await self._session.run_many(
-            "INSERT INTO search_keys VALUES (:seq, :passage, :bits)",
-            [{"seq": seq, "passage": passage, "bits": bits} for passage, bits in enumerate(vectors.keys)],
+        await self._session.run(
+            "INSERT INTO search_keys (namespace, seq, passages, bits) VALUES (:namespace, :seq, :passages, :bits)",
+            seq=seq,
+            passages=len(vectors.keys),
+            bits=b"".join(vectors.keys),
         )
 
     async def remove(self, seqs: Sequence[int]) -> None:
@@ -87,21 +89,15 @@ class SqliteIndex:
         return await self._matching(match("links", links), where, limit) if links else []
 
     async def by_vector(self, key: bytes, where: Filter, limit: int) -> list[int]:
-        rows = await self._session.run(
-            f"SELECT k.seq FROM search_keys k CROSS JOIN memories m ON m.seq = k.seq WHERE {where.sql} GROUP BY k.seq"
-            " ORDER BY min(vec_distance_hamming(vec_bit(k.bits), vec_bit(:key))) LIMIT :limit",
-            key=key,
-            limit=limit,
-            **where.params,
-        )
-        return [row["seq"] for row in rows]
+        # Imported here because it needs numpy, which a briefing has no use for.
+        from pensyve.store.sqlite.keys import Keys
 
-    async def entries(self, seqs: Sequence[int]) -> dict[int, Entry]:
-        rows = await self._session.run(
-            "SELECT seq, terms, links, payload FROM search_rows LEFT JOIN search_payloads USING (seq) WHERE seq IN :seqs",
-            seqs=seqs,
-        )
-        return {row["seq"]: Entry(row["terms"].split(), row["links"].split(), row["payload"]) for row in rows}
+        keys: Keys = self._cache.setdefault(f"keys {self._session.namespace}", Keys())
+        return await keys.nearest(self._session, key, where, limit)
+
+    async def payloads(self, seqs: Sequence[int]) -> dict[int, bytes]:
+        rows = await self._session.run("SELECT seq, payload FROM search_payloads WHERE seq IN :seqs", seqs=seqs)
+        return {row["seq"]: row["payload"] for row in rows}
 
     async def _matching(self, expression: str, where: Filter, limit: int) -> list[int]:
         rows = await self._session.run(

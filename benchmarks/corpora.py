@@ -1,0 +1,137 @@
+"""The labelled sets, loaded into real stores through the product's own write path."""
+
+import json
+import random
+import re
+import uuid
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks import ordinary_work
+from pensyve.memory import LocalMemory
+from pensyve.models.caller import Caller
+from pensyve.models.record import Episode
+from pensyve.models.writes import Draft, EndEpisode, Ingest, Observe, Remember, StartEpisode
+
+DATA = Path(__file__).parent / "data"
+PROJECTS = sorted((DATA / "coding").glob("*.json"))
+TERSE = DATA / "terse.json"
+BATCH = 200
+
+
+class Question(NamedTuple):
+    text: str
+    kind: str
+    relevant: frozenset[str]
+    acceptable: frozenset[str] = frozenset()
+
+
+def read(path: Path) -> dict:
+    return json.loads(path.read_bytes())
+
+
+def write(path: Path, data: dict) -> None:
+    path.write_text(json.dumps(data), encoding="utf-8")
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def sittings(conversation: dict) -> Iterator[tuple[datetime, list[tuple[str, str, str]]]]:
+    """A LoCoMo conversation's sittings: the time, and each turn's id, speaker and text."""
+    for key, turns in conversation.items():
+        if re.fullmatch(r"session_\d+", key):
+            when = datetime.strptime(conversation[f"{key}_date_time"], "%I:%M %p on %d %B, %Y").replace(tzinfo=UTC)
+            yield when, [(turn["dia_id"], turn["speaker"], _said(turn)) for turn in turns]
+
+
+def _said(turn: dict) -> str:
+    photo = f" [shares a photo: {turn['blip_caption']}]" if turn.get("blip_caption") else ""
+    return f"{turn['speaker']}: {turn['text']}{photo}"
+
+
+def questions(conversation: dict) -> list[Question]:
+    """Categories 1 to 4, where the cited evidence exists."""
+    known = {turn_id for _, turns in sittings(conversation) for turn_id, _, _ in turns}
+    found = []
+    for asked in conversation["qa"]:
+        evidence = known.intersection(re.findall(r"D\d+:\d+", " ".join(asked.get("evidence", []))))
+        if asked["category"] <= 4 and evidence:
+            found.append(Question(asked["question"], str(asked["category"]), frozenset(evidence)))
+    return found
+
+
+def prompts(project: dict) -> list[Question]:
+    return [
+        Question(prompt["text"], prompt["type"], frozenset(prompt["relevant"]), frozenset(prompt.get("acceptable", [])))
+        for prompt in project["prompts"]
+    ]
+
+
+def live(project: dict) -> list[dict]:
+    replaced = {memory.get("replaces") for memory in project["memories"]}
+    return [memory for memory in project["memories"] if memory["key"] not in replaced]
+
+
+def handfuls(project: dict, size: int = 5) -> list[list[dict]]:
+    """The project's live memories, dealt at random into small stores."""
+    memories = live(project)
+    random.Random(project["project"]).shuffle(memories)
+    return [memories[start : start + size] for start in range(0, len(memories) - size + 1, size)]
+
+
+def narrowed(asked: list[Question], keys: set[str]) -> list[Question]:
+    """The prompts that keep their label in a store of only these memories."""
+    return [each._replace(relevant=each.relevant & keys) for each in asked if not each.relevant or each.relevant & keys]
+
+
+async def store_conversation(memory: LocalMemory, caller: Caller, conversation: dict) -> dict[str, str]:
+    """Returns each turn's memory id."""
+    ids = {}
+    for when, turns in sittings(conversation):
+        started = await memory.call(StartEpisode(participants=sorted({speaker for _, speaker, _ in turns})), caller)
+        for turn_id, speaker, text in turns:
+            said = {"content": text, "source_entity": speaker, "about_entity": "conversation", "event_time": when}
+            ids[turn_id] = (await memory.call(Observe(episode_id=started.episode_id, **said), caller)).id
+        await memory.call(EndEpisode(episode_id=started.episode_id), caller)
+    return ids
+
+
+async def store_lessons(memory: LocalMemory, caller: Caller, lessons: list[dict]) -> dict[str, str]:
+    """As an agent would store them. Returns each key's memory id."""
+    ids: dict[str, str] = {}
+    for lesson in lessons:
+        if lesson["kind"] == "semantic" or "replaces" in lesson:
+            fact = {"entity": lesson["entity"], "fact": lesson["text"], "supersedes": ids.get(lesson.get("replaces"))}
+            stored = await memory.call(Remember(event_time=lesson["at"], **fact), caller)
+        else:
+            text = "[procedural] " * (lesson["kind"] == "procedural") + lesson["text"]
+            stored = await memory.call(
+                Observe(about_entity=lesson["entity"], content=text, event_time=lesson["at"]), caller
+            )
+            await memory.call(EndEpisode(episode_id=stored.episode_id), caller)
+        ids[lesson["key"]] = stored.id
+    return ids
+
+
+async def store_turns(memory: LocalMemory, caller: Caller, project: dict) -> None:
+    """2,000 captured turns of ordinary work that use the project's own words, in episodes of 20."""
+    turns = ordinary_work.turns(project)
+    for start in range(0, len(turns), 20):
+        when = datetime(2026, 6, 1, tzinfo=UTC) + timedelta(hours=start)
+        episode = Episode(id=str(uuid.uuid4()), started_at=when, active_at=when)
+        common = {"entity": "conversation", "memory_type": "episodic", "source": "captured", "event_time": when}
+        drafts = [
+            Draft(content=turn.text, source_entity=turn.role, episode_id=episode.id, **common)
+            for turn in turns[start : start + 20]
+        ]
+        await memory.call(Ingest(drafts=drafts, episodes=[episode]), caller)
+
+
+async def store_filler(memory: LocalMemory, caller: Caller, facts: Iterable[tuple[str, str]]) -> None:
+    drafts = [Draft(entity=entity, content=text, source="imported") for entity, text in facts]
+    for start in range(0, len(drafts), BATCH):
+        await memory.call(Ingest(drafts=drafts[start : start + BATCH]), caller)

@@ -1,0 +1,84 @@
+"""How a new statement stands to what is stored: how surprising it is, and what it may replace."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from pensyve.memory import gathering
+from pensyve.memory.operation import Operation
+from pensyve.models.fields import normalised
+from pensyve.models.record import Statement
+from pensyve.ranking import conflicts
+from pensyve.ranking.matching import Match, Signals
+from pensyve.ranking.passages import passages, titled
+from pensyve.ranking.query import Part, Rarity
+from pensyve.ranking.scoring import Mode, weighed
+from pensyve.ranking.vectors import Passage, Vectors, reopened
+from pensyve.ranking.weights import CONFLICT
+from pensyve.store import candidates, memories
+
+MOST_CONFLICTS = 3
+
+_DEPTH = 10
+_SUSPECTS = 5
+_POSTINGS = 200
+
+
+@dataclass
+class Comparison:
+    surprise: float | None = None
+    conflicts: list[int] = field(default_factory=list)
+
+
+class Suspects(NamedTuple):
+    """The stored lessons that are most like a statement."""
+
+    seqs: list[int]
+    signals: Signals
+    mode: Mode
+    likeness: float
+
+
+async def compare(op: Operation, statement: Statement, vectors: Vectors | None) -> Comparison:
+    """Runs before the write's transaction. The statement's own twin may be among the conflicts; the caller drops it."""
+    found = await suspects(op, statement, vectors)
+    if found is None:
+        return Comparison(surprise=1.0)
+    odds = weighed(CONFLICT[found.mode], found.signals).tolist() if found.seqs else []
+    flagged = sorted((pair for pair in zip(odds, found.seqs, strict=True) if pair[0] >= 0), reverse=True)
+    return Comparison(min(max(1 - found.likeness, 0), 1), [seq for _, seq in flagged])
+
+
+async def suspects(op: Operation, statement: Statement, vectors: Vectors | None) -> Suspects | None:
+    """None when nothing stored is near. A long statement is judged by its opening."""
+    opening = passages(titled(statement.entity, statement.content))[0]
+    part = Part(reopened(opening, vectors) if vectors else Passage(opening), fragment=False)
+    where = op.visible(lessons=True)
+    async with op.read() as session:
+        rarity = Rarity(*await session.index.frequencies(part.terms))
+        rare = [term for term in rarity.rarest(part.terms, _POSTINGS) if rarity.holding[term] <= _POSTINGS]
+        seqs = await session.index.by_terms(rare, where, _DEPTH)
+        if key := part.passage.key:
+            seqs += await session.index.by_vector(key, where, _DEPTH)
+        # What a statement was derived from is its evidence, not its rival.
+        origins = {row.seq for row in (await memories.by_id(session, None, statement.sources)).values()}
+        pool = await gathering.pool_of(op, session, where, [seq for seq in dict.fromkeys(seqs) if seq not in origins])
+        if not pool.candidates:
+            return None
+        match = Match(part, rarity, pool.passages)
+        alike = conflicts.likeness(match)
+        new = conflicts.Claim(normalised(statement.entity), statement.content, statement.memory_type == "episodic")
+        order = np.argsort(-alike, kind="stable").tolist()
+        # One event does not undo another, and a mere event undoes a fact only by saying that something changed.
+        if new.episodic:
+            changes = conflicts.announces_change(new.text)
+            order = [at for at in order if changes and not pool.candidates[at].episodic]
+        chosen = [pool.candidates[at] for at in order[:_SUSPECTS]]
+        texts = await candidates.texts(session, [each.seq for each in chosen])
+    olds = [conflicts.Claim(each.entity, texts[each.seq][1], each.episodic) for each in chosen]
+    signals = conflicts.signals(new, olds, alike[order[:_SUSPECTS]], rarity) if olds else {}
+    mode: Mode = "model" if match.read[order[:1]].all() else "words"
+    return Suspects([each.seq for each in chosen], signals, mode, float(alike.max()))

@@ -1,0 +1,181 @@
+"""Reading a query, and collecting the candidates that the index's arms offer for it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from pensyve import retention
+from pensyve.memory.operation import Operation
+from pensyve.models.tuning import Tuning
+from pensyve.ranking import dates, parts, spelling
+from pensyve.ranking.candidates import Candidate, Pool
+from pensyve.ranking.fusion import fuse
+from pensyve.ranking.passages import passages, titled
+from pensyve.ranking.query import Part, Query, Rarity
+from pensyve.ranking.terms import links, query_terms
+from pensyve.ranking.vectors import Passage, pack
+from pensyve.store import candidates
+from pensyve.store.filters import Filter
+from pensyve.store.protocol import Row, Session
+
+Offers = list[tuple[str, list[int]]]
+"""Each arm's name with its memories, best first. An arm appears once for each part of the query."""
+
+# The lexical arm's time grows with the postings that it reads, and the commonest terms choose least.
+_POSTINGS = 1200
+_MOST_TERMS = 32
+_WITH_NEIGHBOURS = 20
+_CROWDED = 0.5
+
+
+async def read_query(
+    op: Operation, session: Session, text: str, *, with_model: bool, subjects_only: bool = False
+) -> Query:
+    """With `subjects_only`, chatter makes no part, and so costs no embedding."""
+    lines = parts.lines(text)
+    rarity = await _rarity(session, [term for line in lines for term in line.terms])
+    texts = parts.telling(text, lines, rarity)
+    fragments = len(lines) > 1
+    if subjects_only:
+        texts = [text for text in texts if Part(Passage(text), fragments).subject]
+    # Only what a person typed has typos, and that comes first.
+    if texts and (doubtful := spelling.guesses(texts[0], rarity.holding, op.encoder.knows)):
+        stored = await _rarity(session, [term for terms in doubtful.values() for term in terms])
+        if stored.holding:
+            texts[0] = spelling.mended(texts[0], doubtful, stored.holding)
+            meant = await _rarity(session, query_terms(texts[0]))
+            rarity = Rarity(rarity.memories, {**rarity.holding, **meant.holding})
+    read = await op.encoder.queries(texts) if with_model and texts else [Passage(text) for text in texts]
+    asked = texts[0] if texts else ""
+    return Query(asked, [Part(passage, fragments) for passage in read], rarity, dates.periods(asked, op.now))
+
+
+async def gather(
+    op: Operation, session: Session, query: Query, where: Filter, tuning: Tuning, *, context: bool
+) -> tuple[Pool, Offers]:
+    """With `context`, also the best candidates' neighbours in their episodes, and memories of the dates named."""
+    offers = await _offers(session, query, where, tuning)
+    fused = _fused(query, offers, tuning)
+    rows = await _described(session, where, fused)
+    if sum(map(_is_turn, rows)) > _CROWDED * tuning.candidate_limit:
+        # Turns outnumber lessons many times over, and must not take all their places.
+        lessons = await _offers(session, query, replace(where, lessons=True), tuning)
+        more, offers = _fused(query, lessons, tuning), offers + lessons
+    else:
+        more = []
+    if context:
+        if talk := [row["seq"] for row in rows[:_WITH_NEIGHBOURS] if row["episode_id"]]:
+            offers.append(("neighbours", await candidates.neighbours(session, talk)))
+            more += offers[-1][1]
+        for period in query.periods:
+            offers.append(("date", await _during(session, query, where, period, tuning.candidate_limit // 2 + 1)))
+            more += offers[-1][1]
+    rows += await _described(session, where, sorted(set(more).difference(fused)))
+    return await _pool(op, session, rows), offers
+
+
+async def pool_of(op: Operation, session: Session, where: Filter, seqs: Sequence[int]) -> Pool:
+    return await _pool(op, session, await _described(session, where, seqs))
+
+
+def _unread(text: str) -> bytes:
+    """The payload of a text that the model has not read."""
+    return pack([Passage(piece) for piece in passages(text)]).payload
+
+
+async def _rarity(session: Session, terms: list[str]) -> Rarity:
+    return Rarity(*await session.index.frequencies(list(dict.fromkeys(terms))))
+
+
+async def _offers(session: Session, query: Query, where: Filter, tuning: Tuning) -> Offers:
+    offers: Offers = []
+    depth = tuning.candidate_limit if len(query.parts) == 1 else tuning.candidate_limit // 2 + 1
+    for part in query.parts:
+        key = part.passage.key
+        if key and tuning.weight("vector"):
+            offers.append(("vector", await session.index.by_vector(key, where, depth)))
+        if tuning.weight("lexical"):
+            offers.append(("lexical", await _by_terms(session, query.rarity, part, where, depth)))
+        if tuning.weight("graph"):
+            offers.append(("graph", await _by_links(session, part, where, depth)))
+    return offers
+
+
+async def _by_terms(session: Session, rarity: Rarity, part: Part, where: Filter, depth: int) -> list[int]:
+    rarest = rarity.rarest(part.terms, _POSTINGS)[:_MOST_TERMS]
+    found = await session.index.by_terms(rarest, where, depth)
+    # The filter may hide every holder of the rare terms, and with no vectors nothing else would fill their places.
+    if len(found) < depth and not part.passage.key:
+        stored = rarity.rarest(part.terms, rarity.memories * _MOST_TERMS)[:_MOST_TERMS]
+        if len(stored) > len(rarest):
+            return await session.index.by_terms(stored, where, depth)
+    return found
+
+
+async def _by_links(session: Session, part: Part, where: Filter, depth: int) -> list[int]:
+    """Memories that mention what the query names, then those that share an entity, file or identifier with them."""
+    named = list(dict.fromkeys([*links(part.passage.text), *part.terms]))[:_MOST_TERMS]
+    direct = await session.index.by_links(named, where, depth)
+    texts = await candidates.texts(session, direct[:3])
+    shared = {link: None for entity, content in texts.values() for link in links(content, entity)}
+    joined = await session.index.by_links(list(shared), where, depth) if len(direct) < depth else []
+    return list(dict.fromkeys(direct + joined))[:depth]
+
+
+async def _during(session: Session, query: Query, where: Filter, period: dates.Period, limit: int) -> list[int]:
+    found = await candidates.during(session, where, *period, limit)
+    if len(found) < limit:
+        return found
+    since, until = max(period.start, where.since or period.start), min(period.end, where.until or period.end)
+    within = await _offers(session, query, replace(where, since=since, until=until), Tuning(candidate_limit=limit))
+    return _fused(query, within, Tuning(candidate_limit=limit)) or found
+
+
+def _fused(query: Query, offers: Offers, tuning: Tuning) -> list[int]:
+    """Each part is fused by itself, so that a memory which answers one line is not outvoted by the others."""
+    arms = max(len({arm for arm, _ in offers}), 1)
+    limit = tuning.candidate_limit
+    weighted = [(tuning.weight(arm), found) for arm, found in offers]
+    if len(query.parts) == 1:
+        return fuse(weighted, tuning.rrf_k)[:limit]
+    leaders = [seq for _, found in offers for seq in found[: limit // (4 * arms) + 1]]
+    return list(dict.fromkeys(leaders + fuse(weighted, tuning.rrf_k)[:limit]))
+
+
+async def _described(session: Session, where: Filter, seqs: Sequence[int]) -> list[Row]:
+    rows = {row["seq"]: row for row in await candidates.describe(session, where, seqs)} if seqs else {}
+    return [rows[seq] for seq in seqs if seq in rows]
+
+
+async def _pool(op: Operation, session: Session, rows: list[Row]) -> Pool:
+    payloads = await session.index.payloads([row["seq"] for row in rows]) if rows else {}
+    pending = await candidates.texts(session, [row["seq"] for row in rows if row["seq"] not in payloads])
+    payloads |= {seq: _unread(titled(*text)) for seq, text in pending.items()}
+    return Pool([_candidate(row, payloads[row["seq"]], op.now) for row in rows])
+
+
+def _candidate(row: Row, payload: bytes, now: datetime) -> Candidate:
+    kept = retention.retention(row["memory_type"], row["strength"], _time(row["confirmed_at"]), now)
+    return Candidate(
+        row["seq"],
+        payload,
+        row["entity_key"],
+        row["source_entity"],
+        row["episode_id"],
+        row["previous"],
+        _time(row["event_time"]),
+        row["memory_type"] == "episodic",
+        _is_turn(row),
+        (kept + min(row["strength"] / 3, 1)) / 2,
+        row["dismissals"],
+    )
+
+
+def _is_turn(row: Row) -> bool:
+    return row["memory_type"] == "episodic" and row["source"] in ("captured", "imported")
+
+
+def _time(stored: datetime | str) -> datetime:
+    return datetime.fromisoformat(stored) if isinstance(stored, str) else stored

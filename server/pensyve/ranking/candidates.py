@@ -1,0 +1,62 @@
+"""The memories that are being ranked, and how they stand to each other."""
+
+from collections.abc import Hashable, Sequence
+from datetime import datetime
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pensyve.ranking.vectors import unpack
+
+Positions = NDArray[np.intp]
+
+
+class Candidate(NamedTuple):
+    seq: int
+    payload: bytes
+    entity: str
+    speaker: str | None
+    episode: str | None
+    previous: int | None
+    """The memory before it in its episode."""
+    time: datetime
+    episodic: bool
+    turn: bool
+    """A raw turn of a captured or imported conversation, as against a lesson that someone chose to keep."""
+    activation: float
+    dismissals: int
+
+
+class Pool:
+    def __init__(self, candidates: Sequence[Candidate]) -> None:
+        self.candidates = candidates
+        self.passages = [list(unpack(candidate.payload)) for candidate in candidates]
+        self.turns = np.array([candidate.turn for candidate in candidates], dtype=bool)
+
+    @cached_property
+    def entities(self) -> Positions:
+        return _groups([candidate.entity for candidate in self.candidates])
+
+    @cached_property
+    def episodes(self) -> Positions:
+        return _groups([candidate.episode or candidate.seq for candidate in self.candidates])
+
+    @cached_property
+    def before(self) -> Positions:
+        """Where each candidate's predecessor in its episode is; its own position if that is not in the pool."""
+        position: dict[int | None, int] = {candidate.seq: at for at, candidate in enumerate(self.candidates)}
+        return np.array([position.get(each.previous, at) for at, each in enumerate(self.candidates)], dtype=np.intp)
+
+    @cached_property
+    def after(self) -> Positions:
+        after = np.arange(len(self.candidates))
+        led = np.flatnonzero(self.before != after)
+        after[self.before[led]] = led
+        return after
+
+
+def _groups(keys: list[Hashable]) -> Positions:
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys], dtype=np.intp)

@@ -1,0 +1,73 @@
+"""A query, made ready for ranking."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from pensyve.ranking import cues
+from pensyve.ranking.dates import Period
+from pensyve.ranking.terms import links, query_terms, stems
+from pensyve.ranking.vectors import Passage
+from pensyve.ranking.wordlists import ROUTINE_WORDS, STOP_WORDS
+
+ROUTINE_TERMS = frozenset(stems([*ROUTINE_WORDS, *STOP_WORDS]))
+
+# A small store's counts say little, so they are read as if it had this many more memories, on other subjects.
+_UNSEEN = 50
+
+
+@dataclass(frozen=True)
+class Rarity:
+    """How many of the store's memories hold each of the query's terms."""
+
+    memories: int
+    holding: Mapping[str, int]
+
+    def __call__(self, term: str) -> float:
+        """Inverse document frequency, scaled to run from near 0 to 1 in a store of any size."""
+        size = self.memories + _UNSEEN
+        return math.log((size + 1) / max(self.holding.get(term, 0), 1)) / math.log(size + 1)
+
+    def rarest(self, terms: list[str], postings: int) -> list[str]:
+        """The rarest terms that some memory holds: at least one, and more while their lists stay within `postings`."""
+        chosen: list[str] = []
+        for term in sorted(filter(self.holding.get, terms), key=self.holding.__getitem__):
+            postings -= self.holding[term]
+            if chosen and postings < 0:
+                break
+            chosen.append(term)
+        return chosen
+
+
+@dataclass(frozen=True)
+class Part:
+    """What is matched as one: a short query whole, or a telling line of a long one."""
+
+    passage: Passage
+    fragment: bool
+
+    @cached_property
+    def terms(self) -> list[str]:
+        return query_terms(self.passage.text)
+
+    @cached_property
+    def names(self) -> set[str]:
+        """Files, identifiers and codes: a near miss on one of these is another thing."""
+        return {*links(self.passage.text), *(term for term in self.terms if len(term) > 2 and not term.isalpha())}
+
+    @cached_property
+    def subject(self) -> list[str]:
+        """The terms that are about something, as those of "ok, run it again" are not."""
+        subject = [term for term in self.terms if term not in ROUTINE_TERMS and not (term.isdigit() and len(term) < 3)]
+        if subject or not cues.asks_how(self.passage.text):
+            return subject
+        return self.terms
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str
+    parts: list[Part]
+    rarity: Rarity
+    periods: list[Period]

@@ -1,0 +1,132 @@
+"""From signals to a score: a linear ranker, then a calibration that turns its output into a probability."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from pensyve.ranking import context, cues
+from pensyve.ranking.candidates import Pool
+from pensyve.ranking.matching import Match, Signals
+from pensyve.ranking.query import Query
+from pensyve.ranking.vectors import Floats
+from pensyve.ranking.weights import CALIBRATION, RANKING
+
+Mode = Literal["model", "words"]
+"""`words` judges a pair of which the model has not read both sides."""
+
+# No labels measure these three, so they are set by hand, and mildly: a tenth of a typical match is about 1.5.
+_PRIORS = {"activation": 0.6, "dismissed": -1.0, "turn": -1.5}
+_USUAL_ACTIVATION = 0.7
+
+_RIVALS = 12
+# Every store is treated as holding one more rival this good, so that a tiny store's best is not taken to stand out.
+_CHANCE = {"model": 8.0, "words": 4.0}
+
+
+@dataclass(frozen=True)
+class Scored:
+    """Arrays over the candidates."""
+
+    logits: Floats
+    by_model: np.ndarray
+    signals: dict[Mode, Signals]
+
+    @property
+    def scores(self) -> Floats:
+        return probability(self.logits)
+
+    def explain(self, at: int) -> dict[str, object]:
+        """What each signal added to a candidate's relevance, and what turned that into its score."""
+        mode: Mode = "model" if self.by_model[at] else "words"
+
+        def shares(weights: Mapping[str, float]) -> dict[str, float]:
+            found = self.signals[mode]
+            added = {
+                name: round(weight * float(found[name][at]), 2) for name, weight in weights.items() if name in found
+            }
+            return {name: share for name, share in added.items() if share}
+
+        return {"judged_by": mode, "relevance": shares(RANKING[mode] | _PRIORS), "log_odds": shares(CALIBRATION[mode])}
+
+
+def score(query: Query, pool: Pool, *, around: bool) -> Scored:
+    """Each candidate is judged by the part that suits it best. `around` lets episodes, speakers and dates count."""
+    matches = [Match(part, query.rarity, pool.passages) for part in query.parts]
+    read = np.array([match.read for match in matches])
+    logits: dict[Mode, Floats] = {}
+    found: dict[Mode, Signals] = {}
+    judges: tuple[tuple[Mode, np.ndarray], ...] = (("model", read), ("words", ~read))
+    for mode, judged in judges:
+        if judged.any():
+            each = [signals(query, match, pool, mode, around=around) for match in matches]
+            # The words of every candidate can be matched, so all of them are rivals of one that is judged so.
+            usable = judged if mode == "model" else judged | ~judged.any(axis=0)
+            found[mode] = standing(query, pool, each, usable, mode, RANKING[mode])
+            logits[mode] = np.where(judged.any(axis=0), weighed(CALIBRATION[mode], found[mode]), np.float32(-np.inf))
+    best = np.maximum.reduce(list(logits.values()))
+    return Scored(best, best == logits.get("model", np.inf), found)
+
+
+def signals(query: Query, match: Match, pool: Pool, mode: Mode, *, around: bool) -> Signals:
+    """Everything that the ranker may weigh, for one part."""
+    own = match.signals
+    if mode == "model":
+        weights, nearest, strength = match.word_weights, match.nearest, own["words"] + own["gist"] / 2
+    else:
+        weights, nearest, strength = match.term_weights, match.held, own["terms"]
+    found = own | context.lesson(match, pool, strength)
+    found |= {
+        "activation": np.array([candidate.activation for candidate in pool.candidates]) - _USUAL_ACTIVATION,
+        "dismissed": np.log1p([candidate.dismissals for candidate in pool.candidates]),
+        "turn": pool.turns,
+    }
+    return found | context.conversation(query, match, pool, weights, nearest, strength) if around else found
+
+
+def standing(
+    query: Query, pool: Pool, parts: list[Signals], usable: np.ndarray, mode: Mode, ranking: Mapping[str, float]
+) -> Signals:
+    """Each candidate's best part's signals, with those for the calibration: above all, how it stands to its rivals."""
+    by_part = np.where(usable, [weighed({**ranking, **_PRIORS}, each) for each in parts], 0).astype(np.float64)
+    found = parts[0]
+    if len(parts) > 1:
+        best = by_part.argmax(axis=0), np.arange(by_part.shape[1])
+        found = {name: np.array([each[name] for each in parts])[best] for name in found}
+    relevance = by_part.max(axis=0)
+    rivals, behind = _rivalry(relevance, np.ones_like(pool.turns), _CHANCE[mode])
+    if pool.turns.any():
+        # However many turns touch on a lesson's subject, they make it no less of an answer.
+        among_lessons = _rivalry(relevance, ~pool.turns, _CHANCE[mode])
+        rivals, behind = np.where(pool.turns, (rivals, behind), among_lessons)
+    same = np.ones_like(relevance)
+    first = query.parts[0]
+    return found | {
+        "base": same,
+        "match": relevance,
+        "rivals": rivals,
+        "behind": behind,
+        "long": same * first.fragment,
+        "brevity": same * (not first.fragment) / max(len(first.terms), 1),
+        "chore": same * (not first.fragment and cues.is_chore(query.text)),
+    }
+
+
+def weighed(weights: Mapping[str, float], found: Signals) -> Floats:
+    names = [name for name in weights if name in found]
+    rows = np.array([found[name] for name in names], dtype=np.float32)
+    return np.array([weights[name] for name in names], dtype=np.float32) @ rows
+
+
+def probability(logits: Floats) -> Floats:
+    return np.asarray(0.5 + 0.5 * np.tanh(logits / 2), dtype=np.float32)
+
+
+def _rivalry(relevance: np.ndarray, counted: np.ndarray, chance: float) -> tuple[np.ndarray, np.ndarray]:
+    """A soft maximum of the other good candidates' relevance, and the distance from the best of them."""
+    top = np.sort(relevance[counted])[-_RIVALS:]
+    if not len(top):
+        return np.full_like(relevance, chance), np.zeros_like(relevance)
+    others = np.maximum(np.exp(top).sum() - np.exp(np.maximum(relevance, top[0])), 0)
+    return np.log(others + np.exp(chance)), np.maximum(top[-1] - relevance, 0)
