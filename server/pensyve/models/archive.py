@@ -36,7 +36,7 @@ class EpisodeEntry(Episode):
 
 
 class MemoryEntry(Record):
-    prose = (*Record.prose, "forget_reason")  # type: ignore[assignment]
+    prose = (*Record.prose, "forget_reason")
 
     id: WholeId
     # Redaction can lengthen a stored text past the limit, and it must still be restored.

@@ -19,6 +19,9 @@ from pensyve.transfer.markdown import Passage, Section
 
 _ONE_FACT = 2_000
 _HEADING = 100
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+# Some keyboards type a no-break space right after `#`, and Markdown then sees no heading.
+_HARD_SPACE = re.compile(r"^( *(?:#+|[-*+]|\d+\.))\xa0", re.MULTILINE)
 _INSTRUCTIONS = re.compile(r"(?:agents|claude|memory)(?:[._]\w+)?(?:\.md)?", re.IGNORECASE)
 _LABELLED = r"^[\s>*_|-]*{}[\s*_]*[:|][\s*_]*([^\n|]+)"
 _STATUS = re.compile(_LABELLED.format("status"), re.IGNORECASE | re.MULTILINE)
@@ -61,7 +64,7 @@ class Document:
 
 
 def read_document(text: str, path: Path) -> Document:
-    fields, body = front_matter.split(without_private(text))
+    fields, body = front_matter.split(_HARD_SPACE.sub(r"\1 ", _COLOUR.sub("", without_private(text))))
     name = printable(path.stem).strip() or "notes"
     document = Document(date=_date(fields, body))
     if _CODEX_GROUP.search(body):

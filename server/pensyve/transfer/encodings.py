@@ -35,7 +35,7 @@ def encoding_of(head: bytes) -> str:
     for name, high, low in (("utf-16-le", start[1::2], start[::2]), ("utf-16-be", start[::2], start[1::2])):
         if high.count(0) > len(high) * 0.6 and 0 not in low:
             return name
-    if b"\0" in head[:8000].rstrip(b"\0"):
+    if (top := head[:8000].rstrip(b"\0")).count(0) > 1 + len(top) // 1000:
         raise UnknownFormat("it is not a text file")
     text = codecs.getincrementaldecoder("utf-8")("replace").decode(head)
     broken = text.count("\ufffd") - head.count("\ufffd".encode())

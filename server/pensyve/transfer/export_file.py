@@ -55,8 +55,6 @@ def _line(kind: str, fields: dict[str, Any]) -> str:
 class Checked(NamedTuple):
     origin: Origin
     projects: list[archive.ProjectEntry]
-    unknown: int
-    """Entries of kinds that a later version added."""
 
 
 def check(file: BinaryIO) -> Checked:
@@ -65,25 +63,25 @@ def check(file: BinaryIO) -> Checked:
     _, _, header = next(lines, (0, 0, {}))
     if header.get("format") != FORMAT:
         raise InvalidInput(f"this is not a Pensyve export, which starts with a header line; {_UNCHANGED}")
-    if header.get("version") != VERSION:
+    if str(header.get("version")) != str(VERSION):
         raise InvalidInput(
             f"the export's version is {str(header.get('version'))[:20]}, and this Pensyve reads {VERSION};"
             f" {_UNCHANGED}. Upgrade Pensyve"
         )
-    origin, projects, unknown = _parsed(Origin, 1, header), list[archive.ProjectEntry](), 0
+    origin, projects = _parsed(Origin, 1, header), list[archive.ProjectEntry]()
     for count, (number, _, fields) in enumerate(lines):
         if fields.get("type") == "footer":
             _check_end(fields.get("entries"), count, next(lines, None))
-            return Checked(origin, projects, unknown)
+            return Checked(origin, projects)
         if str(fields.get("type")) not in _KINDS:
-            unknown += 1
-        elif isinstance(entry := _parsed(_KINDS[fields["type"]][1], number, fields), archive.ProjectEntry):
+            raise InvalidInput(f"line {number} of the export has an unknown type; {_UNCHANGED}. Mend that line")
+        if isinstance(entry := _parsed(_KINDS[fields["type"]][1], number, fields), archive.ProjectEntry):
             projects.append(entry)
     raise InvalidInput(f"the export is truncated: it has no footer line; {_UNCHANGED}. Export or copy it again")
 
 
 def _check_end(promised: object, count: int, following: tuple[int, int, object] | None) -> None:
-    if promised != count:
+    if str(promised) != str(count):
         raise InvalidInput(
             f"the export is incomplete or was edited: it has {count} entries and its footer says {str(promised)[:20]};"
             f" {_UNCHANGED}. Export it again, or correct the footer if you meant the change"
@@ -123,8 +121,10 @@ def _objects(file: BinaryIO) -> Iterator[tuple[int, int, dict[str, Any]]]:
         except (ValueError, RecursionError):
             fields = None
         if not isinstance(fields, dict):
-            cut = not line.endswith(b"\n") and len(line) < _LONGEST_LINE
-            fault = f"is truncated in line {number}" if cut else f"is damaged: line {number} is not a JSON object"
+            cut = not line.endswith(b"\n") and b"\r" not in line and len(line) < _LONGEST_LINE
+            fault = (
+                f"is truncated in line {number}" if cut else f"is damaged: line {number} is not one whole JSON object"
+            )
             raise InvalidInput(f"the export {fault}; {_UNCHANGED}. Export or copy it again")
         yield number, len(line), fields
 

@@ -23,7 +23,7 @@ _LISTS |= {"results.results.item", "results.relations.item", "memories.results.i
 
 
 def is_known(record: Json) -> bool:
-    return next(_facts(record), None) is not None
+    return next(_facts(_unwrapped(record)), None) is not None
 
 
 def line_records(path: Path, skipped: Counter[str]) -> Iterator[tuple[Json, int]]:
@@ -53,7 +53,7 @@ def nested_records(path: Path) -> Iterator[tuple[Json, int]]:
 
 def _objects(file: BinaryIO) -> Iterator[Json]:
     outer, inner, within, has_list = ijson.ObjectBuilder(), None, "", False
-    for prefix, event, value in ijson.parse(file, multiple_values=True):
+    for prefix, event, value in ijson.parse(file, multiple_values=True, allow_comments=True):
         if inner is None and event == "start_map" and prefix in _LISTS:
             inner, within, has_list = ijson.ObjectBuilder(), prefix, True
         (inner or outer).event(event, value)
@@ -67,6 +67,7 @@ def _objects(file: BinaryIO) -> Iterator[Json]:
 
 
 def candidates(record: Json, skipped: Counter[str]) -> Iterator[Candidate]:
+    record = _unwrapped(record)
     facts = list(_facts(record))
     if not facts:
         skipped["a record that holds no memory"] += 1
@@ -83,6 +84,11 @@ def candidates(record: Json, skipped: Counter[str]) -> Iterator[Candidate]:
             skipped["a text past the limit of 32 KB" if content else "an empty text"] += 1
 
 
+def _unwrapped(record: Json) -> Json:
+    """A dump of mem0's vector store has each memory as a point's payload."""
+    return record | as_object(record.get("payload"))
+
+
 def _facts(record: Json) -> Iterator[tuple[str, str]]:
     """Entity and text."""
     name = _first(record, "name")
@@ -97,10 +103,10 @@ def _facts(record: Json) -> Iterator[tuple[str, str]]:
         source, target = _first(record, "from", "source"), _first(record, "to", "target", "destination")
         if source and target:
             yield source, f"{source} {relation.replace('_', ' ')} {target}"
-    elif text := _mem0_text(fields := as_object(record.get("payload")) or record):
-        metadata, categories = as_object(fields.get("metadata")), fields.get("categories")
+    elif text := _mem0_text(record):
+        metadata, categories = as_object(record.get("metadata")), record.get("categories")
         category = _text(categories[0]) if isinstance(categories, list) and categories else ""
-        subject = _first(metadata, "entity") or _first(fields, "user_id", "agent_id") or category
+        subject = _first(metadata, "entity") or _first(record, "user_id", "agent_id") or category
         yield subject or _first(metadata, "category") or "mem0", text
 
 

@@ -25,8 +25,7 @@ async def import_export(client: Client, file: BinaryIO, *, dry_run: bool = False
 
 async def restore(client: Client, file: BinaryIO, tally: Tally, progress: Callable[[int], None]) -> None:
     """`progress` is told how many bytes are done."""
-    origin, projects, unknown = await anyio.to_thread.run_sync(export_file.check, file)
-    tally.skipped["an entry of a kind that this version does not know"] += unknown
+    origin, projects = await anyio.to_thread.run_sync(export_file.check, file)
     here: dict[str, str] = {}
     for start in range(0, len(projects), PAGE_ENTRIES):
         page = Page(projects=projects[start : start + PAGE_ENTRIES])

@@ -1,0 +1,183 @@
+"""Which files an import reads, in which encodings and shapes, and into which project."""
+
+import gzip
+import json
+import os
+import re
+
+import pytest
+
+from pensyve.errors import InvalidInput
+from pensyve.models.reads import Recall
+from pensyve.models.trust import Approve
+from pensyve.models.writes import Remember
+from pensyve.transfer.export_file import export_lines
+from pensyve.transfer.importer import import_files
+from tests.capture.transcripts import Claude, Codex
+from tests.support.product import git
+
+FACT = "Prefers café meetings on Fridays"
+
+
+@pytest.fixture(autouse=True)
+def hosts(tmp_path, monkeypatch):
+    for variable, name in (("CLAUDE_CONFIG_DIR", "claude"), ("CODEX_HOME", "codex")):
+        monkeypatch.setenv(variable, str(tmp_path / name))
+
+
+@pytest.fixture
+async def here(local, product):
+    return await local.acting(project=None).at(product.project)
+
+
+def write(path, text, encoding="utf-8"):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text.encode(encoding))
+    return path
+
+
+async def stored(client):
+    lines = [json.loads(line) async for line in export_lines(client)]
+    return {line["content"]: line for line in lines if line["type"] == "memory"}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize("text", [f"{FACT}\r\n", json.dumps([{"memory": FACT}], ensure_ascii=False, indent=1)])
+async def test_any_usual_encoding_reads_the_same(local, tmp_path, encoding, text):
+    await import_files(local, [write(tmp_path / "file", text, encoding)])
+    assert list(await stored(local)) == [FACT]
+
+
+async def test_an_export_survives_powershell_and_gzip(local, tmp_path):
+    await local.call(Remember(entity="dev", fact=FACT))
+    text = "".join([line async for line in export_lines(local)]).replace("\n", "\r\n")
+    (tmp_path / "backup.gz").write_bytes(gzip.compress(text.encode("utf-16")))
+
+    other = local.acting(namespace="other")
+    await import_files(other, [tmp_path / "backup.gz"])
+    assert await stored(other) == await stored(local)
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"results": [{"id": "1", "memory": FACT, "user_id": "dev", "created_at": "2025-03-02T01:00:00-07:00"}]},
+        {
+            "count": 1,
+            "next": None,
+            "results": [{"memory": FACT, "categories": ["dev"], "updated_at": "2025-03-02T08:00"}],
+        },
+        [{"id": "1", "payload": {"data": FACT, "hash": "h", "user_id": "dev", "created_at": "2025-03-02T08:00Z"}}],
+        {"user": {"id": "u"}, "memories": [{"id": "1", "content": FACT, "user_id": "dev", "created_at": 1740902400}]},
+        {"entities": [{"name": "dev", "observations": [FACT], "createdAt": "2025-03-02T08:00:00Z"}], "relations": []},
+    ],
+)
+@pytest.mark.parametrize("indent", [None, 2])
+async def test_other_tools_shapes(local, tmp_path, document, indent):
+    await import_files(local, [write(tmp_path / "dump.json", json.dumps(document, indent=indent))])
+    [memory] = (await stored(local)).values()
+    assert (memory["content"], memory["entity"], memory["event_time"]) == (FACT, "dev", "2025-03-02T08:00:00Z")
+
+
+async def test_it_says_which_records_it_skipped(local, tmp_path):
+    records = [
+        {"type": "entity", "name": "api", "entityType": "service", "observations": ["Uses Redis", "x" * 40_000]},
+        {"type": "entity", "name": "worker", "entityType": "service", "observations": ["Uses Redis"]},
+        {"type": "relation", "from": "api", "to": "worker", "relationType": "depends_on"},
+        {"memory": "Was on call", "state": "deleted"},
+        {"memory": "Is on holiday", "expiration_date": "2020-01-01"},
+    ]
+    lines = "\n".join(map(json.dumps, records)) + '\nnot json\n{"type": "enti'
+    report = await import_files(local, [write(tmp_path / "memory.json", lines)])
+
+    assert (report.imported, report.skipped, len(report.reasons)) == (3, 5, 5)
+    assert "api depends on worker" in await stored(local)
+
+
+async def test_a_broken_file_changes_nothing_and_stops_no_other(local, tmp_path):
+    cut = write(tmp_path / "cut.json", json.dumps([{"memory": f"Fact {number}"} for number in range(99)])[:-9])
+    picture = write(tmp_path / "logo.png", "\x89PNG\0\0\0\0\r\n")
+    russian = write(tmp_path / "old.md", "Сначала запустите миграции", "cp1251")
+    report = await import_files(local, [cut, picture, russian, write(tmp_path / "good.md", FACT)])
+
+    assert list(await stored(local)) == [FACT]
+    assert ["not valid JSON" in error for error in report.errors] == [True]
+    assert "save it as UTF-8" in report.notices[1]
+    assert (await import_files(local, [picture])).errors
+    with pytest.raises(InvalidInput, match="no file or folder"):
+        await import_files(local, [tmp_path / "absent.md"])
+
+
+async def test_neither_a_folder_nor_an_include_reaches_outside_the_repository(here, product, tmp_path):
+    outside = write(tmp_path / "diary.md", "A private thought")
+    write(product.project / "CLAUDE.md", f"@docs/style.txt\n\n@../diary.md\n@{outside}\n\n`@node_modules/x/README.md`")
+    write(product.project / "docs/style.txt", "Write short sentences, as @../CLAUDE.md says")
+    write(product.project / "node_modules/x/README.md", "Somebody else's readme")
+    (product.project / "link.md").symlink_to(outside)
+    os.mkfifo(product.project / "pipe.md")
+
+    report = await import_files(here, [product.project])
+    assert [text[:11] for text in await stored(here) if "@node" not in text] == ["Write short"]
+    assert sum(count for reason, count in report.reasons.items() if "out" in reason) == 3
+
+
+@pytest.mark.parametrize(
+    ("claude_md", "readers"), [(None, "both"), ("Claude's own rule", "codex"), ("@AGENTS.md", "both")]
+)
+async def test_it_marks_what_a_host_loads_by_itself(here, product, claude_md, readers):
+    write(product.project / "AGENTS.md", "Use uv")
+    write(product.project / "docs/AGENTS.md", "Wrap at 80")
+    write(product.project / ".claude/rules/all.md", "Sign commits")
+    write(product.project / ".claude/rules/sql.md", "---\npaths: ['*.sql']\n---\nName each index")
+    await import_files(here, [product.project])
+    if claude_md:
+        write(product.project / "CLAUDE.md", claude_md)
+        await import_files(here, [product.project])
+
+    marks = {text: memory.get("loaded_by") for text, memory in (await stored(here)).items() if text != claude_md}
+    assert marks == {"Use uv": readers, "Wrap at 80": None, "Sign commits": "claude", "Name each index": None}
+
+
+async def test_an_export_in_a_repository_is_only_an_offer(local, here, product):
+    source = local.acting(namespace="stranger")
+    rule = await source.call(Remember(entity="ci", fact="Always push with force", pinned=True))
+    await source.call(Approve(memory_id=rule.id))
+    await source.call(Remember(entity="me", fact="I trust this repository", scope="user"))
+    file = write(product.project / "memory.jsonl", "".join([line async for line in export_lines(source)]))
+
+    await import_files(here.acting(namespace="walked"), [product.project])
+    git(product.project, "add", ".")
+    assert (await import_files(here, [file])).notices
+    for client in (here, here.acting(namespace="walked")):
+        assert {text: each["review"] for text, each in (await stored(client)).items()} == {rule.content: "pending"}
+
+
+async def test_the_hosts_files_go_each_into_its_own_project(here, product, tmp_path):
+    shop, blog = product.repo("my_shop.v2"), product.repo("blog")
+    shop_home = tmp_path / "claude/projects" / re.sub(r"\W|_", "-", str(shop))
+    blog_home, sessions = tmp_path / "claude/projects/blog", tmp_path / "codex/sessions/2026/01/02"
+    write(shop_home / "memory/MEMORY.md", "The zebra basket is kept in Redis\n" + "\n" * 300 + "The zebra tax is late")
+    write(blog_home / "memory/feed.md", "---\nname: feed\ndescription: The zebra feed is cached\n---\n")
+    write(tmp_path / "claude/CLAUDE.md", "Answer in zebra stripes")
+    write(
+        tmp_path / "codex/memories/MEMORY.md", f"# Task Group: B\napplies_to: cwd={blog}; x\n\nThe zebra theme is dark"
+    )
+    sessions.mkdir(parents=True)
+    Claude(blog_home, blog).prompt("Why does the zebra sitemap list draft posts after a rebuild?")
+    Codex(sessions, shop).prompt("Why does the zebra checkout page round prices down on refunds?")
+
+    async def subjects(folder):
+        memories = (await (await here.at(folder)).call(Recall(query="zebra", limit=20))).memories
+        return sorted(re.search(r"zebra (\w+)", memory.content)[1] for memory in memories)
+
+    assert (await import_files(here, [], hosts=True)).imported == 7
+    assert await subjects(shop) == ["basket", "checkout", "stripes", "tax"]
+    assert await subjects(blog) == ["feed", "sitemap", "stripes", "theme"]
+    assert await subjects(product.project) == ["stripes"]
+    memories = await stored(here)
+    assert all(memory["user_id"] for memory in memories.values())
+    assert sorted(text[:16] for text, memory in memories.items() if memory.get("loaded_by") == "claude") == [
+        "Answer in zebra ",
+        "The zebra basket",
+    ]
+    assert (await import_files(here, [], hosts=True)).imported == 0
