@@ -15,11 +15,12 @@ from pensyve.store.memories import MemoryRow
 from pensyve.store.protocol import Session
 
 _STANDING = "m.forgotten_at IS NULL AND (m.review IS NULL OR m.review <> 'rejected')"
+# The comparisons with '' are always true, and lead to partial indexes.
 _STATES: dict[State, str] = {
-    "live": "TRUE",
+    "live": "m.id <> ''",
     "pinned": "m.pinned",
-    "archived": f"m.archived_at IS NOT NULL AND m.superseded_by IS NULL AND {_STANDING}",
-    "corrected": f"m.superseded_by IS NOT NULL AND {_STANDING}",
+    "archived": f"m.id <> '' AND m.archived_at IS NOT NULL AND m.superseded_by IS NULL AND {_STANDING}",
+    "corrected": f"m.superseded_by > '' AND {_STANDING}",
     "forgotten": "m.forgotten_at IS NOT NULL",
     "rejected": "m.review = 'rejected'",
 }
@@ -58,7 +59,10 @@ async def browse(op: Operation, request: Browse) -> Browsed:
 async def whereabouts(op: Operation, request: Whereabouts) -> Standpoint:
     anywhere = op.caller.but(all_projects=True)
     # Each step seeks the next project in the index, where DISTINCT would read every memory.
-    after = f"SELECT m.project FROM memories m WHERE {scope_sql(anywhere, 'm')} AND m.project > found.project"
+    after = (
+        f"SELECT m.project FROM memories m WHERE {scope_sql(anywhere, 'm')}"
+        " AND m.project <> '' AND m.project > found.project"
+    )
     async with op.read() as session:
         rows = await session.run(
             f"""WITH RECURSIVE found (project) AS (

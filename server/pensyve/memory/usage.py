@@ -13,9 +13,9 @@ from pensyve.models.usage import Activity, Day, Days, Injection, Injections, Rec
 from pensyve.store import audit, memories
 from pensyve.store.filters import scope_params, scope_sql
 
-# For each count, the column that dates it and a condition that leads to a small index.
+# For each count, the column that dates it and a condition that only leads to a partial index.
 _CHANGES = {
-    "stored": ("recorded_at", "TRUE"),
+    "stored": ("recorded_at", "m.digest <> ''"),
     "corrected": ("superseded_at", "m.superseded_by > ''"),
     "forgotten": ("forgotten_at", "m.snapshot_id > ''"),
 }

@@ -10,7 +10,7 @@ from markupsafe import Markup, escape
 # A model reads these and a person would not see them: controls, direction overrides, zero-width spaces and tags.
 _UNSEEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e007f]")
 _CODE = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
-_WORD = re.compile(r"\w+|\s+|.", re.DOTALL)
+_WORD = re.compile(r"`[^`\n]+`|\w+|\s+|.", re.DOTALL)
 _MOST_WORDS = 1000
 _LEAST_LIKENESS = 0.5
 
@@ -30,12 +30,12 @@ def marked_against(text: str, other: str) -> Markup:
     words, others = _WORD.findall(text), _WORD.findall(other)
     if max(len(words), len(others)) > _MOST_WORDS or _likeness(words, others) < _LEAST_LIKENESS:
         return prose(text)
-    html = Markup()
+    html = ""
     for change, start, end, _, _ in SequenceMatcher(None, words, others, autojunk=False).get_opcodes():
         part = "".join(words[start:end])
-        html += Markup("<mark>{}</mark>").format(visible(part)) if change != "equal" and part.strip() else visible(part)
-    return html
+        html += f"<mark>{prose(part)}</mark>" if change != "equal" and part.strip() else str(prose(part))
+    return Markup(html.replace("</mark> <mark>", " "))
 
 
 def _likeness(words: list[str], others: list[str]) -> float:
-    return SequenceMatcher(None, *([word for word in side if word.isalnum()] for side in (words, others))).quick_ratio()
+    return SequenceMatcher(None, *([word for word in side if word.strip()] for side in (words, others))).quick_ratio()

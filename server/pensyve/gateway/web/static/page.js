@@ -5,6 +5,8 @@ const all = (selector, within = document) => [...within.querySelectorAll(selecto
 const focusedRow = () => document.activeElement?.closest("[data-row]");
 const TYPING_PAUSE = 120;
 const NOTICE_TIME = 8000;
+const COMMON = /^(the|and|for|are|was|how|why|what|when|where|which|who|does|with|that|this|our|can|not|from)$/i;
+const stem = (word) => word.replace(/(?<=.{4})(ies|ied|ing|ed|es|s)$/i, "");
 
 // Talking to the server
 
@@ -70,7 +72,7 @@ function highlight() {
   const words = one("#search [name=q]")?.value.match(/[\p{L}\p{N}_]{3,}/gu)?.filter((word) => !COMMON.test(word));
   const ranges = [];
   if (words?.length) {
-    const pattern = new RegExp(`(?<![a-z])(?:${words.slice(0, 20).join("|")})`, "giu");
+    const pattern = new RegExp(`(?<![a-z])(?:${words.slice(0, 20).map(stem).join("|")})[a-z]*`, "giu");
     for (const text of all("#results .text")) {
       const nodes = document.createTreeWalker(text, NodeFilter.SHOW_TEXT);
       for (let node; (node = nodes.nextNode()); ) {
@@ -82,7 +84,6 @@ function highlight() {
   }
   CSS.highlights.set("match", new Highlight(...ranges));
 }
-const COMMON = /^(the|and|for|are|was|how|why|what|when|where|which|who|does|with|that|this|our|can|not|from)$/i;
 
 async function suggestEntities(field) {
   const address = new URL(field.list.dataset.source, location);
@@ -163,7 +164,7 @@ function controlFor(key) {
   return (
     one(`.queue:has([name=target]:checked) .bulk ${selector}`) ??
     one(selector, focusedRow() ?? null) ??
-    all(selector).find((control) => !control.closest("[data-row], .bulk"))
+    all(selector).find((control) => !control.closest(focusedRow() ? "main" : "[data-row], .bulk"))
   );
 }
 
