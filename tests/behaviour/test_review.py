@@ -127,6 +127,14 @@ async def test_forgetting_blocks_recapture_but_not_a_deliberate_write(memory):
     assert len((await memory.call(Inspect(entity="web"))).memories) == 1
 
 
+async def test_a_draft_cannot_touch_another_memory_by_taking_its_id(memory):
+    theirs, ours = await remember(memory.acting(project="another"), NPM), await remember(memory, "Use tabs")
+    draft = Draft(id=theirs.id, entity="web", content=PNPM, source="imported", supersedes=ours.id, pinned=True)
+    assert [receipt.status for receipt in (await memory.call(Ingest(drafts=[draft]))).receipts] == ["known"]
+    assert await live(memory) == {("Use tabs", None)}
+    assert await live(memory.acting(project="another")) == {(NPM, None)}
+
+
 async def test_rejecting_a_correction_revives_what_it_replaced(memory):
     old = await remember(memory, NPM)
     new = await remember(memory, PNPM, supersedes=old.id)

@@ -20,7 +20,7 @@ _SEARCHED = 200
 _NEIGHBOURS = 20
 _LONGEST = 600
 _SHARED_TERMS = 0.4
-_ALIKE = 0.85
+_ALIKE = 0.8
 
 _SMALL_TALK = re.compile(
     r"(?:ok(?:ay)?|yes|yeah|yep|sure|thanks?|hi|hey|hello|bye|great|cool|nice|wow|awesome|sorry|sounds|looks|lgtm|done"
@@ -121,7 +121,8 @@ async def _agree(op: Operation, one: MemoryRow, other: MemoryRow) -> bool:
     for row, rival in ((one, other), (other, one)):
         if not set(terms(" ".join(_SPECIFIC.findall(row.content)))) <= set(terms(rival.content)):
             return False
-    if not await op.encoder.ready():
-        return first == second
-    [left, right] = [(await op.encoder.query(row.content)).passages[0].pooled for row in (one, other)]
-    return float(left @ right) >= _ALIKE
+    if await op.encoder.ready():
+        left, right = (encoded.gist for encoded in await op.encoder.queries([one.content, other.content]))
+        if left is not None and right is not None:
+            return float(left @ right) >= _ALIKE
+    return first == second

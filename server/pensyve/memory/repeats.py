@@ -32,8 +32,6 @@ async def find(
     op: Operation, session: Session, draft: Draft, keys: Keys, digest: str, old: MemoryRow | None
 ) -> MemoryRow | None:
     """The stored memory that the draft repeats. `old` is the one that it corrects."""
-    if draft.id and (same := (await memories.by_id(session, None, [draft.id])).get(draft.id)):
-        return same
     rows = await memories.select(session, None, "m.digest = :digest", order="m.digest", digest=digest)
     twins = [row for row in rows if not row.withdrawn and identity(row, row) == identity(draft, keys)]
     if old:
@@ -49,7 +47,7 @@ def is_old_news(draft: Draft, twin: MemoryRow) -> bool:
     """Reading a file or a transcript again is no evidence, and must not revive what was corrected since."""
     if is_deliberate(draft):
         return False
-    if draft.source != "captured" or draft.event_time is None or draft.id == twin.id:
+    if draft.source != "captured" or draft.event_time is None:
         return True
     return draft.event_time <= max(twin.event_time, twin.confirmed_at, twin.superseded_at or twin.confirmed_at)
 

@@ -62,6 +62,8 @@ async def write(op: Operation, prepared: Prepared, keys: Keys | None = None) -> 
     """Store one draft in the operation's transaction. `keys` are given when an episode or a source fixes them."""
     session = await op.begin()
     draft = prepared.draft
+    if outcome := await _by_id(op, session, draft):
+        return outcome
     old = await lookup.find_live(op, session, draft.supersedes) if draft.supersedes else None
     if old:
         draft = _inherit(draft, old)
@@ -130,6 +132,16 @@ def _inherit(draft: Draft, old: MemoryRow) -> Draft:
         signature=draft.signature or old.signature,
         memory_type="procedural" if procedure else draft.memory_type,
     )
+
+
+async def _by_id(op: Operation, session: Session, draft: Draft) -> Outcome | None:
+    """A draft whose id is taken changes nothing, whatever it says: that row may be another caller's."""
+    if draft.id is None:
+        return None
+    if row := (await memories.by_id(session, None, [draft.id])).get(draft.id):
+        reason = await _barred(op, session, draft, row) if row.withdrawn else None
+        return Outcome("blocked", reason=reason) if reason else Outcome("known", row)
+    return Outcome("blocked", reason=_BLOCKED["erased"]) if await tombstones.was_erased(session, draft.id) else None
 
 
 async def _barred(op: Operation, session: Session, draft: Draft, keys: Keys) -> str | None:

@@ -8,7 +8,10 @@ from pensyve.redaction.values import Secret, is_placeholder, is_wordlike
 
 _CUES = ("pass", "pw", "secret", "token", "key", "credential", "auth", "密", "パスワード")
 _QUALIFIERS = r"(?:_(?:base|value|prod|production|staging|dev|test|local|live|old|new|b64|base64|\d+))*"
-_PASSWORD_NAME = rf"(?:password|passwd|passphrase|(?<![a-z])(?:pwd?|pass)|(?:db|pg|ssh|require|store|key)pass|密[码碼钥]|パスワード){_QUALIFIERS}$"
+_PASSWORD_NAME = (
+    r"(?:password|passwd|passphrase|(?<![a-z])(?:pwd?|pass)|(?:db|pg|ssh|require|store|key)pass"
+    rf"|密[码碼钥]|パスワード){_QUALIFIERS}$"
+)
 _KEY_NAME = (
     r"(?:secret|(?<!page_)(?<!next_)(?<!pad_)(?<!eos_)(?<!bos_)token|credentials?|^_auth"
     r"|(?:api|secret|private|access|auth|signing|encryption|master|license|account|client|app|admin|service|role"
