@@ -53,7 +53,7 @@ def wheels(pytestconfig, uv):
     done = folder / hashlib.sha256(constraints.read_bytes() + sys.version.encode()).hexdigest()
     if not done.exists():
         pip = [uv, "tool", "run", "--python", sys.executable, "pip"]
-        subprocess.run([*pip, "download", "--quiet", "--dest", folder, "-r", constraints, "hatchling"], check=True)
+        subprocess.run([*pip, "download", "-qq", "--dest", folder, "-r", constraints, "hatchling"], check=True)
         done.touch()
     return folder
 

@@ -23,14 +23,13 @@ def copy_plugin(target: Path) -> Path:
     """Replace `target` with the plugin's files and this package's source."""
     if target.exists() and not (target / _STAMP).exists():
         raise Unavailable(f"{target} is in the way and is not Pensyve's; move it, or choose another PENSYVE_PATH")
-    litter = shutil.ignore_patterns("__pycache__", ".DS_Store")
     with tempfile.TemporaryDirectory(dir=private_folder(target.parent), prefix=".plugin-") as scratch:
         draft = private_folder(Path(scratch, "new"))
-        shutil.copytree(bundle.PACKAGE, draft / "server/pensyve", ignore=litter)
+        _copy_files(bundle.PACKAGE, draft / "server/pensyve")
         for name in _FOLDERS:
-            shutil.copytree(bundle.FOLDER / name, draft / name, ignore=litter)
+            _copy_files(bundle.FOLDER / name, draft / name)
         for name in _FILES:
-            shutil.copy(bundle.FOLDER / name, draft)
+            shutil.copyfile(bundle.FOLDER / name, draft / name)
         (draft / _STAMP).write_text("`pensyve setup` replaces this folder whole.\n", encoding="utf-8")
         if target.exists():
             target.rename(Path(scratch, "old"))
@@ -44,3 +43,12 @@ def build_environment(plugin: Path, home: Path) -> None:
         run(command, None, {**os.environ, "PENSYVE_PATH": str(home)})
     except ChildProcessError as error:
         raise Unavailable(str(error)) from None
+
+
+def _copy_files(source: Path, target: Path) -> None:
+    """No litter and no empty folders: any difference between two copies makes Codex ask for approval again."""
+    for path in source.rglob("*"):
+        name = path.relative_to(source)
+        if path.is_file() and "__pycache__" not in name.parts and not path.name.startswith("."):
+            (target / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, target / name)

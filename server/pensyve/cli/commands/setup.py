@@ -10,11 +10,12 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
+from pensyve.cli.commands import import_
 from pensyve.cli.output import say
 from pensyve.client import at_terminal
 from pensyve.config import Settings
 from pensyve.embedding import Embedder
-from pensyve.errors import Unavailable
+from pensyve.errors import PensyveError, Unavailable
 from pensyve.files import printable
 from pensyve.hosts import Host, find_hosts
 from pensyve.hosts.codex import HOW_TO_APPROVE
@@ -66,8 +67,7 @@ class _Setup:
             with Console().status(doing):
                 yield
         except Unavailable as error:
-            self._failed = True
-            _report("failed", str(error))
+            self._fail(error)
 
     def fetch_model(self) -> None:
         if self.settings.url:
@@ -114,9 +114,10 @@ class _Setup:
 
     def offer_import(self) -> None:
         if self._agrees("Import your earlier conversations and memory files from the hosts?"):
-            from pensyve.cli.commands import import_
-
-            import_.command(hosts=True)
+            try:
+                import_.command(hosts=True)
+            except PensyveError as error:
+                self._fail(error)
         else:
             self.to_do.append(f"To start with your hosts' history, run: {self._command} import --hosts")
 
@@ -129,6 +130,10 @@ class _Setup:
             say(f"- {printable(task)}")
         if self._failed:
             raise Unavailable("setup is not complete; mend what failed above, then run it again")
+
+    def _fail(self, error: PensyveError) -> None:
+        self._failed = True
+        _report("failed", str(error))
 
     def _agrees(self, question: str) -> bool:
         return self._yes or (at_terminal() and typer.confirm(printable(question), default=True))
