@@ -15,6 +15,7 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
+from benchmarks import corpora, quality
 from benchmarks.ordinary_work import turns
 from tests.capture.transcripts import Claude, Codex
 from tests.support.product import Product, Server
@@ -26,18 +27,12 @@ ALLOWED_FALL = 0.05
 Scores = dict[str, list[bool]]
 
 
-def store(server: Server, memories: list[dict]) -> dict[str, str]:
-    """Store the memories as an agent would, and return the key of each by the start of its id."""
+def store(server: Server, lessons: list[dict]) -> dict[str, str]:
+    """Store the lessons, and return the key of each by the start of its id."""
     ids: dict[str, str] = {}
-    for memory in memories:
-        text = ("[procedural] " if memory["kind"] == "procedural" else "") + memory["text"]
-        if memory["kind"] == "semantic" or "replaces" in memory:
-            replaces = {"supersedes": ids[memory["replaces"]]} if "replaces" in memory else {}
-            reply = server.call("remember", entity=memory["entity"], fact=text, event_time=memory["at"], **replaces)
-        else:
-            reply = server.call("observe", about_entity=memory["entity"], content=text, event_time=memory["at"])
-            server.call("episode_end", episode_id=reply["episode_id"])
-        ids[memory["key"]] = reply["id"]
+    for lesson in lessons:
+        replacing = {"supersedes": ids[lesson["replaces"]]} if "replaces" in lesson else {}
+        ids[lesson["key"]] = quality.store(server, lesson, **replacing)["id"]
     return {memory_id[:8]: key for key, memory_id in ids.items()}
 
 
@@ -72,8 +67,8 @@ def score(server: Server, project: dict, keys: dict[str, str], scores: Scores, l
 def main() -> int:
     before: Scores = defaultdict(list)
     after: Scores = defaultdict(list)
-    for path in list(map(Path, sys.argv[1:])) or sorted((Path(__file__).parent / "data/coding").glob("*.json")):
-        project = json.loads(path.read_bytes())
+    for path in list(map(Path, sys.argv[1:])) or corpora.PROJECTS:
+        project = corpora.read(path)
         with tempfile.TemporaryDirectory() as scratch, Product(scratch).mcp() as server:
             keys = store(server, project["memories"])
             score(server, project, keys, before, "before")

@@ -98,6 +98,14 @@ def test_output_decides_when_the_exit_code_is_hidden(run):
     assert error_of(run).lines == (ERROR,)
 
 
+def test_a_command_that_only_looks_can_still_be_missing():
+    trail = Trail()
+    trail.ran(Run("jq .name package.json", "bash: jq: command not found", 127))
+    trail.ran(Run("brew install jq", "", 0))
+    [fix] = trail.ran(Run("jq .name package.json", "shop", 0))
+    assert fix.text.endswith("ran `brew install jq`.")
+
+
 def fixes(failing, *events):
     trail, found = Trail(), []
     for event in (Run(failing, ERROR, 1), *events):

@@ -24,6 +24,10 @@ In this project we keep SQL out of the handlers.
 Rule: no force pushes to shared branches
 Only use pnpm for installs.
 Next time, squash the fixups before pushing.
+Commit messages should be in the imperative mood.
+Don't add co-author trailers to commits.
+I'd rather you asked before deleting files.
+You must not commit secrets.
 Ab sofort bitte nur noch pnpm verwenden.
 以后都用 uv 安装依赖"""
 CORRECTIONS = """No, the config lives in etc/app.toml.
@@ -35,6 +39,7 @@ Stop adding comments to every line.
 You keep forgetting the licence header.
 We no longer support Python 3.9.
 Use ruff, not black.
+Wrong file: the settings are in config/base.py.
 No. The queue is called billing-events.
 That's not right. Invoices are numbered per tenant."""
 DECISIONS = """We decided to keep the monolith.
@@ -51,6 +56,10 @@ Why does the build always fail on Mondays?
 The cache never expires, which looks like the bug.
 It always returns null for guests.
 Never mind, I found it.
+how many times do we retry a failed card
+The buttons should be blue.
+Don't delete the comments.
+I like the second layout.
 never seen this error before
 Always fails on the second run
 Should we always pin versions?
@@ -105,6 +114,11 @@ def test_ordinary_talk_is_not(prompt):
 )  # fmt: skip
 def test_a_statement_keeps_the_sentences_that_it_needs(prompt, text):
     assert [found.text for found in statements(prompt)] == [text]
+
+
+def test_an_instruction_that_guards_a_command_offers_it_as_a_trigger():
+    found = statements("Always run `make lint` before `git push`. Never run `terraform apply`. Always use `uv` here.")
+    assert [statement.trigger for statement in found] == ["git push", "terraform apply", None]
 
 
 def test_pasted_rules_are_not_the_users():

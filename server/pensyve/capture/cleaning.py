@@ -21,7 +21,7 @@ _BOILERPLATE = re.compile(
     r"|Continue from where you left off|[$/@]pensyve\b|/[\w:-]+\Z"
 )
 _MARKERS = re.compile(
-    r"^# AGENTS\.md instructions\b.*$|^\s*(?:[-*>] *)?\[[0-9a-f]{8}, \d{4}-\d\d-\d\d, [^\]\n]*\].*$"
+    r"^# AGENTS\.md instructions\b.*$|^[ \t]*(?:[-*>] *)?\[[0-9a-f]{8}, \d{4}-\d\d-\d\d, [^\]\n]*\].*$"
     r"|\[(?:Request interrupted[^\]\n]*|Image(?: #\d+|: [^\]\n]*)|Pasted (?:text|Content)[^\]\n]*)\]",
     re.MULTILINE,
 )
@@ -71,7 +71,9 @@ def without_private(text: str) -> str:
 
 def split_private(text: str) -> tuple[str, list[str]]:
     """The public text, and the private spans."""
-    public, private, depth, position = [], [], 0, 0
+    public: list[str] = []
+    private: list[str] = []
+    depth = position = 0
     for tag in _PRIVATE.finditer(text):
         (private if depth else public).append(text[position : tag.start()])
         depth, position = max(0, depth - 1) if tag[1] else depth + 1, tag.end()
@@ -96,11 +98,11 @@ def clean(message: str) -> str:
 
 def _without_wrappers(text: str) -> str:
     kept, position = [], 0
+    last_closing = {tag[0]: tag.start() for tag in re.finditer(r"</[\w -]{1,60}>", text)}
     while tag := _WRAPPER.search(text, position):
-        end = text.find(closing := f"</{tag[1]}>", tag.end())
-        if end >= 0:
+        if last_closing.get(closing := f"</{tag[1]}>", -1) >= tag.end():
             kept.append(text[position : tag.start()])
-            position = end + len(closing)
+            position = text.index(closing, tag.end()) + len(closing)
         elif text[tag.start() - 1 : tag.start()] in ("", "\n"):
             return "".join([*kept, text[position : tag.start()]])
         else:

@@ -6,7 +6,7 @@ from collections import deque
 from pensyve.capture.cleaning import content_words, sentences, without
 from pensyve.capture.lines import as_blocks, as_object, as_text
 
-_INJECTED = re.compile(r"^\s*- \[[0-9a-f]{8}, [^\]\n]*\](.*(?:\n(?!\s*- \[|</).+)*)", re.MULTILINE)
+_INJECTED = re.compile(r"^ *- \[[0-9a-f]{8}, [^\]\n]*\](?:[^:\n]{1,60}: )?(.*)", re.MULTILINE)
 # How an agent introduces something that it was told.
 _ATTRIBUTION = set(
     content_words(

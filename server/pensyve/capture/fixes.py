@@ -11,7 +11,7 @@ from pensyve.capture.shell import Command, commands, operands
 from pensyve.capture.signatures import Error, error_in, states_error
 from pensyve.models.capture import CURE
 
-# These only look, or answer a question with their exit code: neither their failure nor their running is news.
+# These only look, or answer a question with their exit code: running one fixes nothing.
 _LOOKING = set(
     re.findall(
         r"\S+",
@@ -66,8 +66,12 @@ class Fix:
 
 def error_of(run: Run) -> Error | None:
     """The error that a run ended in. A search with no match, a comparison and an interrupt are not errors."""
-    goal = _goal(run.command)
+    goal = _subject(run.command)
     if goal is None or not _failed(run) or run.exit_code in _INTERRUPTED:
+        return None
+    # What a looking command prints is what it looked at, unless it or the shell complains by name.
+    complaint = rf"(?:\S*/)?(?:{re.escape(goal.program)}|\w*sh|\(eval\)|fatal|error|Error from server)\b.{{0,20}}: "
+    if _looks(goal) and not re.match(complaint, run.output.lstrip()):
         return None
     if re.search(r"KeyboardInterrupt\s*$|\[Request interrupted|\^C\s*$", run.output[-200:]):
         return None
@@ -169,13 +173,18 @@ def _goal(line: str) -> Command | None:
     return next((command for command in reversed(commands(line)) if not _looks(command)), None)
 
 
+def _subject(line: str) -> Command | None:
+    """The command that a failure of the line is laid to."""
+    return _goal(line) or next(reversed(commands(line)), None)
+
+
 def _changes_something(line: str) -> bool:
     return _goal(line) is not None or bool(_WRITES.search(line))
 
 
 def _retries(line: str, failed_line: str) -> bool:
-    goal = _goal(failed_line)
-    return goal is not None and any(_same_job(command, goal) for command in commands(line) if not _looks(command))
+    goal = _subject(failed_line)
+    return goal is not None and any(_same_job(c, goal) for c in commands(line) if _looks(c) == _looks(goal))
 
 
 def _same_job(command: Command, goal: Command) -> bool:
@@ -203,7 +212,7 @@ def _option_values(command: Command) -> set[str]:
 
 
 def _fix(failure: Failure, passing: str) -> Fix | None:
-    goal = _goal(failure.command)
+    goal = _subject(failure.command)
     now, before = _substance(passing), _substance(failure.command)
     reworded = now != before and not (failure.steps and now == before[: len(now)])
     if goal is None or not (failure.steps or reworded):

@@ -70,6 +70,7 @@ _SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "fish"}
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _LONGEST_LINE = 64_000
 _DEEPEST = 8
+_MOST_HEREDOCS = 100
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,7 @@ class Command:
         return self.words[0]
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=128)
 def _commands(line: str, depth: int) -> tuple[Command, ...]:
     found: list[Command] = []
     for words, text in _simple_commands(line):
@@ -164,21 +165,22 @@ def _language() -> Language:
 
 
 def _simple_commands(line: str) -> Iterator[tuple[Words, str]]:
-    pending = [Parser(_language()).parse(line.encode("utf-8", "replace")).root_node]
+    # The grammar slows to a crawl on hundreds of open here-documents.
+    source = "<<".join(line.split("<<")[:_MOST_HEREDOCS]).encode("utf-8", "replace")
+    pending: list[tuple[Node, Node | None]] = [(Parser(_language()).parse(source).root_node, None)]
     while pending:
-        node = pending.pop()
-        pending += reversed(node.named_children)
+        node, parent = pending.pop()
+        pending += [(child, node) for child in reversed(node.named_children)]
         if node.type == "command" and (name := node.child_by_field_name("name")):
-            parts = [name, *node.children_by_field_name("argument"), *_after_redirects(node)]
+            parts = [name, *node.children_by_field_name("argument"), *_after_redirects(parent)]
             if (words := tuple(map(_word, parts)))[0]:
                 yield words, _text(node)
         elif node.type in ("declaration_command", "unset_command"):
             yield tuple(map(_word, node.children)), _text(node)
 
 
-def _after_redirects(command: Node) -> list[Node]:
+def _after_redirects(statement: Node | None) -> list[Node]:
     """In `git 2>/dev/null push` the grammar files `push` under the redirection."""
-    statement = command.parent
     if statement is None or statement.type != "redirected_statement":
         return []
     redirects = statement.children_by_field_name("redirect")

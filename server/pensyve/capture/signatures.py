@@ -15,6 +15,7 @@ _STATED = re.compile(
     r"|(?:^|[\s:\[])(?i:error|fatal|panic)(?:\[\w+\]| [A-Z]+\d+| \d+(?: \(\w+\))?)?[:\]] *\S"
     r"|^(?:npm (?:ERR!|error)|E:|ERROR|FATAL) +\S|\bERR_[A-Z_]+\b|\bpanicked at\b|^\d+:\d+ +error +\S"
     r"|^\S+\.\w+:\d+:\d+: (?!warning|note|info)\S|^make(?:\[\d+\])?: \*\*\* [^\[]|^--- FAIL: |^● .* › "
+    r"|^[A-Z]{1,4}\d{3,4} \S"
     r"|(?i:command not found|: not found$|no such file or directory|permission denied|connection refused"
     r"|segmentation fault|undefined reference to|address already in use)"
 )
@@ -34,7 +35,7 @@ _EMPTY = re.compile(
     r"|elifecycle|for more info"
     r"|^npm (?:err!|error) +(?:code|errno|syscall|path|command|workspace|location|lifecycle|a complete log|to see|at )"
     r"|during handling of|direct cause of|while importing test module|^(?:error|fail(?:ed)?)\s+\S+(?:\s+[\d.]+s)?$"
-    r"|^error collecting|^error at (?:setup|teardown)|test failed, to rerun|failed to push some refs"
+    r"|^npm error +npm |^error collecting|^error at (?:setup|teardown)|test failed, to rerun|failed to push some refs"
 )
 _TEST_SUMMARY = re.compile(r"^(?:FAILED|ERROR) \S+(?:::| - )")
 _TEST_NAME = re.compile(

@@ -30,9 +30,10 @@ _DONT = r"(?:don'?t|do not)"
 _DUTY = r"(?:must(?:n'?t)?|should(?:n'?t)?|shall|ha(?:ve|s) to|needs? to|(?:is|are) (?:required|supposed) to)"
 
 _QUESTION = _cue(
-    r"^(?:why|how|what|where|which|who|is|are|was|were|does|did|should|shall|would|do (?:we|you|i|they))\b(?! ever)"
+    r"^(?:why|how|what'?s?|where|which|who|is|are|was|were|does|did|should|shall|would|do (?:we|you|i|they))\b(?! ever)"
     r"|\?\W*$"
 )
+_EXASPERATED = _cue(r"how many times (?:do|must|have) i\b.*\b(?:tell|told|say|said)\b")
 _REQUEST = _cue(r"^(?:can|could|will|would) you\b")
 _TENTATIVE = _cue(
     r"\b(?:maybe|perhaps|might|not sure|wonder(?:ing)?|what if|thinking (?:about|of)|considering|suppose)\b",
@@ -51,7 +52,7 @@ _LASTING = _cue(
     r"\b(?:from (?:now|here|today|this point) (?:on(?:wards?)?|forward)|(?:going|moving) forward|henceforth)\b",
     r"^in (?:the )?future\b|\bin (?:the )?future,",
     rf"^(?:{_VERB}|{_DONT}|avoid|always|never)\b.* in (?:the )?future\b",
-    r"\b(?:for future \w+|next time|as a (?:general )?rule|rule of thumb|at all times)\b",
+    r"\b(?:for (?:all |any |the )?future|next time|as a (?:general )?rule|rule of thumb|at all times)\b",
     r"\b(?:under no circumstances|ever again|without exception|no exceptions|starting (?:now|today))\b",
     r"^(?:remember|(?:keep|bear) in mind|for the record)\b(?! (?:when|how|what|the time))",
     r"^(?:(?:new|house|team|project|standing|general|hard) )?(?:rule|convention|policy|preference|reminder)s?:",
@@ -74,27 +75,39 @@ _HABITUAL = _cue(
     rf"^(?:when|before|after) (?:you \w+|\w+ing|every|each|any)\b[^,]*, (?:please )?(?:{_VERB}|{_DONT}|prefer|avoid)\b",
     rf"^{_VERB}\b.*\b(?:(?:before|after) (?:every|each|any|you)|whenever|(?:every|each) time|by default)\b",
     rf"^(?:all|every|any|each|new) (?:\S+ ){{1,4}}{_DUTY}\b|\b(?:is|are) (?:not allowed|forbidden|banned|off.limits)\b",
+    # A bare plural makes a sentence generic: "commit messages should", but not "the button should".
+    rf"^(?!(?:the|this|that|these|those|it|my|its|an?)\b)(?:\w+ ){{0,2}}\w+[^su]s {_DUTY}\b|^(?:you|we) must\b",
+    rf"^{_DONT} {_VERB} (?!(?:the|this|that|these|those|it|my|an?|any\w*)\b)(?:\S+ ){{0,2}}\w+[^su\W]s\b",
+    rf"^{_DONT} forget\b.*\b(?:when(?:ever)?|after|before)\b|^i(?:'d| would) (?:rather|prefer) (?:that )?you\b",
+    r"^i (?:want|need|expect) you to\b.*\b(?:every|each|whenever)\b|^i like (?!(?:the|this|that|it|your?|how|what)\b)",
+    r"^(?:our|my|the) (?:team|company|org) (?:uses|prefers|follows|requires)\b",
+    r"\S, not [^,]+,? (?:here|in (?:this|our) (?:repo(?:sitory)?|project|codebase))\b",
     rf"^(?:only use|use only|stick (?:to|with)|avoid using|default to|{_DONT} use)\b",
-    rf"^(?:{_VERB}|{_DONT}|avoid|no)\b.*\b(?:in|for|across) (?:this|our) (?:repo(?:sitory)?|project|codebase)\b"
-    r"(?<!tests for this project)",
+    rf"^(?:use|keep|{_DONT}|avoid|no)\b.*\b(?:in|for|across) (?:this|our) (?:repo(?:sitory)?|project|codebase)\b",
     rf"^in (?:this|our) (?:repo(?:sitory)?|project|codebase|team),? (?:we|you|{_VERB}|{_DONT}|\S+ {_DUTY})\b",
 )
 _OBJECTION = _cue(
     r"^(?:no+|nope|nah|wrong|incorrect|not quite|actually|correction)\b *[,.:;!—–-]|^actually\b",
     r"^(?:that|this|it)(?:'s| is| was) (?:wrong|incorrect|not (?:right|correct|true|how|what)|outdated|out of date)",
+    r"^wrong \w+ *[,.:;!—–-]|^no+ (?=(?:that|this|it|we|the)\b)|^(?:that|this|it)(?:'s"
+    r"| is) (?:not )?the (?:right|wrong)",
     r"^you(?:'re| are| got (?:it|that)) (?:wrong|mistaken)",
 )
 _FACT = _cue(
     r"\b(?:is|are|isn't|aren't|it's|uses?|lives?|runs? (?:on|in)|goes|go in|belongs?|needs?|must|should|not)\b"
 )
 _CORRECTING = _cue(
-    r"\bi (?:already |just )?(?:told you|said|asked you (?:not )?to)\b|\bhow many times\b|\byou keep \w+ing\b",
+    r"^use \S+ (?:instead of|rather than) \S",
+    r"\bi (?:already |just )?(?:told you|said|asked you (?:not )?to)\b|^how many times\b|\byou keep \w+ing\b",
     r"^(?:stop|quit) \w+ing\b|\byou (?:should(?:n'?t| not)? have|were supposed to|used the wrong)\b",
     r"\b(?:we|(?:this|the|our) (?:repo|project|team|codebase)) (?:uses?|(?:is|are)(?: on"
     r"| using)?)\b.*(?:, not|instead of)\b",
     r"\bwe(?:'re)? (?:no longer|don'?t\b.*\bany ?more)\b|^(?:use|it's|it is) \S+(?: \S+){0,3},? not \S",
 )
 _DECIDING = _cue(
+    r"^(?:decided (?:to|on|against)|(?:going|sticking) with|the plan is to)\b|\b(?:we"
+    r"|team) picked \S+ (?:over|for|as)\b",
+    r"^we(?:'ll| will| won't|'re| are)(?: not)?(?: going to)? (?:support|drop|deprecate|keep)(?:p?ing)?\b",
     r"\b(?:we|i|team)(?:'ve| have| has)?(?: \w+ly| all| just)? (?:decided|agreed|settled on|chose"
     r"|chosen|opted|went with)\b",
     r"\b(?:let'?s|we(?:'ll| will|'re| are)|i(?:'ll|'m| am)) (?:go(?:ing)? with|stick(?:ing)? (?:with|to)|settle on"
@@ -176,7 +189,7 @@ def _kind(sentence: str, objected: bool) -> Kind | None:
         return None
     if request := _REQUEST.match(text):
         text = _OPENING.sub("", text[request.end() :].strip(" ?"))
-    elif _QUESTION.search(text) and not text.lower().startswith("how many times"):
+    elif _QUESTION.search(text) and not _EXASPERATED.match(text):
         return None
     if _LASTING.search(text):
         return "decision" if _DECIDING.search(text) else "instruction"

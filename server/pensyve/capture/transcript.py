@@ -104,7 +104,8 @@ class Transcript:
         if self.taker.holds_answer:
             self.cursor = Cursor(self.cursor.replay, self.position)
         unwritten = [Answer(last_answer)] if last_answer not in ("", self._last_answer) and not self.subagent else []
-        return [note for event in (*unwritten, TurnEnd()) for note in self.taker.follow(event, self._at)]
+        ending: list[Event] = [*unwritten, TurnEnd()]
+        return [note for event in ending for note in self.taker.follow(event, self._at)]
 
     def events(self, offset: int) -> Iterator[tuple[Line, list[Event]]]:
         """Each line from `offset` on, with its events."""

@@ -89,7 +89,7 @@ _watches: dict[tuple[str, str, str], Watch] = {}
 
 def watch_of(event: Event) -> Watch:
     key = event.session_id, event.agent_id, event.transcript_path
-    watch = _watches[key] = _watches.pop(key, None) or Watch()
+    watch = _watches[key] = _watches.pop(key, Watch())
     if len(_watches) > _MOST_CONVERSATIONS:
         del _watches[next(iter(_watches))]
     return watch
