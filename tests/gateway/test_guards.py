@@ -32,6 +32,7 @@ def port_of(gateway):
         ("Origin", "http://localhost:1", False),
         ("Origin", "http://localhost:port", False),
         ("Origin", "null", False),
+        ("X-Forwarded-For", "192.0.2.1", False),
     ],
 )
 async def test_without_keys_only_this_machines_names_and_pages_are_served(gateway, header, value, allowed):

@@ -58,6 +58,9 @@ def is_loopback(host: str | None) -> bool:
 
 def _from_this_machine(headers: Headers) -> bool:
     """A foreign Host is DNS rebinding; a foreign Origin is another site's page, even one on another local port."""
+    # A proxy may put its own Host on a request from anywhere.
+    if any(name in headers for name in ("forwarded", "x-forwarded-for", "x-forwarded-proto", "x-real-ip")):
+        return False
     host, origin = headers.get("host", "").lower(), headers.get("origin")
     try:
         local = is_loopback(urlsplit(f"//{host}").hostname) and "@" not in host

@@ -63,12 +63,14 @@ class Link:
 
     async def send(self, operation: str, envelope: wire.Envelope, reader: TypeAdapter[R], wait: float) -> R:
         """`Unavailable` leaves it open whether the gateway acted."""
-        body = envelope.model_dump_json()
+        http, body = self._http, envelope.model_dump_json()
         wait += len(body) / _BYTES_A_SECOND
         if hurried():
             # After one full wait, hooks only glance at the gateway, until it answers one or the mark is old.
             wait = min(wait, _GLANCE if self._slow() else _HURRIED_WAIT)
-        http, started = self._http, time.monotonic()
+            # Just short of the hook's own deadline, so that the user is told of the gateway.
+            wait = min(wait, max(_time_left() - _GLANCE, 1))
+        started = time.monotonic()
         try:
             with anyio.fail_after(wait):
                 response = await http.post(wire.path(operation), content=body)
