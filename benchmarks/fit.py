@@ -25,7 +25,8 @@ RANKING = {
     "words": ["terms", "evidence", "phrase", "names", "rule", *AROUND],
 }
 CALIBRATION = ["base", "match", "rivals", "behind", "long", "brevity", "chore"]
-CONFLICT = ["base", "likeness", "margin", "entity", "change", "abandons", "restates", "numbers", "length"]
+PAIR = ["margin", "entity", "abandons", "restates", "same_start", "old_event"]
+CONFLICT = {"model": ["base", "likeness", *PAIR], "words": ["base", *PAIR]}
 GATE_SETS = {"prompt": 1.0, "small": 0.3, "large": 0.5, "turns": 0.3}
 
 Samples = dict[tuple[str, str], list[Sample]]
@@ -66,10 +67,10 @@ def figures(results: dict[str, list[Judged]], mode: str, bars: Weights) -> dict[
     return {name: round(value, 3) for name, value in found.items()}
 
 
-def conflict_figures(writes: list[Write]) -> dict[str, float]:
+def conflict_figures(writes: list[Write], mode: str) -> dict[str, float]:
     outcomes: dict[str, list[bool]] = {}
     for inside in fitting.held_out(write.group for write in writes):
-        weights = fitting.detector([write for write in writes if not inside(write.group)], CONFLICT)
+        weights = fitting.detector([write for write in writes if not inside(write.group)], CONFLICT[mode])
         for write in (write for write in writes if inside(write.group)):
             name = "terse " * (write.group == corpora.TERSE.stem) + ("updates" if write.update else "other writes")
             outcomes.setdefault(f"{name} flagged", []).append(fitting.flagged(write, weights))
@@ -81,7 +82,7 @@ def write_weights(samples: Samples, writes: dict[str, list[Write]], bars: Weight
     tables = {
         "RANKING": {mode: each.ranking for mode, each in fits.items()},
         "CALIBRATION": {mode: each.calibration for mode, each in fits.items()},
-        "CONFLICT": {mode: fitting.detector(writes[mode], CONFLICT) for mode in MODES},
+        "CONFLICT": {mode: fitting.detector(writes[mode], CONFLICT[mode]) for mode in MODES},
         "BARS": bars,
     }
     lines = ['"""Written by `python -m benchmarks.fit --write`. docs/recall.md says what each weight means."""', ""]
@@ -95,7 +96,7 @@ def write_weights(samples: Samples, writes: dict[str, list[Write]], bars: Weight
 def report(samples: Samples, writes: dict[str, list[Write]], *, write: bool, ablate: bool) -> dict[str, dict]:
     results = {mode: cross_validated(samples, mode) for mode in MODES}
     bars = fitting.gate_bars(results["model"]["prompt"], results["words"]["prompt"])
-    found = {mode: figures(results[mode], mode, bars) | conflict_figures(writes[mode]) for mode in MODES}
+    found = {mode: figures(results[mode], mode, bars) | conflict_figures(writes[mode], mode) for mode in MODES}
     if write:
         write_weights(samples, writes, bars)
     for name in [*RANKING["model"], *CALIBRATION[2:]] if ablate else []:

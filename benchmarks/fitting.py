@@ -16,8 +16,8 @@ from pensyve.ranking.matching import Signals
 Weights = dict[str, float]
 
 TARGETS = {"hit": 0.70, "silent": 0.88, "precision": 0.78}
-FALSE_CONFLICTS = 0.10
-"""The share of ordinary writes that may be flagged. The limit is 0.15, and this leaves room for other data."""
+FALSE_CONFLICTS = 0.03
+"""The share of ordinary writes that may be flagged. It is low, since a flagged memory is ranked ahead of its rival."""
 
 
 class Judged(NamedTuple):

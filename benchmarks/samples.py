@@ -80,8 +80,9 @@ class Sampler:
             kept = corpora.narrowed(asked, {lesson["key"] for lesson in few})
             kept = [each for at, each in enumerate(kept) if each.relevant or (at + number) % 4 == 0]
             await self._ask(["small"], name, f"{name}-{number}", partial(corpora.store_lessons, lessons=few), kept)
-        if path != corpora.TERSE:
+        if path in corpora.PROJECTS[::3]:
             await self._ask(["turns"], name, f"{name}-turns", with_turns, asked)
+        if path != corpora.TERSE:
             await self._ask(["large"], name, f"{name}-large", load, asked, upon=await self._filled())
         await self._write(name, data["memories"])
 

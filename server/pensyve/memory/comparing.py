@@ -72,13 +72,13 @@ async def suspects(op: Operation, statement: Statement, vectors: Vectors | None)
         alike = conflicts.likeness(match)
         new = conflicts.Claim(normalised(statement.entity), statement.content, statement.memory_type == "episodic")
         order = np.argsort(-alike, kind="stable").tolist()
-        # One event does not undo another, and a mere event undoes a fact only by saying that something changed.
-        if new.episodic:
-            changes = conflicts.announces_change(new.text)
-            order = [at for at in order if changes and not pool.candidates[at].episodic]
-        chosen = [pool.candidates[at] for at in order[:_SUSPECTS]]
-        texts = await candidates.texts(session, [each.seq for each in chosen])
-    olds = [conflicts.Claim(each.entity, texts[each.seq][1], each.episodic) for each in chosen]
-    signals = conflicts.signals(new, olds, alike[order[:_SUSPECTS]], rarity) if olds else {}
+        # One event does not undo another, and between an event and a fact there must be word of a change.
+        events = 1 if conflicts.announces_change(new.text) else 0
+        order = [at for at in order if new.episodic + pool.candidates[at].episodic <= events]
+        near = {at: pool.candidates[at] for at in order[:_SUSPECTS]}
+        texts = await candidates.texts(session, [each.seq for each in near.values()])
+    claims = {at: conflicts.Claim(each.entity, texts[each.seq][1], each.episodic) for at, each in near.items()}
+    olds = {at: old for at, old in claims.items() if not conflicts.is_sibling(new, old)}
+    signals = conflicts.signals(new, list(olds.values()), alike[list(olds)], rarity) if olds else {}
     mode: Mode = "model" if match.read[order[:1]].all() else "words"
-    return Suspects([each.seq for each in chosen], signals, mode, float(alike.max()))
+    return Suspects([near[at].seq for at in olds], signals, mode, float(alike.max()))

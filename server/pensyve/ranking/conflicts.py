@@ -9,24 +9,29 @@ import numpy as np
 from pensyve.ranking.matching import Match, Signals
 from pensyve.ranking.query import ROUTINE_TERMS, Rarity
 from pensyve.ranking.terms import query_terms
+from pensyve.ranking.vectors import Floats
 
 _READ = 600
-_CHANCE = 0.3
+_SUBJECT_TERMS = 3
+# The likeness of a rival that any store might hold, so that the only candidate is not taken to stand out.
+_CHANCE = 0.35
 _CHANGE = re.compile(
     r"\b(?:switch(?:ed|ing)?|mov(?:ed|ing)|migrated|ported|replac(?:ed|es|ing)|(?:up|down)graded|bumped|raised|lowered"
-    r"|(?:in|de)creased|reduced|changed|renamed|dropped|retired|deprecated|reverted|took over|we left|gone|stopped using"
-    r"|no longer|any ?more|now|instead of|in favou?r of|used to|as of|previously|formerly|correction|actually)\b",
+    r"|(?:in|de)creased|reduced|changed|renamed|dropped|retired|deprecated|reverted|took over|we left|gone"
+    r"|stopped using|no longer|any ?more|now|instead of|in favou?r of|used to|as of|previously|formerly|correction)\b",
     re.IGNORECASE,
 )
 _LEFT_BEHIND = re.compile(
-    r"\b(?:(?:switch|mov|migrat|port|(?:up|down)grad|chang|renam|rais|lower|bump|took)\w* (?:[^\s.;]+ ){0,6}?(?:from|off)"
+    r"\b(?:(?:switch|mov|migrat|port|(?:up|down)grad|chang|renam|rais|lower|bump|took)\w* "
+    r"(?:[^\s.;]+ ){0,6}?(?:from|off)"
     r"|replac(?:ed|es|ing)(?! by| with)|dropped|removed|retired|we left|instead of|no longer(?: us\w+| runs? on)?"
     r"|stop(?:ped)? using|(?:never|don't|do not) use|, not|previously|formerly) ((?:\S+ ?){1,3})",
     re.IGNORECASE,
 )
 _WHAT_FOLLOWS = re.compile(r" (?:to|with|for|in favou?r|because|after|and|since)\b.*|[,;:.](?: .*)?$", re.IGNORECASE)
-_NEGATION = re.compile(r"\b(?:not|never|no|\w+n['’]t|disabled?|off)\b", re.IGNORECASE)
-_NUMBER = re.compile(r"(?<![A-Za-z_\d])\d+(?:[.:]\d+)*")
+_POLARITY = frozenset(
+    query_terms("always never use avoid prefer enable disable allow forbid keep skip include exclude")
+)
 
 
 class Claim(NamedTuple):
@@ -40,43 +45,55 @@ def announces_change(text: str) -> bool:
     return bool(_CHANGE.search(text[:_READ]))
 
 
-def likeness(match: Match) -> np.ndarray:
+def likeness(match: Match) -> Floats:
     """From 0 to about 1: how much each candidate is about the same thing."""
     found = match.signals
     return np.where(match.read, (found["gist"] + found["words"] + found["focus"]) / 3, found["terms"])
 
 
-def signals(new: Claim, olds: Sequence[Claim], alike: np.ndarray, rarity: Rarity) -> Signals:
+def is_sibling(new: Claim, old: Claim) -> bool:
+    """The same thing said of another subject, as in "api uses Redis" and "worker uses Redis". Both can hold."""
+    ours, theirs = query_terms(new.text[:_READ]), query_terms(old.text[:_READ])
+    shared = set(ours).intersection(theirs)
+    if not shared or len(shared) < min(len(ours), len(theirs)) / 2 or announces_change(new.text):
+        return False
+    for at, pair in enumerate(zip(ours[:_SUBJECT_TERMS], theirs, strict=False)):
+        if shared.isdisjoint(pair):
+            if not "".join(pair).isalpha():
+                # "Job 7 runs nightly" and "Job 8 runs weekly", but not "Port 80 is open" and "Port 81 is open".
+                return len(shared.intersection(ours[at:])) >= _SUBJECT_TERMS - 1
+            if _POLARITY.intersection(pair):
+                return False
+            # In "Ana owns billing" the subject is the entity, billing, and the first word is its value.
+            return at == 0 and (new.entity != old.entity or shared.isdisjoint(query_terms(new.entity)))
+    return False
+
+
+def signals(new: Claim, olds: Sequence[Claim], alike: Floats, rarity: Rarity) -> Signals:
     """`alike` is each old claim's likeness to the new one."""
-    text = new.text[:_READ]
-    terms, numbers = query_terms(text), set(_NUMBER.findall(text))
+    terms = query_terms(new.text[:_READ])
+    # Any two facts about an entity are likely to share its name.
+    topic = set(query_terms(new.entity))
+    said = set(terms) - topic
     abandoned = {
         term
-        for found in _LEFT_BEHIND.finditer(text)
+        for found in _LEFT_BEHIND.finditer(new.text[:_READ])
         for term in query_terms(_WHAT_FOLLOWS.sub("", found[1].strip()))
         if term not in ROUTINE_TERMS
     }
     rows = []
     for at, old in enumerate(olds):
-        old_text = old.text[:_READ]
-        old_terms, old_numbers = query_terms(old_text), set(_NUMBER.findall(old_text))
-        shared = [term for term in old_terms if term in terms]
-        restated = len(shared) / max(min(len(old_terms), len(terms)), 1)
-        rows.append({
+        old_terms = query_terms(old.text[:_READ])
+        old_said = set(old_terms) - topic
+        row = {
             "base": 1,
             "likeness": alike[at],
             "margin": alike[at] - np.delete(alike, at).max(initial=_CHANCE),
             "entity": old.entity == new.entity,
-            "change": announces_change(text),
             "abandons": max(map(rarity, abandoned.intersection(old_terms)), default=0),
-            "restates": restated,
-            "numbers": bool(numbers - old_numbers and old_numbers - numbers),
-            "negates": restated * (bool(_NEGATION.search(text)) != bool(_NEGATION.search(old_text))),
-            "length": np.log1p(len(old_terms)),
-            "event": new.episodic,
-            "old_event": old.episodic,
-            "new_length": np.log1p(len(terms)),
+            "restates": len(said & old_said) / max(min(len(said), len(old_said)), 1),
             "same_start": bool(terms) and terms[0] in old_terms[:2],
-            "shared": np.log1p(sum(map(rarity, shared))),
-        })  # fmt: skip
+            "old_event": old.episodic,
+        }
+        rows.append(row)
     return {name: np.array([row[name] for row in rows], dtype=np.float32) for name in rows[0]}

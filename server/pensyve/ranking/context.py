@@ -52,9 +52,9 @@ def _speakers(text: str, pool: Pool) -> Floats:
     named = {}
     for speaker in {candidate.speaker for candidate in pool.candidates}:
         name = (speaker or "").casefold()
-        if name and name not in ROLES and name in text:
-            if found := re.search(rf"(?<![a-z0-9]){re.escape(name)}(?![a-z0-9])", text):
-                named[speaker] = found.start()
+        worth_looking = name and name not in ROLES and name in text
+        if worth_looking and (found := re.search(rf"(?<![a-z0-9]){re.escape(name)}(?![a-z0-9])", text)):
+            named[speaker] = found.start()
     boosts = {speaker: 1.0 if at == min(named.values()) else _LATER_NAME for speaker, at in named.items()}
     return np.array([boosts.get(candidate.speaker, 0.0) for candidate in pool.candidates], dtype=np.float32)
 
