@@ -41,20 +41,26 @@ _REMOVE = """
     FROM (SELECT term, count(*) AS memories, sum(occurrences) AS occurrences FROM removed GROUP BY term) r
     WHERE t.namespace = :namespace AND t.term = r.term"""
 
-# Each ranking gives (seq, rank), lowest first. BM25 has the constants of SQLite's, so that both offer the same.
+# A ranking gives (seq, rank), lowest first. BM25 has the constants of SQLite's, so that both offer the same memories.
 _BM25 = """
-    SELECT p.seq, -sum(q.idf * p.occurrences / (p.occurrences + 0.3::float8 + :per_length * p.length)) AS rank
+    SELECT seq, -sum(q.idf * p.occurrences / (p.occurrences + 0.3::float8 + :per_length * p.length)) AS rank
     FROM unnest(:terms::text[], :idfs::float8[]) AS q (term, idf) CROSS JOIN LATERAL (
         SELECT seq, occurrences, length FROM search_postings WHERE namespace = :namespace AND term = q.term OFFSET 0) p
-    WHERE {among} GROUP BY p.seq ORDER BY rank, p.seq"""
-# HNSW gives its order only to the bare operator, so adding nothing makes this scan exact.
-_EXACT = """
-    SELECT seq, bits <~> :key::bit(1024) AS rank FROM search_keys
-    WHERE namespace = :namespace AND {among} ORDER BY (bits <~> :key::bit(1024)) + 0, seq"""
+    WHERE {among} GROUP BY seq ORDER BY rank, seq"""
 _HNSW = "SELECT seq, bits <~> :key::bit(1024) AS rank FROM search_keys WHERE namespace = :namespace ORDER BY rank"
-_EXACT_BY_MEMORY = """
-    SELECT seq, min(bits <~> :key::bit(1024)) AS rank FROM search_keys
+_EXACT = """
+    SELECT seq, min(hamming_distance(bits, :key::bit(1024))) AS rank FROM search_keys
     WHERE namespace = :namespace AND {among} GROUP BY seq ORDER BY rank, seq"""
+_SCANNED = "SELECT * FROM unnest(:scan::bigint[]) WITH ORDINALITY AS scanned (seq, rank)"
+
+# HNSW answers only the operator, so the function makes a scan exact.
+_SCAN = """
+    SELECT array(
+        SELECT seq FROM search_keys WHERE namespace = :namespace
+        ORDER BY hamming_distance(bits, :key::bit(1024)), seq LIMIT :ahead)::text AS seqs"""
+_WIDEN_HNSW = (
+    "SELECT set_config('hnsw.iterative_scan', 'relaxed_order', true), set_config('hnsw.ef_search', '200', true)"
+)
 
 
 class _Count(NamedTuple):
@@ -67,6 +73,7 @@ class PostgresIndex:
         self._session = session
         self._held: list[tuple[str, int, int, int]] = []
         self._counts: dict[str, _Count] = {}
+        self._scans: dict[tuple[str, int], str] = {}
 
     async def add(self, seq: int, terms: Sequence[str], links: Sequence[str]) -> None:
         length = len(terms) + len(links)
@@ -83,6 +90,7 @@ class PostgresIndex:
             await self._session.run(_ADD, terms=terms, seqs=seqs, occurrences=occurrences, lengths=lengths)
 
     async def add_vectors(self, seq: int, vectors: Vectors) -> None:
+        self._scans = {}
         await self._session.run(
             "WITH kept AS (INSERT INTO search_payloads (namespace, seq, payload) VALUES (:namespace, :seq, :payload))"
             " INSERT INTO search_keys (namespace, seq, passage, bits) SELECT :namespace, :seq, passage, key::bit(1024)"
@@ -118,7 +126,7 @@ class PostgresIndex:
             "idfs": [_idf(count.memories, total.memories) for count in counts.values()],
             "per_length": 0.9 * total.memories / total.occurrences,
         }
-        found = await self._best_that_pass(_BM25, where, limit, params)
+        found = await self._best_that_pass(_BM25.format(among="TRUE"), where, limit, params)
         if len(found) == limit or sum(count.memories for count in counts.values()) <= limit * _LOOK_AHEAD:
             return found
         return await self._best_among(_BM25, where, limit, params)
@@ -128,16 +136,14 @@ class PostgresIndex:
 
     async def by_vector(self, key: bytes, where: Filter, limit: int) -> list[int]:
         total, _ = await self._counted([])
-        ranking, params = _EXACT, {"key": _bits(key)}
+        params = {"key": _bits(key)}
         if total.memories > EXACT_UP_TO:
-            ranking = _HNSW
-            await self._session.run(
-                "SELECT set_config('hnsw.iterative_scan', 'relaxed_order', true),"
-                " set_config('hnsw.ef_search', '200', true)"
-            )
-        # Twice the limit, since a long memory has a key for each passage.
-        found = (await self._best_that_pass(ranking, where, limit * 2, params))[:limit]
-        return found if len(found) == limit else await self._best_among(_EXACT_BY_MEMORY, where, limit, params)
+            await self._session.run(_WIDEN_HNSW)
+            found = await self._best_that_pass(_HNSW, where, limit, params)
+        else:
+            scan = {"scan": await self._scan(params["key"], limit * _LOOK_AHEAD)}
+            found = await self._best_that_pass(_SCANNED, where, limit, scan)
+        return found if len(found) == limit else await self._best_among(_EXACT, where, limit, params)
 
     async def payloads(self, seqs: Sequence[int]) -> dict[int, bytes]:
         rows = await self._session.run(
@@ -158,16 +164,25 @@ class PostgresIndex:
         held = {term: self._counts[term] for term in terms if term != _EVERY_MEMORY and self._counts[term].memories}
         return self._counts[_EVERY_MEMORY], held
 
+    async def _scan(self, key: str, ahead: int) -> str:
+        """The nearest seqs as an array's text. It is kept, since a recall asks again under another filter."""
+        if (key, ahead) not in self._scans:
+            [row] = await self._session.run(_SCAN, key=key, ahead=ahead)
+            self._scans[key, ahead] = row["seqs"]
+        return self._scans[key, ahead]
+
     async def _best_that_pass(self, ranking: str, where: Filter, limit: int, params: dict[str, Any]) -> list[int]:
         """Rank first, and look up only as many memories as it takes. This falls short under a narrow filter."""
-        rows = await self._session.run(
-            f"SELECT r.seq, r.rank FROM ({ranking.format(among='TRUE')} LIMIT :ahead) r"
-            f" WHERE EXISTS (SELECT 1 FROM memories m WHERE m.seq = r.seq AND {where.sql} OFFSET 0) LIMIT :limit",
+        # OFFSET keeps the lookup from becoming a join, which could reorder the rows.
+        [row] = await self._session.run(
+            f"SELECT array_agg(seq ORDER BY rank, seq) AS seqs FROM (SELECT * FROM ({ranking} LIMIT :ahead) r WHERE"
+            f" EXISTS (SELECT 1 FROM memories m WHERE m.seq = r.seq AND {where.sql} OFFSET 0) LIMIT :spare) passed",
             ahead=limit * _LOOK_AHEAD,
-            limit=limit,
+            # A long memory comes once for each of its passages.
+            spare=limit + limit // 2,
             **params | where.params,
         )
-        return list(dict.fromkeys(seq for _, seq in sorted((row["rank"], row["seq"]) for row in rows)))
+        return list(dict.fromkeys(row["seqs"] or []))[:limit]
 
     async def _best_among(self, ranking: str, where: Filter, limit: int, params: dict[str, Any]) -> list[int]:
         """Filter first, which always fills the limit."""

@@ -34,7 +34,14 @@ class PostgresSession:
 
     def _bound(self, names: Sequence[str], params: Mapping[str, Any]) -> list[Any]:
         values = (params.get(name, self.namespace) if name == "namespace" else params[name] for name in names)
-        return [list(value) if isinstance(value, tuple) else value for value in values]
+        return [_array(value) if isinstance(value, list | tuple) else value for value in values]
+
+
+def _array(items: Sequence[Any]) -> Any:
+    # Ranking sends hundreds of seqs, and psycopg would convert them one by one.
+    if all(type(item) is int for item in items):
+        return f"{{{','.join(map(str, items))}}}"
+    return list(items)
 
 
 @lru_cache(maxsize=512)
