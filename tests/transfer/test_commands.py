@@ -2,7 +2,8 @@ import json
 
 import yaml
 
-from tests.support.product import Product
+from tests.capture.transcripts import Claude, Codex
+from tests.support.product import Product, context_of
 
 
 def test_export_pipes_into_import_and_a_cut_one_is_one_clear_line(product, tmp_path):
@@ -46,3 +47,18 @@ def test_sync_says_what_arrived(product):
     (folder / "api.md").write_text("The api listens on port 8080", encoding="utf-8")
 
     assert "Arrived, for `pensyve review`: 1" in product.run("sync").stdout
+
+
+def test_a_rule_is_injected_only_into_the_host_that_does_not_load_it(product, tmp_path):
+    rule = "Run database migrations over the direct connection on port 5432, never through pgbouncer"
+    (product.project / "CLAUDE.md").write_text(f"- {rule}\n", encoding="utf-8")
+    product.cli("import", "CLAUDE.md")
+
+    def injected(host, transcript):
+        prompt = "How do I run the database migrations, through pgbouncer?"
+        return context_of(product.hook("UserPromptSubmit", host, prompt=prompt, transcript_path=str(transcript.path)))
+
+    codex = Codex(tmp_path, product.project)
+    codex.path = codex.path.rename(tmp_path / f"rollout-{codex.path.name}")
+    assert rule in injected("codex", codex)
+    assert rule not in injected("claude", Claude(tmp_path, product.project))

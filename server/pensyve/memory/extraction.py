@@ -35,15 +35,14 @@ _MALFORMED = "the extractor's output was malformed, not the JSON asked for; try 
 async def extract(op: Operation, request: Extract) -> Extracted:
     if not op.settings.extractor_model or not await _next(op, request, []):
         return Extracted()
-    taken = await leases.take(await op.begin(), _LEASE, op.now, op.now + _LEASE_TIME)
-    await op.commit()
-    if not taken:
-        return Extracted()
+    async with op.store.write(op.caller.namespace) as session:
+        if not await leases.take(session, _LEASE, op.now, op.now + _LEASE_TIME):
+            return Extracted()
     try:
         return await _run(op, request)
     finally:
         # Also when the host closes the server halfway, so that the next process need not wait for the lease.
-        with anyio.move_on_after(1, shield=True):
+        with anyio.move_on_after(2, shield=True):
             async with op.store.write(op.caller.namespace) as session:
                 await leases.hold(session, _LEASE, op.now)
 
@@ -155,11 +154,11 @@ def _draft(op: Operation, finding: findings.Finding, done: Extraction) -> Draft:
 
 
 async def _fail(op: Operation, due: Extraction, problem: str, least_wait: timedelta) -> None:
-    session = await op.begin()
-    retry_at = op.now + max(_WAITS[due.failures], least_wait) if due.failures < len(_WAITS) else None
-    await extractions.save(session, due.but(failures=due.failures + 1, retry_at=retry_at, problem=problem))
-    await leases.hold(session, _LEASE, op.now + _LEASE_TIME)
-    await op.commit()
+    now = op.clock()
+    retry_at = now + max(_WAITS[due.failures], least_wait) if due.failures < len(_WAITS) else None
+    async with op.store.write(op.caller.namespace) as session:
+        await extractions.save(session, due.but(failures=due.failures + 1, retry_at=retry_at, problem=problem))
+        await leases.hold(session, _LEASE, now + _LEASE_TIME)
 
 
 def _keys(row: MemoryRow) -> Keys:

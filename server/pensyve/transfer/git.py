@@ -13,7 +13,12 @@ _SECONDS = 60
 
 def is_tracked(path: Path) -> bool:
     """Whether the file, or a link on the way to it, may have come with a clone."""
-    return any(_names(place.parent, "ls-files", "--", place.name) for place in {path.absolute(), path.resolve()})
+    for place in {path.absolute(), path.resolve()}:
+        in_repository = any((folder / ".git").exists() for folder in place.parents)
+        # Git is asked for the opposite, so that a repository which it cannot read counts as tracking the file.
+        if in_repository and not _names(place.parent, "ls-files", "--others", "--", place.name):
+            return True
+    return False
 
 
 def deleted(root: Path, folder: str) -> set[str]:

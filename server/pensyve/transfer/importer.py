@@ -158,8 +158,9 @@ class _Import:
         readers: list[Host] = ["claude"] if is_index else sorted(self._loaded[root].get(path, ()))
 
         def candidates() -> Iterator[Candidate]:
-            for note in notes:
-                self._advance(note.line * path.stat().st_size // (notes[-1].line + 1) if path.is_file() else 0)
+            size = path.stat().st_size if path.is_file() else 0
+            for number, note in enumerate(notes):
+                self._advance(size * number // len(notes))
                 fields = {"content": note.content, "entity": note.entity, "memory_type": note.memory_type}
                 draft = Draft.parse(fields | {"source": "imported", "source_entity": name, "scope": scope})
                 yield Candidate(draft=draft.but(event_time=date), quotes=[q for q in note.quotes if q.strip()])

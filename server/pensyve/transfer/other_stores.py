@@ -18,6 +18,7 @@ from pensyve.models.fields import NAME_LIMIT
 from pensyve.models.transfer import Candidate
 from pensyve.models.writes import Draft
 
+_RECORD_EVENTS = 100_000
 _LISTS = {"item", *(f"{name}.item" for name in ("results", "memories", "data", "items", "entities", "relations"))}
 _LISTS |= {"results.results.item", "results.relations.item", "memories.results.item", "data.results.item"}
 
@@ -52,18 +53,20 @@ def nested_records(path: Path) -> Iterator[tuple[Json, int]]:
 
 
 def _objects(file: BinaryIO) -> Iterator[Json]:
-    outer, inner, within, has_list = ijson.ObjectBuilder(), None, "", False
+    """The objects in a document's known lists, or else the document itself, if it is small enough to be one record."""
+    outer, inner, within, room = ijson.ObjectBuilder(), None, "", _RECORD_EVENTS
     for prefix, event, value in ijson.parse(file, multiple_values=True, allow_comments=True):
         if inner is None and event == "start_map" and prefix in _LISTS:
-            inner, within, has_list = ijson.ObjectBuilder(), prefix, True
-        (inner or outer).event(event, value)
+            inner, within, room = ijson.ObjectBuilder(), prefix, 0
+        if inner or (room := room - 1) > 0:
+            (inner or outer).event(event, value)
         if inner and event == "end_map" and prefix == within:
             yield inner.value
             inner = None
         elif not prefix and event in ("end_map", "end_array"):
-            if event == "end_map" and not has_list:
+            if event == "end_map" and room > 0:
                 yield outer.value
-            outer, has_list = ijson.ObjectBuilder(), False
+            outer, room = ijson.ObjectBuilder(), _RECORD_EVENTS
 
 
 def candidates(record: Json, skipped: Counter[str]) -> Iterator[Candidate]:
