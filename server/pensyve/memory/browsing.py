@@ -15,12 +15,11 @@ from pensyve.store.memories import MemoryRow
 from pensyve.store.protocol import Session
 
 _STANDING = "m.forgotten_at IS NULL AND (m.review IS NULL OR m.review <> 'rejected')"
-# The comparisons with '' are always true, and lead to partial indexes.
 _STATES: dict[State, str] = {
-    "live": "m.id <> ''",
+    "live": "TRUE",
     "pinned": "m.pinned",
-    "archived": f"m.id <> '' AND m.archived_at IS NOT NULL AND m.superseded_by IS NULL AND {_STANDING}",
-    "corrected": f"m.superseded_by > '' AND {_STANDING}",
+    "archived": f"m.archived_at IS NOT NULL AND m.superseded_by IS NULL AND {_STANDING}",
+    "corrected": f"m.superseded_by IS NOT NULL AND {_STANDING}",
     "forgotten": "m.forgotten_at IS NOT NULL",
     "rejected": "m.review = 'rejected'",
 }
@@ -104,6 +103,7 @@ async def details(op: Operation, request: Details) -> Detail:
         project=row.project,
         strength=row.strength,
         confirmed_at=row.confirmed_at,
+        now=op.now,
         dismissals=row.dismissals,
         source_entity=row.source_entity,
         anchors=row.anchors,

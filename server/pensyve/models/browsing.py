@@ -68,6 +68,8 @@ class Detail(Model):
     project: str | None = None
     strength: float
     confirmed_at: Time
+    now: Time
+    """By the store's clock, which is the one that retention goes by."""
     dismissals: int
     source_entity: str | None = None
     anchors: list[Anchor]

@@ -7,7 +7,9 @@ from pensyve.cli.running import run
 
 
 def command(
-    browser: Annotated[bool, Option(help="Open the page in your browser, or only print its link.")] = True,
+    browser: Annotated[
+        bool, Option("--open/--no-open", help="Open the page in your browser, or only print its link.")
+    ] = True,
     port: Annotated[int, Option(min=0, max=65535, help="A port on 127.0.0.1; by default a free one.")] = 0,
 ) -> None:
     """Search, review and correct your memory on a web page."""

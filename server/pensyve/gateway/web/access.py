@@ -6,7 +6,7 @@ import base64
 import hmac
 from collections.abc import Awaitable, Callable
 from typing import Literal
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from starlette.datastructures import ImmutableMultiDict
 from starlette.requests import Request
@@ -105,5 +105,4 @@ def _same_origin(request: Request) -> bool:
 def way_back(request: Request, wanted: str | None) -> str:
     """Where to go after a form: a page of this site, whatever the form says."""
     home = f"{base(request)}/"
-    inside = wanted and wanted.startswith(home) and not wanted.startswith(("//", "/\\")) and wanted.isprintable()
-    return wanted if wanted and inside and ".." not in urlsplit(wanted).path else home
+    return wanted if wanted and wanted.startswith(home) and ".." not in unquote(urlsplit(wanted).path) else home

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import NamedTuple
 
 import anyio
@@ -39,7 +39,7 @@ async def memory(visit: Visiting, memory_id: str) -> Response:
         detail=detail,
         timeline=_timeline(story),
         anchors=await _anchor_states(visit, detail),
-        curve=charts.retention_curve(shown.memory_type, detail.strength, detail.confirmed_at, datetime.now(UTC)),
+        curve=charts.retention_curve(shown.memory_type, detail.strength, detail.confirmed_at, detail.now),
     )
 
 

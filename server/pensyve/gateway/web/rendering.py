@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
 from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,7 @@ from starlette.responses import HTMLResponse, Response
 
 from pensyve import __version__
 from pensyve.gateway.web import access, markup
+from pensyve.gateway.web.reasons import reasons
 from pensyve.models.fields import ID_PREFIX
 
 
@@ -59,26 +59,6 @@ def _project_name(project: str, projects: list[str]) -> str:
     return project if twins else name
 
 
-def _reasons(value: object, label: str = "") -> Iterator[tuple[str, str, float | None]]:
-    """A recall's `explain`, whatever its keys, as rows: a label, a value, and a share to draw if it is one."""
-    if isinstance(value, Mapping):
-        for key, part in value.items():
-            yield from _reasons(part, f"{label} · {key}" if label else str(key))
-    elif value not in (None, "", []):
-        share = value if isinstance(value, float) and 0 <= value <= 1 else None
-        yield label.replace("_", " "), _plainly(value), share
-
-
-def _plainly(value: object) -> str:
-    if isinstance(value, list):
-        return ", ".join(map(_plainly, value))
-    if isinstance(value, Mapping):
-        return " ".join(f"{key} {_plainly(part)}" for key, part in value.items())
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    return f"{value:.2f}" if isinstance(value, float) else str(value)
-
-
 _templates = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates", encoding="utf-8"),
     autoescape=True,
@@ -94,7 +74,7 @@ _templates.filters.update(
     marked_against=markup.marked_against,
     prose=markup.prose,
     project_name=_project_name,
-    reasons=_reasons,
+    reasons=reasons,
     sentence=sentence,
     short=lambda id_: id_[:ID_PREFIX],
     span=_span,
