@@ -10,7 +10,7 @@ from pensyve.store.filters import Filter
 from pensyve.store.protocol import Session
 
 _PAGE = 4096
-_WIDENINGS = (2, 16)
+_WIDENINGS = (2, 8, 64)
 
 
 class Keys:
@@ -33,10 +33,7 @@ class Keys:
             visible = {row["seq"] for row in rows}
             if len(visible) >= limit or limit * factor >= self._count:
                 return [seq for seq in closest if seq in visible][:limit]
-        # The filter is narrow, or long memories fill the list: ask first which memories pass.
-        [row] = await session.run(f"SELECT group_concat(seq) AS seqs FROM ({passing})", **where.params)
-        allowed = np.isin(seqs, np.array(row["seqs"].split(",") if row["seqs"] else [], dtype=np.int64))
-        return _closest(distances[allowed], seqs[allowed], self._count)[:limit]
+        return await _nearest_of_few(session, key, where, limit)
 
     def _empty(self, first: int | None) -> None:
         self._first, self._last, self._count = first, 0, 0
@@ -70,6 +67,22 @@ class Keys:
             self._bits, self._seqs = np.resize(self._bits, (room, bits.shape[1])), np.resize(self._seqs, room)
         self._bits[self._count : end], self._seqs[self._count : end] = bits, seqs
         self._count = end
+
+
+async def _nearest_of_few(session: Session, key: bytes, where: Filter, limit: int) -> list[int]:
+    """When the filter hides nearly all that is near, few memories pass it, and sqlite-vec measures just those."""
+    rows = await session.run(
+        f"""WITH RECURSIVE rest (seq, bits) AS (
+            SELECT k.seq, k.bits FROM memories m CROSS JOIN search_keys k ON k.seq = m.seq WHERE {where.sql}
+            UNION ALL SELECT seq, substr(bits, :width + 1) FROM rest WHERE length(bits) > :width)
+        SELECT seq FROM rest GROUP BY seq
+        ORDER BY min(vec_distance_hamming(vec_bit(substr(bits, 1, :width)), vec_bit(:key))), seq DESC LIMIT :limit""",
+        key=key,
+        width=len(key),
+        limit=limit,
+        **where.params,
+    )
+    return [row["seq"] for row in rows]
 
 
 def _closest(distances: NDArray[np.float32], seqs: NDArray[np.int64], passages: int) -> list[int]:

@@ -45,9 +45,25 @@ def prepare(file: Path, migrations: list[Migration], *, wait: float) -> None:
             for statement in _statements(migration.sql):
                 connection.execute(statement)
             connection.execute("INSERT INTO migrations VALUES (?, ?)", (migration.name, stored(datetime.now(UTC))))
+        set_statistics(connection)
         connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
         connection.execute(f"PRAGMA user_version = {max(applied, len(migrations))}")
         connection.execute("COMMIT")
+
+
+def set_statistics(connection: sqlite.Connection) -> None:
+    """Tell the planner that a namespace is most of its table, and that the next column of an index is selective.
+
+    Left to guess, it reads a whole namespace rather than look up a few rows. Fixed figures keep plans the same at
+    every size, with no ANALYZE to run as the store grows.
+    """
+    connection.execute("ANALYZE sqlite_master")
+    connection.execute("DELETE FROM sqlite_stat1")
+    connection.execute(
+        "INSERT INTO sqlite_stat1 SELECT t.name, i.name, iif(i.partial, '2000 2000 2 1', '100000 100000 10 1')"
+        " FROM sqlite_master t, pragma_index_list(t.name) i, pragma_index_info(i.name) c"
+        " WHERE t.type = 'table' AND c.seqno = 0 AND c.name = 'namespace'"
+    )
 
 
 def upgrade_backups(file: Path) -> Path:

@@ -26,8 +26,9 @@ class SqliteSession:
         return SqliteIndex(self, self._cache)
 
     async def run(self, sql: str, /, **params: Any) -> list[Row]:
-        rows = await self._connection.execute_fetchall(_statement(sql), self._bound(params))
-        return [dict(zip(row.keys(), row, strict=True)) for row in rows]
+        rows = list(await self._connection.execute_fetchall(_statement(sql), self._bound(params)))
+        names = rows[0].keys() if rows else []
+        return [dict(zip(names, row, strict=True)) for row in rows]
 
     async def run_many(self, sql: str, rows: Sequence[Mapping[str, Any]], /) -> None:
         if rows:
