@@ -14,6 +14,7 @@ from pensyve.store.sqlite import SqliteStore
 
 NOW = datetime(2026, 3, 14, tzinfo=UTC)
 APP = Filter(Caller(project="app"))
+ROWS_READ = "SELECT seq_tup_read + idx_tup_fetch AS n FROM pg_stat_xact_user_tables WHERE relname = 'memories'"
 GRAPH_SCANS = "SELECT pg_stat_get_xact_numscans('search_keys_nearest'::regclass)"
 
 
@@ -113,10 +114,24 @@ async def test_a_small_tenant_beside_a_large_one_fills_its_limit(
         small = [await add(session, keys=[near(rng, key, 200 + n)]) for n in range(30)]
 
     async with store.read("small") as session:
-        plain = await session.run(f"{postgres_index._HNSW} LIMIT 20", key=postgres_index._bits(key))
+        plain = await session.run(f"{postgres_index._HNSW} LIMIT 20", key=postgres_index._bits(key), large="small")
         assert len(plain) < 20, "a bare HNSW scan falls short here, or this test proves nothing"
         assert await session.index.by_vector(key, APP, 20) == small[:20]
     async with store.read("large") as session:
         before = await session.run(GRAPH_SCANS)
         assert await session.index.by_vector(key, APP, 20) == large[:20]
         assert (await session.run(GRAPH_SCANS) != before) == (exact_up_to == 0)
+
+
+async def test_a_tenant_that_is_new_to_the_planner_is_not_scanned_for_each_lookup(cluster, own_database, stores):
+    cluster.sql(own_database, "ALTER TABLE memories SET (autovacuum_enabled = off)")
+    store = stores(cluster.url(own_database))
+    for tenant in ("old", "new"):
+        cluster.sql(own_database, "ANALYZE")
+        async with store.write(tenant) as session:
+            seqs = [await add(session) for _ in range(300)]
+    async with store.read("new") as session:
+        [before] = await session.run(ROWS_READ)
+        assert await session.index.by_terms(["word"], APP, 300) == seqs
+        [after] = await session.run(ROWS_READ)
+    assert 0 < after["n"] - before["n"] <= 2 * len(seqs)

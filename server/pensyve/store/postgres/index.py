@@ -47,7 +47,10 @@ _BM25 = """
     FROM unnest(:terms::text[], :idfs::float8[]) AS q (term, idf) CROSS JOIN LATERAL (
         SELECT seq, occurrences, length FROM search_postings WHERE namespace = :namespace AND term = q.term OFFSET 0) p
     WHERE {among} GROUP BY seq ORDER BY rank, seq"""
-_HNSW = "SELECT seq, bits <~> :key::bit(1024) AS rank FROM search_keys WHERE namespace = :namespace ORDER BY rank"
+# The session hides :namespace from the planner, which here must know that the tenant is a large one.
+_HNSW = """
+    SELECT seq, bits <~> :key::bit(1024) AS rank FROM search_keys
+    WHERE namespace = :namespace AND namespace = :large ORDER BY rank"""
 _EXACT = """
     SELECT seq, min(hamming_distance(bits, :key::bit(1024))) AS rank FROM search_keys
     WHERE namespace = :namespace AND {among} GROUP BY seq ORDER BY rank, seq"""
@@ -139,7 +142,7 @@ class PostgresIndex:
         params = {"key": _bits(key)}
         if total.memories > EXACT_UP_TO:
             await self._session.run(_WIDEN_HNSW)
-            found = await self._best_that_pass(_HNSW, where, limit, params)
+            found = await self._best_that_pass(_HNSW, where, limit, params | {"large": self._session.namespace})
         else:
             scan = {"scan": await self._scan(params["key"], limit * _LOOK_AHEAD)}
             found = await self._best_that_pass(_SCANNED, where, limit, scan)

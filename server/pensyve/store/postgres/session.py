@@ -53,6 +53,10 @@ def translated(sql: str) -> tuple[str, tuple[str, ...]]:
         if not match["name"]:
             return match[0]
         parameter = f"${numbers.setdefault(match['name'], len(numbers) + 1)}"
+        if match["name"] == "namespace":
+            # The planner takes a tenant that its statistics have not met to have one row, and would scan all of its
+            # rows for each lookup. It cannot see into a subquery, so it plans for a tenant of average size.
+            return f"(SELECT {parameter}::text)"
         if not match["among"]:
             return parameter
         return f"<> ALL({parameter})" if match["among"].startswith("NOT") else f"= ANY({parameter})"
