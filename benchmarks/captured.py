@@ -3,7 +3,8 @@
     python -m benchmarks.captured [PROJECT.json ...]
 
 Each project is scored, its store is given the turns through the Stop hook, and it is scored again. An injected
-turn counts against `silent` and `precision`, since no turn holds a lesson.
+turn counts against `silent` and `precision`, since no turn holds a lesson. Each line of output
+pools the projects so far.
 """
 
 import json
@@ -72,10 +73,10 @@ def main() -> int:
         with tempfile.TemporaryDirectory() as scratch, Product(scratch).mcp() as server:
             keys = store(server, project["memories"])
             score(server, project, keys, before, "before")
-            print(f"{project['project']}: {capture(server, project, Path(scratch))} turns captured", file=sys.stderr)
+            count = capture(server, project, Path(scratch))
             score(server, project, keys, after, "after")
-    means = {name: [statistics.fmean(scores[name] or [0]) for scores in (before, after)] for name in sorted(before)}
-    print(json.dumps({name: {"before": round(a, 3), "after": round(b, 3)} for name, (a, b) in means.items()}))
+        means = {name: [round(statistics.fmean(s[name] or [0]), 3) for s in (before, after)] for name in sorted(before)}
+        print(f"with {project['project']} ({count} turns), before and after: {json.dumps(means)}", flush=True)
     return any(a - b > ALLOWED_FALL for a, b in means.values())
 
 

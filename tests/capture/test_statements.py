@@ -57,6 +57,7 @@ The cache never expires, which looks like the bug.
 It always returns null for guests.
 Never mind, I found it.
 how many times do we retry a failed card
+when you get a sec, add a changelog entry
 The buttons should be blue.
 Don't delete the comments.
 I like the second layout.

@@ -1,7 +1,9 @@
 from dataclasses import replace
 
+import anyio
 import pytest
 
+from pensyve.capture import backlog
 from pensyve.capture.saving import save
 from pensyve.capture.transcript import Transcript
 from pensyve.errors import Unavailable
@@ -127,6 +129,13 @@ async def test_a_backlog_past_the_deadline_is_finished_after_the_reply(local, se
         await job()
     stats = (await local.call(Status())).stats
     assert (stats.total_memories, stats.pending_vectors) == (60, 0)
+
+
+async def test_a_stalled_model_does_not_delay_the_commit(local, send, writer, monkeypatch):
+    monkeypatch.setattr(backlog, "_EMBEDDING_SECONDS", 0.05)
+    monkeypatch.setattr(local.backend.encoder, "memories", lambda texts: anyio.sleep_forever())
+    await send(local, "Stop", writer.exchange(PROMPT, ANSWER))
+    assert await turns(local) == [ANSWER, PROMPT]
 
 
 async def test_an_answer_that_the_host_has_not_written_yet_is_stored_once(local, send, conversation):

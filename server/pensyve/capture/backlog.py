@@ -20,6 +20,7 @@ from pensyve.problems import DAY, state_folder
 _KEPT = 30 * DAY
 # An ordinary turn is embedded at once. A backlog is found by its words until its vectors follow.
 _EMBEDDED_AT_ONCE = 12
+_EMBEDDING_SECONDS = 1.2
 
 _locks: WeakValueDictionary[Path, anyio.Lock] = WeakValueDictionary()
 
@@ -87,7 +88,7 @@ class Backlog:
                 async for notes in batches(transcript, bookmark.cursor if intact else Cursor(), last_answer):
                     if notes:
                         embed = embed and len(notes) <= _EMBEDDED_AT_ONCE
-                        await client.call(Capture(conversation=transcript.conversation, notes=notes, embed=embed))
+                        await _store(client, Capture(conversation=transcript.conversation, notes=notes, embed=embed))
                     self._save(bookmark := _moved(bookmark, transcript.cursor))
             self._save(bookmark.model_copy(update={"read_size": size}))
 
@@ -108,6 +109,15 @@ class Backlog:
 
     def _save(self, bookmark: Bookmark) -> None:
         write_private(self._file(bookmark), bookmark.model_dump_json())
+
+
+async def _store(client: Client, request: Capture) -> None:
+    """A model that is slow to load must not keep a turn from being committed."""
+    if request.embed:
+        with anyio.move_on_after(_EMBEDDING_SECONDS):
+            await client.call(request)
+            return
+    await client.call(request.but(embed=False))
 
 
 def _load(file: Path) -> Bookmark | None:

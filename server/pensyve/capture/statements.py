@@ -70,9 +70,11 @@ _HABITUAL = _cue(
     r"\b(?:i|we)(?: (?:always|generally|usually|strongly|really|much))? prefer\b|^prefer \w|\bmy preference is\b",
     rf"\bi (?:always|never|{_DONT} ever) want\b|\bi (?:hate|dislike|{_DONT} like) (?:it )?when\b",
     r"\b(?:our|the (?:team|house|project)(?:'s)?) (?:\w+ )?(?:convention|policy|rule|standard|style|practice) is\b",
-    rf"^(?:whenever|(?:every|each|any) ?time) (?:you|we|i) \w+ .*\b(?:{_VERB}|{_DONT}|tell|remind|bump|regenerate)\b",
-    r"^(?:whenever|(?:every|each|any) ?time) you [^,]*, (?!(?:the|it|i|we|you|there|an?|my)\b)",
-    rf"^(?:when|before|after) (?:you \w+|\w+ing|every|each|any)\b[^,]*, (?:please )?(?:{_VERB}|{_DONT}|prefer|avoid)\b",
+    rf"^(?:whenever|(?:every|each|any) ?time) (?:you|we|i) (?!get\b|have\b|can\b)\w+ .*\b(?:{_VERB}"
+    rf"|{_DONT}|tell|remind|bump|regenerate)\b",
+    r"^(?:whenever|(?:every|each|any) ?time) you (?!get\b|have\b|can\b)[^,]*, (?!(?:the|it|i|we|you|there|an?|my)\b)",
+    rf"^(?:when|before|after) (?:you (?!get\b|have\b|can\b|are\b|find\b|finish\b)\w+|\w+ing|every"
+    rf"|each|any)\b[^,]*, (?:please )?(?:{_VERB}|{_DONT}|prefer|avoid)\b",
     rf"^{_VERB}\b.*\b(?:(?:before|after) (?:every|each|any|you)|whenever|(?:every|each) time|by default)\b",
     rf"^(?:all|every|any|each|new) (?:\S+ ){{1,4}}{_DUTY}\b|\b(?:is|are) (?:not allowed|forbidden|banned|off.limits)\b",
     # A bare plural makes a sentence generic: "commit messages should", but not "the button should".

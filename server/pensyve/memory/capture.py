@@ -7,6 +7,7 @@ import uuid
 from datetime import datetime
 
 from pensyve.memory import episodes, writing
+from pensyve.memory.comparing import compare
 from pensyve.memory.operation import Operation, handles
 from pensyve.memory.views import view
 from pensyve.models.capture import CURE, Capture, Fetch, FindFixes, ListTriggers, Note, Triggers
@@ -32,7 +33,7 @@ async def capture(op: Operation, request: Capture) -> Ingested:
         receipts |= {index: Receipt(status="created") for index in fresh}
     elif fresh:
         new = list(fresh.values())
-        prepared = await writing.prepare(op, new) if request.embed else [writing.Prepared(draft) for draft in new]
+        prepared = await writing.prepare(op, new) if request.embed else [await _by_words(op, d) for d in new]
         await episodes.adopt(op, _episode(op, request, [draft.event_time or op.now for draft in new]))
         for index, item in zip(fresh, prepared, strict=True):
             outcome = await writing.write(op, item)
@@ -89,6 +90,13 @@ async def _draft(op: Operation, session: Session, request: Capture, note: Note) 
         if earlier.content.partition(CURE)[2] == note.text.partition(CURE)[2]:
             return draft.but(content=earlier.content, entity=earlier.entity, signature=earlier.signature)
     return draft
+
+
+async def _by_words(op: Operation, draft: Draft) -> writing.Prepared:
+    """Ready to write without the model. A statement may still be seen to conflict with an older one."""
+    if draft.memory_type != "semantic":
+        return writing.Prepared(draft)
+    return writing.Prepared(draft, comparison=await compare(op, draft, None))
 
 
 async def _settled(op: Operation, session: Session, drafts: list[Draft]) -> dict[int, Receipt]:
