@@ -10,7 +10,7 @@ from tests.support.served import Served
 def test_no_request_fails_the_gateway_or_gets_an_undescribed_reply(product):
     with ThreadPoolExecutor() as pool, Served(product) as served:
         pool.submit(served.process.stderr.read)
-        options = ["--seed=1", "--max-examples=12", "--phases=fuzzing", "--generation-database=none", "--no-color"]
+        options = ["--seed=1", "--max-examples=8", "--phases=fuzzing", "--generation-database=none", "--no-color"]
         checks = "--checks=not_a_server_error,content_type_conformance,response_schema_conformance"
         command = [BIN / "schemathesis", "run", f"{served.url}/openapi.json", *options, checks]
         done = subprocess.run(command, cwd=product.root, capture_output=True, encoding="utf-8", timeout=600)

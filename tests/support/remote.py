@@ -19,7 +19,7 @@ from pensyve.remote import RemoteMemory
 from pensyve.store import api_keys
 
 
-class _Server(uvicorn.Server):
+class Server(uvicorn.Server):
     """Without uvicorn's polling, which would add a fifth of a second to each test."""
 
     @asynccontextmanager
@@ -77,7 +77,7 @@ async def running_gateway(home, encoder, clock, **settings):
     backend, listener = TendedMemory(settings, encoder=encoder, clock=clock), listen("127.0.0.1", 0)
     gateway = Gateway(Access(backend, settings, clock), address(listener))
     try:
-        async with _Server(uvicorn.Config(gateway, log_config=None, access_log=False, ws="none")).running(listener):
+        async with Server(uvicorn.Config(gateway, log_config=None, access_log=False, ws="none")).running(listener):
             yield gateway
     finally:
         for close in gateway.opened:

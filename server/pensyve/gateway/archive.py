@@ -24,6 +24,7 @@ from pensyve.transfer.restore import import_export
 IMPORT = "/v1/import"
 
 _FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+_FAILURE = {"application/json": {"schema": {"$ref": "#/components/schemas/Failure"}}}
 _USER = {"name": "user_id", "in": "query", "schema": {"type": "string"}, "description": "Whose personal memories"}
 _DRY_RUN = {"name": "dry_run", "in": "query", "schema": {"type": "boolean"}, "description": "Count, and store nothing"}
 
@@ -47,6 +48,7 @@ def add_routes(app: FastAPI, access: Access) -> None:
         summary="Export the namespace",
         operation_id="export",
         response_class=_Lines,
+        responses={"default": {"description": "What happened and what to do", "content": _FAILURE}},
         openapi_extra={"parameters": [_USER]},
     )
     async def export(http: Request) -> _Lines:

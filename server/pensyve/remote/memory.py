@@ -77,13 +77,11 @@ class RemoteMemory:
         await self._link.close()
 
     async def _send(self, request: Request[R], caller: Caller) -> R:
-        kind = type(request)
+        kind, envelope = type(request), Envelope.of(request, caller)
         wait = WRITE_WAIT if kind.__name__ in _CAN_WAIT else _LONG_WAIT if kind in _LONG_JOBS else _WAIT
         while True:
             try:
-                return cast(
-                    R, await self._link.send(kind.__name__, Envelope.of(request, caller), reply_adapter(kind), wait)
-                )
+                return cast(R, await self._link.send(kind.__name__, envelope, reply_adapter(kind), wait))
             except OverLimit as limit:
                 if hurried() or kind not in _PAGES:
                     raise
@@ -92,7 +90,7 @@ class RemoteMemory:
     async def _after_queued(self, request: Request[R], caller: Caller) -> R:
         """A read should find queued writes but can do without. A change must not overtake them."""
         if request.needs == "read":
-            with suppress(Unavailable):
+            with suppress(Unavailable, OSError):
                 await self._catch_up()
         elif not await (self._catch_up() if hurried() else self._deliver(math.inf)):
             raise Unavailable(f"{_BEHIND}; try again in a moment")

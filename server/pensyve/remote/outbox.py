@@ -121,4 +121,4 @@ def read(file: Path) -> Letter | None:
 
 
 def _letters(folder: Path) -> list[Path]:
-    return sorted(folder.glob("*.json"))
+    return sorted(file for file in folder.glob("*.json") if file.is_file())
