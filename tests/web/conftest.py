@@ -20,8 +20,9 @@ QUIET = [
 ]
 
 
-@pytest.fixture(scope="session")
-async def browser():
+@pytest.fixture(scope="package")
+async def browser(encoder):
+    """While it lives, so does an event loop, in which `anyio.run` fails: hence the scope, and the model first."""
     program = need("chromium")
     async with async_playwright() as playwright:
         chromium = await playwright.chromium.launch(executable_path=program, args=QUIET)

@@ -28,6 +28,15 @@ async def test_typing_finds_a_memory_by_meaning_and_the_keyboard_opens_it(page, 
     await page.wait_for_url(f"**/memories/{login.id}")
 
 
+async def test_half_a_word_is_found_and_nonsense_is_not_called_a_match(opened, agent):
+    for fact in ("The dunning job runs at nine.", "The bundler is esbuild.", "Tokens last an hour."):
+        await agent.call(Remember(entity="notes", fact=fact))
+    half = (await opened.get("/", params={"q": "dunn"})).text
+    assert "No close match" not in half
+    assert "dunning" in half.split('class="result"')[1]
+    assert "No close match" in (await opened.get("/", params={"q": "giraffe saxophone"})).text
+
+
 async def test_filters_narrow_the_list(page, visit, agent):
     await agent.call(Remember(entity="auth", fact="Tokens last an hour."))
     await agent.call(Observe(about_entity="auth", content="The token test was flaky today."))

@@ -53,12 +53,11 @@ async def test_it_works_on_the_gateway_that_the_plugin_uses(product, gateway):
     key = await gateway.key("maintainer", "admin")
     memory = await gateway.remote(key).call(Remember(entity="ci", fact="Never skip the linter.", pinned=True))
     product.env |= {"PENSYVE_URL": gateway.url, "PENSYVE_API_KEY": key}
-    async with running(product, "--no-open") as next_address:
-        async with Site(*(await next_address()).split("/?token=")) as site:
-            await site.open()
-            for path in ("/", "/?q=linter", f"/memories/{memory.id}"):
-                assert "Never skip the linter." in (await site.get(path)).text
-            await site.submit("/review", "/change", action="approve", target=memory.id)
+    async with running(product, "--no-open") as address, Site(*(await address()).split("/?token=")) as site:
+        await site.open()
+        for path in ("/", "/?q=linter", f"/memories/{memory.id}"):
+            assert "Never skip the linter." in (await site.get(path)).text
+        await site.submit("/review", "/change", action="approve", target=memory.id)
     [approved] = (await gateway.remote(key).call(Inspect(memory_id=memory.id))).memories
     assert approved.review == "approved"
 

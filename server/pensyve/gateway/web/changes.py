@@ -9,7 +9,7 @@ from fastapi import APIRouter
 from starlette.responses import Response
 
 from pensyve.client import Client
-from pensyve.errors import InvalidInput, NotAllowed, NotFound, StateConflict
+from pensyve.errors import InvalidInput, PensyveError, StateConflict, Unavailable
 from pensyve.gateway.web import access
 from pensyve.gateway.web.rendering import counted, sentence
 from pensyve.gateway.web.visit import Notice, Visit, Visiting
@@ -69,18 +69,22 @@ async def change(visit: Visiting) -> Response:
         raise InvalidInput("the form names no known action; reload the page and try again")
     if not 0 < len(targets) <= _MOST_TARGETS:
         raise InvalidInput(f"select between 1 and {_MOST_TARGETS} items first")
-    done, faults = [], []
+    done: list[str] = []
+    faults: list[PensyveError] = []
     for target, request in [(target, action.request(target)) for target in targets]:
         try:
-            await (await _client_for(visit, target.partition(":")[0])).call(request)
+            client = await _client_for(visit, target) if isinstance(request, Renew) else visit.everywhere
+            await client.call(request)
             done.append(target)
-        except (NotFound, StateConflict, NotAllowed) as fault:
+        except PensyveError as fault:
             faults.append(fault)
+            if isinstance(fault, Unavailable):
+                break
     if not done:
         raise faults[0]
     text = action.told.format(counted(len(done), *action.noun))
     if faults:
-        text += f" Skipped {len(faults)}: {faults[0]}."
+        text += f" Skipped {len(targets) - len(done)}: {faults[0]}."
     undo = [target[:_UNDO_PREFIX] for target in done] if action.restorable else []
     return visit.done(form.get("back"), Notice(text=text, failed=bool(faults), undo=undo))
 
@@ -109,7 +113,7 @@ async def correct(visit: Visiting, memory_id: str) -> Response:
 @router.post("/memories/{memory_id}/erase")
 async def erase(visit: Visiting, memory_id: str) -> Response:
     await access.posted(visit.request)
-    erased = await (await _client_for(visit, memory_id)).call(Erase.parse({"memory_id": memory_id}))
+    erased = await visit.everywhere.call(Erase.parse({"memory_id": memory_id}))
     text = f"Erased {counted(erased.erased_count, 'memory', 'memories')} for good."
     if erased.backups_not_reached:
         text += f" It may still be in these backups: {', '.join(erased.backups_not_reached)}."
@@ -119,5 +123,5 @@ async def erase(visit: Visiting, memory_id: str) -> Response:
 
 
 async def _client_for(visit: Visit, memory_id: str) -> Client:
-    """A change is made in the memory's own project, or it would be anchored to another project's files."""
+    """In the memory's own project, so that a change never ties it to another project's files."""
     return visit.within((await visit.everywhere.call(Details.parse({"memory_id": memory_id}))).project)

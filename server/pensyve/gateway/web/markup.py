@@ -11,7 +11,7 @@ from markupsafe import Markup, escape
 _UNSEEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e007f]")
 _CODE = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
 _WORD = re.compile(r"`[^`\n]+`|\w+|\s+|.", re.DOTALL)
-_MOST_WORDS = 1000
+_MOST_WORDS = 400
 _LEAST_LIKENESS = 0.5
 
 
@@ -38,4 +38,4 @@ def marked_against(text: str, other: str) -> Markup:
 
 
 def _likeness(words: list[str], others: list[str]) -> float:
-    return SequenceMatcher(None, *([word for word in side if word.strip()] for side in (words, others))).quick_ratio()
+    return SequenceMatcher(None, list(filter(str.strip, words)), list(filter(str.strip, others))).quick_ratio()

@@ -20,6 +20,8 @@ from pensyve.models.reads import Inspect, Recall
 router = APIRouter()
 
 _PAGE = 30
+_GLANCE = 3
+_CLOSE = 0.05
 _CHOICES = {"type": get_args(MemoryType), "source": get_args(Source), "state": get_args(State)}
 
 
@@ -35,6 +37,7 @@ class _Asked(Model):
 class _Found(Model):
     memories: list[Memory]
     ranked: bool = False
+    weak: bool = False
     more: bool = False
     disputed: set[str] = set()
     notice: str | None = None
@@ -62,15 +65,24 @@ async def _find(visit: Visit, asked: _Asked, page: int) -> _Found:
         "sources": [asked.source] if asked.source else None,
         "as_of": asked.as_of,
     }
-    if asked.q and asked.state == "live":
+    nearest = None
+    if asked.q and asked.state == "live" and page == 1:
         recalled = await visit.client.call(Recall.parse({"query": asked.q, "limit": _PAGE, "explain": True, **filters}))
         disputed = {side for pair in recalled.contradictions for side in (pair.newer, pair.older)}
-        if recalled.memories:
-            return _Found(memories=recalled.memories, ranked=True, disputed=disputed, notice=recalled.notice)
+        nearest = _Found(memories=recalled.memories, ranked=True, disputed=disputed, notice=recalled.notice)
+        if any(_fits(memory, asked.q) for memory in recalled.memories[:_GLANCE]):
+            return nearest
     # Half a word, as it is being typed, may be nothing to a recall.
     listing = {"state": asked.state, "containing": asked.q, "offset": (page - 1) * _PAGE, "limit": _PAGE}
     browsed = await visit.client.call(Browse.parse(listing | filters))
+    if nearest and not browsed.memories:
+        return nearest.but(weak=True)
     return _Found(memories=browsed.memories, more=browsed.more)
+
+
+def _fits(memory: Memory, query: str) -> bool:
+    text = f"{memory.entity} {memory.content}".casefold()
+    return (memory.score or 0) >= _CLOSE or all(word in text for word in query.casefold().split())
 
 
 async def _by_id(visit: Visit, text: str) -> _Found | None:

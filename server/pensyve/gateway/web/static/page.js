@@ -53,7 +53,8 @@ async function search(form) {
   const query = new URLSearchParams([...new FormData(form)].filter(([, value]) => value.trim()));
   one("#results").ariaBusy = "true";
   try {
-    const { page, address } = await fetchPage(`${form.action}${query.size ? "?" : ""}${query}`, { signal: mine.signal });
+    const wanted = Object.assign(new URL(form.action), { search: query });
+    const { page, address } = await fetchPage(wanted, { signal: mine.signal });
     one("#results").replaceWith(one("#results", page));
     one("#announcer").textContent = one("[data-announce]")?.textContent ?? "";
     history.replaceState(null, "", address);
@@ -77,7 +78,8 @@ function highlight() {
       const nodes = document.createTreeWalker(text, NodeFilter.SHOW_TEXT);
       for (let node; (node = nodes.nextNode()); ) {
         for (const { index, 0: word } of node.data.matchAll(pattern)) {
-          ranges.push(new StaticRange({ startContainer: node, startOffset: index, endContainer: node, endOffset: index + word.length }));
+          const start = { startContainer: node, startOffset: index };
+          ranges.push(new StaticRange({ ...start, endContainer: node, endOffset: index + word.length }));
         }
       }
     }
@@ -112,7 +114,6 @@ async function change(form, button) {
     history.replaceState(null, "", address);
     one("main").replaceWith(one("main", page));
     document.title = page.title;
-    document.body.dataset.page = page.body.dataset.page;
     notify(one("#notice", page).children);
     if (moved) scrollTo(0, 0);
     arrive(moved ? -1 : place);
@@ -158,6 +159,13 @@ function move(step) {
   else rows[place < 0 ? 0 : place + step]?.focus();
 }
 
+function startSearch() {
+  const field = one("#search [name=q]");
+  if (!field) return location.assign(`${one(".brand").href}#search`);
+  field.focus();
+  field.select();
+}
+
 // A selection comes first, then the row in focus, then the page. A key never reaches into another row.
 function controlFor(key) {
   const selector = `[data-key="${CSS.escape(key)}"]`;
@@ -186,8 +194,7 @@ function pressed(event) {
   if (key === "j" || (key === "ArrowDown" && focusedRow())) move(1);
   else if (key === "k" || (key === "ArrowUp" && focusedRow())) move(-1);
   else if (key === "Enter" && target.matches("[data-row]")) one("[data-open]", target)?.click();
-  else if (key === "/" && one("#search")) one("#search [name=q]").select(), one("#search [name=q]").focus();
-  else if (key === "/" && one("nav")) location = `${one(".brand").href}#search`;
+  else if (key === "/" && one("nav")) startSearch();
   else if (key === "Escape") notify([]);
   else if (controlFor(key) && !event.repeat) controlFor(key).click();
   else return false;
@@ -236,13 +243,13 @@ addEventListener("click", ({ target }) => {
   if (opener) toggleEditor(document.getElementById(opener.dataset.opens));
 });
 
-// Unlike a cookie, this storage belongs to one port. It leads the browser that opened `pensyve ui` back to its path.
 const { base, page } = document.body.dataset;
-if (page === "locked" && base === "/" && localStorage.base) location.replace(localStorage.base);
-else if (page === "locked") localStorage.removeItem("base");
-else if (one("nav")) localStorage.base = base;
-
 notify([...one("#notice").children]);
 arrive(page === "review" && !location.hash ? 0 : -1);
 if (location.hash === "#search") one("#search [name=q]")?.focus();
 if (location.hash === "#correct" && one("#correct")) toggleEditor(one("#correct"), true);
+
+// Unlike a cookie, this storage belongs to one port. It leads the browser that opened `pensyve ui` back to its path.
+if (page === "locked" && base === "/" && localStorage.base) location.replace(localStorage.base);
+else if (page === "locked") localStorage.removeItem("base");
+else if (one("nav")) localStorage.base = base;
