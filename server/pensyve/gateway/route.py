@@ -15,7 +15,7 @@ from starlette.responses import JSONResponse
 from pensyve.gateway import shapes
 from pensyve.gateway.access import Access
 from pensyve.gateway.arguments import IDEMPOTENCY_HEADER, claims, gathered, json_object
-from pensyve.models.base import Model, Request, reply_adapter
+from pensyve.models.base import Model, Request, reply_type
 from pensyve.models.caller import Keys
 
 _ID = {"type": "string", "pattern": "^[0-9a-fA-F-]{8,36}$", "description": "An id, or its first 8 or more characters"}
@@ -54,7 +54,7 @@ class Route:
             summary=self.summary,
             description=f"Needs the {self.request.needs} role.",
             operation_id=re.sub(r"\W+", "_", self.summary.lower()),
-            response_model=get_type_hints(self.shape)["return"] if self.shape else reply_adapter(self.request)._type,
+            response_model=get_type_hints(self.shape)["return"] if self.shape else reply_type(self.request),
             openapi_extra=self._described(),
         )
 
