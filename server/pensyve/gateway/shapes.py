@@ -13,6 +13,8 @@ from pensyve.models.writes import Entity
 
 
 class ByType(Model):
+    promised = ("entity", "next_cursor")
+
     entity: str | None
     episodic: list[Memory]
     semantic: list[Memory]
@@ -24,9 +26,6 @@ class ByType(Model):
     contradictions: list[Contradiction] | None = None
     entities: list[Entity] | None = None
     needs_review: list[ReviewItem] | None = None
-
-    def public(self) -> dict[str, Any]:
-        return {"entity": self.entity, **super().public(), "next_cursor": self.next_cursor}
 
 
 class History(Model):
