@@ -23,6 +23,8 @@ else:
 
 __all__ = ["connect", "explained", "sqlite"]
 
+_CACHE_KB = 12_000
+
 
 def connect(file: Path, *, wait: float) -> sqlite.Connection:
     """A connection that starts no transaction by itself, and waits `wait` seconds for a lock."""
@@ -35,6 +37,7 @@ def connect(file: Path, *, wait: float) -> sqlite.Connection:
         connection.execute("PRAGMA secure_delete = ON")
         # Temporary tables would put users' text in files outside the home.
         connection.execute("PRAGMA temp_store = MEMORY")
+        connection.execute(f"PRAGMA cache_size = -{_CACHE_KB}")
         _add_vector_functions(connection)
     except sqlite.Error:
         connection.close()

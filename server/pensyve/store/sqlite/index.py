@@ -100,9 +100,10 @@ class SqliteIndex:
         return {row["seq"]: row["payload"] for row in rows}
 
     async def _matching(self, expression: str, where: Filter, limit: int) -> list[int]:
+        # By `rank`, FTS5 sorts first, and the filter is tried only on as many as it takes to fill the limit.
         rows = await self._session.run(
             "SELECT m.seq FROM search_words CROSS JOIN memories m ON m.seq = search_words.rowid"
-            f" WHERE search_words MATCH :expression AND {where.sql} ORDER BY bm25(search_words) LIMIT :limit",
+            f" WHERE search_words MATCH :expression AND {where.sql} ORDER BY rank LIMIT :limit",
             expression=expression,
             limit=limit,
             **where.params,

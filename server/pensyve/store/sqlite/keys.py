@@ -10,7 +10,7 @@ from pensyve.store.filters import Filter
 from pensyve.store.protocol import Session
 
 _PAGE = 4096
-_WIDENINGS = (2, 8, 64)
+_WIDENINGS = (4, 48)
 
 
 class Keys:
@@ -26,13 +26,17 @@ class Keys:
         asked = np.frombuffer(key, dtype=np.uint8)[None]
         scanned = simsimd.cdist(asked, self._bits[: self._count], "hamming", dtype="bin8", out_dtype="float32")
         distances, seqs = np.asarray(scanned)[0], self._seqs[: self._count]
-        passing = f"SELECT m.seq FROM memories m WHERE {where.sql}"
         for factor in _WIDENINGS:
-            closest = _closest(distances, seqs, limit * factor)
-            rows = await session.run(f"{passing} AND m.seq IN :seqs", seqs=closest, **where.params)
-            visible = {row["seq"] for row in rows}
-            if len(visible) >= limit or limit * factor >= self._count:
-                return [seq for seq in closest if seq in visible][:limit]
+            # CROSS JOIN keeps the list as the outer loop, so the statement stops at the limit, in the list's order.
+            rows = await session.run(
+                "SELECT m.seq FROM json_each(:seqs) near CROSS JOIN memories m ON m.seq = near.value"
+                f" WHERE {where.sql} LIMIT :limit",
+                seqs=_closest(distances, seqs, limit * factor),
+                limit=limit,
+                **where.params,
+            )
+            if len(rows) == limit or limit * factor >= self._count:
+                return [row["seq"] for row in rows]
         return await _nearest_of_few(session, key, where, limit)
 
     def _empty(self, first: int | None) -> None:
