@@ -36,7 +36,7 @@ from pensyve.remote.wire import Envelope
 _CAN_WAIT: dict[str, type[Request[Any]]] = {
     kind.__name__: kind for kind in (Remember, Observe, AddMessage, Correct, EndEpisode)
 }
-_LONG_JOBS = (Consolidate, VerifyAudit, Extract, Erase, RebuildWords, CheckIndex)
+_LONG_JOBS = (Consolidate, VerifyAudit, Extract, Erase, RebuildWords, CheckIndex, Load, Ingest)
 # An import or an export is many of these, and waits for the rate limit rather than fail halfway.
 _PAGES = (Export, Load, Ingest, Capture, Screen, RefreshDocument, ListReviewed)
 
