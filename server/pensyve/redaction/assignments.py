@@ -6,30 +6,51 @@ from functools import lru_cache
 
 from pensyve.redaction.values import Secret, is_placeholder, is_wordlike
 
-_CUES = ("pass", "pw", "secret", "token", "key", "credential", "auth", "密", "パスワード")
+_CUES = ("pass", "pw", "secret", "token", "key", "credential", "auth", "密", "パスワード", "пароль", "contraseña")
 _QUALIFIERS = r"(?:_(?:base|value|prod|production|staging|dev|test|local|live|old|new|b64|base64|\d+))*"
 _PASSWORD_NAME = (
-    r"(?:password|passwd|passphrase|(?<![a-z])(?:pwd?|pass)|(?:db|pg|ssh|require|store|key)pass"
-    rf"|密[码碼钥]|パスワード){_QUALIFIERS}$"
+    r"(?:passwor[dt]|passwd|passphrase|passcode|(?<![a-z])(?:pwd?|pass)|(?:db|pg|ssh|require|store|key)pass"
+    rf"|密[码碼钥]|パスワード|пароль|contraseña){_QUALIFIERS}$"
 )
 _KEY_NAME = (
     r"(?:secret|(?<!page_)(?<!next_)(?<!pad_)(?<!eos_)(?<!bos_)token|credentials?|^_auth"
     r"|(?:api|secret|private|access|auth|signing|encryption|master|license|account|client|app|admin|service|role"
     rf"|session|subscription|hmac|jwt|deploy)_?key){_QUALIFIERS}$"
 )
+# Variables that often hold something harmless, so that only the value's looks can tell.
+_DOUBTFUL_NAME = (
+    r"^(?!.*PUBLI).*_KEY$|(?:^|_)(?:PASSWORD|SECRET|TOKEN|API_?KEY)_"
+    r"(?!(?:.*_)?(?:FILE|PATH|DIR|UR[LI]|ID|NAME|HASH|ALG|TYPE|HEADER|ARN|REGEX|PATTERN|VERSION|PREFIX|SHA|ADDR|TTL))"
+)
 
 _NAME = r"(?<![A-Za-z0-9_.-])(?P<name>[A-Za-z0-9_.-]++)"
-_ANNOTATION = r"(?:: ?&?(?:str|string|String)(?= ?=))?"
-_SIGN = r"(?P<sign>[ \t]{0,16}+(?::=|=>|\?=|=(?!=)|:(?!:)(?:\*\*(?= ))?)[ \t]{0,16}+)"
+_ANNOTATION = r"(?:: ?&?(?:[sS]tring\??|Optional\[str\]|str \| None|SecretStr|str)(?= ?=))?"
+_FALLBACK = r"""(?:\|\||\?\?)(?= ?["'])"""
+_SIGN = rf"(?P<sign>[ \t]{{0,16}}+(?::=|=>|\?=|=(?!=)|:(?!:)(?:\*\*(?= ))?|{_FALLBACK})[ \t]{{0,16}}+)"
 _ASSIGNMENT = rf"""{_NAME}(?:\\?["'`]\]?|\*\*)?{_ANNOTATION}{_SIGN}"""
 _FLAG = r"(?:(?<![\w-])(?=--[a-z])|\bENV |\bset )(?P<name>[\w./:-]{3,80}+)(?P<sign> )(?![-=])"
 _SENTENCE = (
-    r"(?i:(?P<name>password|passphrase|secret|token|(?:api|access|secret)[ _-]key|密码|密碼|パスワード|密钥)"
+    r"(?i:(?P<name>pass(?:word|wd|phrase)|secret|token|(?:api|access|secret)[ _-]key"
+    r"|密码|密碼|パスワード|密钥|пароль|contraseña)"
     r"(?: (?:for|of|on|to)(?: [\w.@-]{1,40}+){1,4}?)?"
-    r"(?P<sign>(?: is now| is| was| to|'s):? | ?[:=|：是为は] ?| (?=[\"'`]?[^\s\d]{0,24}+\d)))"
+    r"(?P<sign>(?:(?: is| was| has been)? (?:set|reset|changed) to| is now| is| was| to|'s| ->| -):? "
+    r"| ?[:=|：是为は] ?| (?=[\"'`]?[^\s\d]{0,24}+\d)))"
 )
 _PAIR = r"""(?:\bname: |\(["'])(?P<name>\w{3,80}+)(?P<sign>["'], ?(?=["'])|\r?\n[ \t]{1,40}+value: )"""
-_QUOTED = r"""[bru]?(?:\\"(.{1,4096}?)\\"|"((?:[^"\\\n]|\\.){0,4096}+)"|'([^'\n]{0,4096}+)'|`([^`\n]{0,4096}+)`)"""
+_ATTRIBUTES = r"""\b(?:key|name)="(?P<name>[\w.:-]{3,80}+)(?P<sign>" {1,8}+value=)(?=")"""
+_SETTER = (
+    r"(?P<name>\b(?:set|with)\w{3,60}+|(?<=\.)(?:password|api_?[kK]ey))"
+    r"""(?P<sign>\()(?=["'][^"'\n]{1,256}+["']\))"""
+)
+# The value must be the whole of its line, or it is a nested key or a sentence.
+_NEXT_LINE = (
+    r"""(?m:^[ \t-]{0,40}+["']?(?P<name>[\w.-]{3,80}+)["']?(?P<sign>: {0,4}+(?:[|>][+-]?)?\r?\n[ \t]{0,40}+)"""
+    r"(?=\S{1,4096}+(?<!:)[ \t\r]{0,8}+$))"
+)
+_QUOTED = (
+    r'(?:[bru]|SecretStr\()?(?:"""([^"\n]{1,4096}+)"""|“([^”\n]{1,256}+)”'
+    r"""|\\"(.{1,4096}?)\\"|"((?:[^"\\\n]|\\.){0,4096}+)"|'([^'\n]{0,4096}+)'|`([^`\n]{0,4096}+)`)"""
+)
 _BARE = r"""["']?((?:(?![&;,][\w -]{1,32}=|\\n)[!#-&(-_a-~\u00a1-\u1fff]){1,%s}+)"""
 _WORDS = r"[A-Za-z_]++(?:\d{1,3}+[a-z_]*+)?"
 _CODE = rf"[&*]?{_WORDS}(?:(?:[?!]?\.|::|->){_WORDS})*(?:[(\[<].*|\)[.\[].*|(?:\.[A-Za-z_]+)!?)"
@@ -40,7 +61,7 @@ def find(text: str, lowered: str) -> Iterator[Secret]:
     """Every value that is assigned to a name such as `DB_PASSWORD` or `apiKey`."""
     if not any(cue in lowered for cue in _CUES):
         return
-    for pattern in (_ASSIGNMENT, _FLAG, _PAIR, _SENTENCE):
+    for pattern in (_ASSIGNMENT, _FLAG, _PAIR, _ATTRIBUTES, _SETTER, _NEXT_LINE, _SENTENCE):
         position = 0
         for match in re.finditer(pattern, text):
             kind = _kind(match["name"][-60:]) if match.start() >= position else None
@@ -58,7 +79,7 @@ def _kind(name: str) -> str | None:
         return "password"
     if re.search(_KEY_NAME, words):
         return "secret"
-    return "key" if name.isupper() and name.endswith("_KEY") and "PUBLI" not in name else None
+    return "key" if name.isupper() and re.search(_DOUBTFUL_NAME, name) else None
 
 
 def _value(name: re.Match[str], kind: str, *, in_sentence: bool) -> tuple[int, int] | None:
@@ -67,9 +88,11 @@ def _value(name: re.Match[str], kind: str, *, in_sentence: bool) -> tuple[int, i
     if quoted := re.compile(_QUOTED).match(text, start):
         group = quoted.lastindex or 0
         value = quoted[group]
-        is_secret = (
-            _stands_out(value, kind) if in_sentence and "s" not in name["sign"] else _is_literal(value, name, kind)
-        )
+        # In `input("Password: "), "x"` the first quote closes a string, and what follows is code.
+        if re.match(r"\)[;,.: ]|, | ?\+ ", value):
+            return None
+        is_stated = not in_sentence or "s" in name["sign"]
+        is_secret = _is_literal(value, name, kind) if is_stated else _stands_out(value, name, kind)
         return quoted.span(group) if is_secret and not is_placeholder(value) else None
     if not (bare := re.compile(_BARE % _JUDGED_LENGTH).match(text, start)):
         return None
@@ -77,7 +100,7 @@ def _value(name: re.Match[str], kind: str, *, in_sentence: bool) -> tuple[int, i
     if is_placeholder(value) or _is_code(value, name) or re.match(r"[{\[(]|![A-Za-z]+$|[*&][a-z_-]+$", value):
         return None
     if in_sentence:
-        is_secret = _stands_out(value, kind)
+        is_secret = _stands_out(value, name, kind)
     elif _is_variable(name, bare, kind):
         return None
     elif _is_setting(name, bare):
@@ -116,6 +139,8 @@ def _is_setting(name: re.Match[str], value: re.Match[str]) -> bool:
     """Whether this is `NAME=value` or a whole line of a settings file, rather than a colon in a sentence."""
     if name["sign"] == "=" or "value:" in name["sign"]:
         return True
+    if "\n" in name["sign"]:
+        return False
     before = name.string[max(0, name.start() - 40) : name.start()].rpartition("\n")[2]
     after = name.string[value.end() : value.end() + 40].partition("\n")[0].strip()
     if name["name"].startswith("--"):
@@ -133,7 +158,9 @@ def _is_literal(value: str, name: re.Match[str], kind: str) -> bool:
         is_count = name["name"].lower().endswith("pass") and not name["name"].isupper() and is_wordlike(value)
         return len(value) >= 3 and not is_label and not (is_count and (len(value) < 6 or name["name"] == "pass"))
     if kind == "key":
-        return _stands_out(value, kind) and re.fullmatch(r"[A-Za-z0-9+/=]+", value) is not None
+        if "PASSWORD" in name["name"]:
+            return _stands_out(value, name, "password")
+        return _stands_out(value, name, kind) and re.fullmatch(r"[A-Za-z0-9+/=]+", value) is not None
     if " " in value:
         return False
     if name["name"].lower() in ("token", "secret", "credentials"):
@@ -141,9 +168,10 @@ def _is_literal(value: str, name: re.Match[str], kind: str) -> bool:
     return len(value) >= 6
 
 
-def _stands_out(value: str, kind: str) -> bool:
+def _stands_out(value: str, name: re.Match[str], kind: str) -> bool:
     """Whether a value is a credential by its looks, where little else says so."""
     has_both = re.search(r"\d", value) and re.search(r"[A-Za-z]", value)
     is_name = re.fullmatch(r"[a-z]+\d?(?:[/_.-][a-z]+\d?)+|[A-Z]{2,5}-?\d+|.*-[a-z]+ed", value[:_JUDGED_LENGTH])
-    shortest = 6 if kind == "password" else 12
+    is_given_key = kind == "secret" and name["name"].lower().endswith("key") and re.search(r"[:=]|is", name["sign"])
+    shortest = 6 if kind == "password" or is_given_key else 12
     return bool(has_both) and len(value) >= shortest and " " not in value and not is_name and not is_wordlike(value)

@@ -40,6 +40,7 @@ _TOKENS = (
 # The secret is the last group that took part. What precedes it says that it is one, so any shape will do.
 _ARGUMENT = r"""(?:"([^"\n]{1,256})"|'([^'\n]{1,256})'|([^\s"'`-][^\s"'`]*))"""
 _SAME_COMMAND = r"\b[^\n|;&]{0,160}? "
+_STAND_INS = ("password", "pass", "pwd", "token")
 _IN_CONTEXT = (
     (
         "url-password",
@@ -47,13 +48,20 @@ _IN_CONTEXT = (
         r"""://[^\s/:@"'`]{0,128}+:(?!\d{1,5}[/?#,"'])((?:(?!://)[^\s"`]){1,256}?)@"""
         r"""(?![^\s/@"',]{0,64}+@|[^\s/@.:]{0,32}+/[^\s/@.]{1,32}+@)""",
     ),
-    ("url-password", "://", r"://([0-9a-fA-F]{32,64})@"),
+    ("url-password", "://", r"://((?=[A-Za-z]{0,64}+\d)[A-Za-z0-9]{24,128}+|[a-f]{32,64}+)@"),
     ("url-password", "@tcp(", r"(?<=\w):([^\s:]{1,128}?)@tcp\("),
     ("webhook", "hooks.slack.com", r"hooks\.slack\.com/(?:services|workflows|triggers)/([A-Za-z0-9/]{20,})"),
     ("webhook", "/api/webhooks/", r"discord(?:app)?\.com/api/webhooks/\d{1,24}/([\w-]{20,})"),
     ("url-signature", "sig= signature=", r"(?i:[?&](?:sig|x-amz-signature|x-goog-signature))=([\w%+/=-]{20,})"),
     ("password", "curl", rf"""\bcurl{_SAME_COMMAND}(?:-u ?|--user[ =])["']?[^\s:]{{1,128}}+:([^\s"'`]+)"""),
     ("password", "mysql mariadb", rf"\b(?:mysql|mariadb)[a-z]{{0,8}}{_SAME_COMMAND}-p{_ARGUMENT}"),
+    ("password", "auth", r"""(?:\bauth ?= ?|(?:Basic|Digest)Auth)\(["'][^"'\n]{1,128}+["'], ?["']([^"'\n]{3,256}+)"""),
+    ("password", '"auth"', r'"auth": ?"([A-Za-z0-9+/]{20,}+={0,2})"'),
+    (
+        "password",
+        "sudo password-stdin",
+        r"""\becho (?:-n )?["']?([^\s"'`|]{3,256}+)["']? ?\| ?(?:sudo -S\b|[^\n|;&]{0,160}?--password-stdin)""",
+    ),
     ("password", "sshpass", rf"\bsshpass -p ?{_ARGUMENT}"),
     ("password", "login mongo", rf"\b(?:(?:docker|podman|az|oc|registry) login|mongosh){_SAME_COMMAND}-p {_ARGUMENT}"),
     ("password", "redis-cli", rf"\bredis-cli{_SAME_COMMAND}-a {_ARGUMENT}"),
@@ -107,12 +115,7 @@ def find(text: str, lowered: str) -> Iterator[Secret]:
         if any(cue in lowered for cue in cues.split()):
             for match in re.finditer(pattern, text):
                 group = match.lastindex or 0
-                if not is_placeholder(match[group]) and match[group].lower() not in (
-                    "password",
-                    "pass",
-                    "pwd",
-                    "token",
-                ):
+                if not is_placeholder(match[group]) and match[group].lower() not in _STAND_INS:
                     yield Secret(*match.span(group), kind)
     for cue, pattern in _HEADERS:
         if cue in lowered:

@@ -21,6 +21,7 @@ _KEYWORDS = """
     true false yes no on off null none nil undefined empty unset required optional hidden include omit inherit
     str string secretstr bytes int number bool boolean any text varchar await new
     bcrypt scrypt argon2 argon2i argon2id pbkdf2 md5 sha1 sha256 sha-256 sha512 scram-sha-256 base64 utf-8 oauth2
+    base64url ed25519 secp256k1 1password
 """
 _KEYWORD_SET = frozenset(_KEYWORDS.split())
 
@@ -42,7 +43,7 @@ def is_placeholder(value: str) -> bool:
 
 def is_wordlike(value: str) -> bool:
     """Whether the value could be a word of a sentence, a small number or a quantity such as `15-minute`."""
-    word = r"[^\W\d_]+(?:['’/_-][^\W\d_]+)*[!?:]?|\d{1,4}\+?|\d{1,4}(?:-[a-z-]+|[a-z]{1,5})|v?\d+(?:\.\d+)+"
+    word = r"[^\W\d_]+(?:['’/_-][^\W\d_]+)*[!?:]?|\d{1,4}(?:\+|/\d{1,4}|-[a-z-]+|[a-z]{1,5})?|v?\d+(?:\.\d+)+"
     value = value[:200].strip("*_()")
     if value.isascii() and len(value) >= 16 and len(re.findall(r"[a-z][A-Z]", value)) * 5 > len(value):
         return False
