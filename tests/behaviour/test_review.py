@@ -157,6 +157,38 @@ async def test_a_switch_is_flagged_on_write_and_on_recall_and_one_more_call_sett
     assert await queue(memory) == []
 
 
+@pytest.mark.parametrize("approved", [False, True])
+async def test_settling_with_a_rule_keeps_its_pin_and_retires_the_old_memory(memory, approved):
+    old, new = await remember(memory, NPM), await remember(memory, PNPM, pinned=True)
+    if approved:
+        await memory.call(Approve(memory_id=new.id))
+    settled = await remember(memory, PNPM, supersedes=old.id)
+    assert (settled.id, settled.pinned) == (new.id, True)
+    assert await live(memory) == {(PNPM, "approved" if approved else "pending")}
+
+
+async def test_settling_with_an_approved_memory_retires_the_old_one_while_a_new_trigger_waits(memory, rule):
+    old = await remember(memory, "We use yarn to install packages", trigger="yarn")
+    offer = await remember(memory, NPM, supersedes=old.id)
+    assert await live(memory) == {(NPM, "approved"), (NPM, "pending")}
+    assert (offer.replaces, offer.trigger) == (rule.id, "yarn")
+
+
+@pytest.mark.parametrize("kind", [{"memory_type": "procedural"}, {"scope": "private"}])
+async def test_settling_against_another_kind_of_memory_makes_no_second_copy(memory, kind):
+    [old] = (await memory.call(Ingest(drafts=[Draft(entity="web", content=NPM, source="captured", **kind)]))).receipts
+    new = await remember(memory, PNPM)
+    await remember(memory, PNPM, supersedes=old.id)
+    assert [found.id for found in (await memory.call(Inspect(entity="web"))).memories] == [new.id]
+
+
+async def test_a_rejected_text_is_blocked_though_another_project_approved_it(memory, rule):
+    elsewhere = memory.acting(project="another")
+    await elsewhere.call(Reject(memory_id=(await remember(elsewhere, NPM)).id))
+    assert (await remember(elsewhere, NPM)).status == "blocked"
+    assert await live(memory) == {(NPM, "approved")}
+
+
 @pytest.mark.parametrize(("keep", "left"), [("newer", {PNPM}), ("older", {NPM}), ("both", {NPM, PNPM})])
 async def test_a_person_settles_a_conflict(memory, keep, left):
     old, new = await remember(memory, NPM), await remember(memory, PNPM)

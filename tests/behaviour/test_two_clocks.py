@@ -86,3 +86,18 @@ async def test_going_back_to_an_earlier_fact_is_a_third_version_and_inspect_tell
         assert [event.action for event in story.events] == ["create", "create", "supersede", "create", "supersede"]
     with pytest.raises(StateConflict, match=ids[1]):
         await memory.call(Remember(entity="web", fact="The package manager is yarn", supersedes=ids[0]))
+
+
+async def test_settling_a_conflict_with_a_date_leaves_no_time_without_a_fact(memory, clock):
+    npm = await memory.call(Remember(entity="web", fact="The package manager is npm", event_time="2026-01-01"))
+    pnpm = Remember(entity="web", fact="The package manager is pnpm", event_time="2026-05-01")
+    await memory.call(pnpm.but(pinned=True))
+    before = clock()
+    clock.advance(days=1)
+    settled = await memory.call(pnpm.but(supersedes=npm.id, event_time=datetime(2026, 3, 1, tzinfo=UTC)))
+
+    assert (settled.event_time.month, settled.pinned) == (3, True)
+    assert await recalled(memory, as_of="2026-02-01") == [npm.content]
+    for times in ({"as_of": "2026-04-01"}, {"as_of": "2026-06-01"}, {}):
+        assert await recalled(memory, **times) == [pnpm.fact]
+    assert await recalled(memory, as_of="2026-04-01", known_at=before) == [npm.content]

@@ -52,6 +52,11 @@ def is_old_news(draft: Draft, twin: MemoryRow) -> bool:
     return draft.event_time <= max(twin.event_time, twin.confirmed_at, twin.superseded_at or twin.confirmed_at)
 
 
+def is_redated(draft: Draft, twin: MemoryRow) -> bool:
+    """Whether a correction restates a fact with another date. That is a new version, or `as_of` would have a gap."""
+    return is_deliberate(draft) and twin.review != "approved" and draft.event_time not in (None, twin.event_time)
+
+
 def must_wait(op: Operation, draft: Draft, old: MemoryRow) -> bool:
     """Whether the old memory stays live until the draft is approved."""
     return draft.pending or (old.review == "approved" and not (op.caller.approves and draft.source == "user"))
@@ -80,12 +85,16 @@ async def merge(op: Operation, draft: Draft, twin: MemoryRow, old: MemoryRow | N
     return merged
 
 
+async def live_twins(session: Session, row: MemoryRow) -> list[MemoryRow]:
+    """The other live memories that are repeats of this one."""
+    rows = await memories.select(session, None, "m.digest = :digest", order="m.digest", digest=row.digest)
+    return [twin for twin in rows if twin.live and twin.id != row.id and identity(twin, twin) == identity(row, row)]
+
+
 async def absorb_twins(op: Operation, row: MemoryRow) -> None:
     """A memory that was just restored or approved must not now be there twice."""
-    same_text = await memories.select(await op.begin(), None, "m.digest = :digest", order="m.digest", digest=row.digest)
-    for twin in same_text:
-        unrelated = twin.id != row.id and twin.replaces != row.id and row.replaces != twin.id
-        if twin.live and unrelated and identity(twin, twin) == identity(row, row):
+    for twin in await live_twins(await op.begin(), row):
+        if twin.replaces != row.id and row.replaces != twin.id:
             kept, dropped = (twin, row) if twin.review == "approved" != row.review else (row, twin)
             await supersede(op, dropped, kept, max(dropped.event_time, kept.event_time))
             return

@@ -41,9 +41,8 @@ async def reject(op: Operation, request: Reject) -> Memory:
         return view(op, row)
     _guard(op, row, "reject", needs_person=False)
     row = await change(op, row, "reject", review="rejected")
-    same_text = await memories.select(session, None, "m.digest = :digest", order="m.digest", digest=row.digest)
     # An offer that only adds a pin or a trigger has the words of the approved memory, and those still stand.
-    if not any(twin.live and twin.review == "approved" for twin in same_text):
+    if not any(twin.review == "approved" for twin in await repeats.live_twins(session, row)):
         await tombstones.add(session, [row], "rejected", op.now)
     if row.superseded_by is None:
         await _revive_replaced(op, session, row)

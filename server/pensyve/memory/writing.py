@@ -65,37 +65,48 @@ async def write(op: Operation, prepared: Prepared, keys: Keys | None = None) -> 
     if outcome := await _by_id(op, session, draft):
         return outcome
     old = await lookup.find_live(op, session, draft.supersedes) if draft.supersedes else None
+    digest = namespaces.digest(op.hash_key, draft.content)
+    twin = await _settling(op, session, draft, digest, old) if old and not keys else None
     if old:
         draft = _inherit(draft, old)
-    keys = keys or (old if old and draft.scope is None else keys_for(op, draft.scope))
+    keys = keys or twin or (old if old and draft.scope is None else keys_for(op, draft.scope))
     if reason := await _barred(op, session, draft, keys):
         return Outcome("blocked", reason=reason)
 
-    digest = namespaces.digest(op.hash_key, draft.content)
-    twin = await repeats.find(op, session, draft, keys, digest, old)
+    twin = twin or await repeats.find(op, session, draft, keys, digest, old)
     if twin and repeats.is_old_news(draft, twin) and not old:
         return Outcome("known", twin)
     if twin and repeats.needs_offer(op, draft, twin):
+        if old:
+            # The correction takes effect at once; only the change to the rule waits.
+            twin = await repeats.merge(op, draft.but(pinned=None, trigger=None), twin, old)
         draft, old, twin = _inherit(draft, twin), twin, None
     rivals = await _rivals(session, prepared, {row.seq for row in (old, twin) if row})
-    if twin:
+    if twin and not (old and repeats.is_redated(draft, twin)):
         return Outcome("reinforced", await repeats.merge(op, draft, twin, old), rivals)
 
-    row = await memories.insert(session, _record(op, draft, keys, old, prepared.comparison.surprise), digest)
+    record = _record(op, _inherit(draft, twin) if twin else draft, keys, old, prepared.comparison.surprise)
+    row = await memories.insert(session, record, digest)
     await indexing.add_words(session, row)
     if prepared.vectors:
         await indexing.add_vectors(op, session, row.seq, prepared.vectors)
     op.audit("create", row.id, digest)
-    if old and repeats.must_wait(op, draft, old):
-        rivals = [old, *rivals][: search.MOST_CONFLICTS]
-    elif old:
-        await supersede(op, old, row)
-        if row.review == "approved":
-            await retire_replaced(op, row)
-        else:
-            rivals = [*await offered_for(session, row), *rivals][: search.MOST_CONFLICTS]
+    if twin:
+        await supersede(op, twin, row)
+    if old:
+        rivals = [*await _replace(op, draft, old, row), *rivals][: search.MOST_CONFLICTS]
     await conflicts.add(session, row, rivals)
     return Outcome("created", row, rivals)
+
+
+async def _replace(op: Operation, draft: Draft, old: MemoryRow, row: MemoryRow) -> list[MemoryRow]:
+    """Put the new row in the old one's place. Returns the approved memories that stay live until it is reviewed."""
+    if repeats.must_wait(op, draft, old):
+        return [old]
+    await supersede(op, old, row)
+    if row.review == "approved":
+        await retire_replaced(op, row)
+    return await offered_for(await op.begin(), row)
 
 
 def written(op: Operation, prepared: Prepared, outcome: Outcome) -> Written:
@@ -126,12 +137,20 @@ def _inherit(draft: Draft, old: MemoryRow) -> Draft:
     """A correction keeps what it does not restate: a rule stays a rule, and a procedure a procedure."""
     procedure = old.memory_type == "procedural" and draft.memory_type == "semantic"
     return draft.but(
-        pinned=old.pinned if draft.pinned is None else draft.pinned,
+        pinned=(old.pinned or None) if draft.pinned is None else draft.pinned,
         trigger=draft.trigger or old.trigger,
         anchors=draft.anchors or ([] if draft.scope == "user" else old.anchors),
         signature=draft.signature or old.signature,
         memory_type="procedural" if procedure else draft.memory_type,
     )
+
+
+async def _settling(op: Operation, session: Session, draft: Draft, digest: str, old: MemoryRow) -> MemoryRow | None:
+    """What the same write stored before `supersedes` was added, though the old memory has another type or owner."""
+    keys = keys_for(op, draft.scope)
+    # A memory that fewer people or projects can see must not take the old one's place unasked.
+    covers = all(key in (None, getattr(old, name)) for name, key in keys)
+    return await repeats.find(op, session, draft, keys, digest, old) if covers else None
 
 
 async def _by_id(op: Operation, session: Session, draft: Draft) -> Outcome | None:
