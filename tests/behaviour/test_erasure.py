@@ -65,6 +65,21 @@ async def test_a_longer_fact_that_holds_the_words_is_kept_and_named(memory):
     assert await everything(memory) == {longer.content}
 
 
+@pytest.mark.parametrize("by_name", [False, True])
+async def test_a_captured_statement_and_a_forgets_reason_do_not_keep_the_words(memory, by_name):
+    stored = await memory.call(Remember(entity="quillon", fact=FACT))
+    overheard = Draft(entity="decisions", content=f"From now on, {FACT}", source="captured", pending=True)
+    await memory.call(Ingest(drafts=[overheard]))
+    other = await memory.call(Remember(entity="mail", fact="Mail goes south"))
+    await memory.call(Forget(memory_id=other.id, reason=f"Wrong, since {FACT}"))
+
+    reply = await memory.call(Erase(entity="quillon") if by_name else Erase(memory_id=stored.id))
+
+    assert (reply.erased_count, await everything(memory)) == (2, set())
+    [kept] = (await memory.call(Inspect(memory_id=other.id))).history
+    assert (kept.forgotten, kept.forget_reason) == (True, None)
+
+
 async def test_erasing_needs_the_admin_role_and_a_known_id_and_can_be_repeated(memory):
     stored = await memory.call(Remember(entity="quillon", fact=FACT))
     with pytest.raises(NotAllowed):

@@ -5,9 +5,11 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from pensyve.errors import NotFound
 from pensyve.memory import lookup
+from pensyve.memory.changes import change
 from pensyve.memory.operation import Operation, handles
 from pensyve.models.fields import ID_PREFIX, normalised
 from pensyve.models.trust import Erase, Erased
@@ -18,6 +20,18 @@ from pensyve.store.protocol import Session
 _SHORTEST_QUOTE = 16
 _NAMED = 10
 _TURNS = ("episodic", "observation")
+_OVERHEARD = ("captured", "extracted")
+
+
+class _Traces(NamedTuple):
+    """The ids of the other memories that hold an erased text or name."""
+
+    quoting: list[str]
+    """Turns, and statements that nobody chose to store. They go with it."""
+    mentioning: list[str]
+    """Facts in their own right. They stay, and are named."""
+    in_reason: list[str]
+    """Forgotten memories, which lose only the reason that was given."""
 
 
 @handles(Erase)
@@ -25,8 +39,10 @@ async def erase(op: Operation, request: Erase) -> Erased:
     op.caller = op.caller.but(all_projects=True)
     session = await op.begin()
     doomed = await _with_relatives(session, await _targets(op, session, request), request)
-    quoting, mentioning = await _traces(session, doomed, request.entity)
-    doomed |= await _with_derived(session, await memories.by_id(session, None, quoting))
+    traces = await _traces(session, doomed, request.entity)
+    doomed |= await _with_derived(session, await memories.by_id(session, None, traces.quoting))
+    for row in (await memories.by_id(session, None, traces.in_reason)).values():
+        await change(op, row, "erase_reason", forget_reason=None)
     rows = list(doomed.values())
     if rows:
         await erasure.delete_memories(session, rows)
@@ -41,7 +57,7 @@ async def erase(op: Operation, request: Erase) -> Erased:
     return Erased(
         erased_count=len(rows),
         backups_not_reached=await op.store.purge(),
-        notice=_notice([memory_id for memory_id in mentioning if memory_id not in doomed]),
+        notice=_notice([memory_id for memory_id in traces.mentioning if memory_id not in doomed]),
     )
 
 
@@ -93,26 +109,32 @@ async def _with_derived(session: Session, start: dict[str, MemoryRow]) -> dict[s
     return found
 
 
-async def _traces(session: Session, doomed: dict[str, MemoryRow], name: str | None) -> tuple[list[str], list[str]]:
-    """The ids of turns that quote an erased text, which go with it; and of other memories that hold it or the name."""
+async def _traces(session: Session, doomed: dict[str, MemoryRow], name: str | None) -> _Traces:
     # A text is looked for only where its longest word occurs, so that many texts cost no more than one.
     by_word: dict[str, set[str]] = defaultdict(set)
     for row in doomed.values():
         text = normalised(row.content).rstrip(".!。")
         by_word[max(re.findall(r"[a-z0-9]+", text), key=len, default="")].add(text)
     named = re.compile(rf"(?<!\w){re.escape(normalised(name))}(?!\w)") if name else None
-    quoting, mentioning = [], []
+
+    def longest_quote(content: str) -> int:
+        words = by_word.keys() & {"", *re.findall(r"[a-z0-9]+", content)}
+        return max((len(text.encode()) for word in words for text in by_word[word] if text in content), default=0)
+
+    traces = _Traces([], [], [])
     async for other in erasure.texts(session):
         if other["id"] in doomed:
             continue
         content = normalised(other["content"])
-        words = by_word.keys() & {"", *re.findall(r"[a-z0-9]+", content)}
-        longest = max((len(text.encode()) for word in words for text in by_word[word] if text in content), default=0)
-        if longest >= _SHORTEST_QUOTE and other["memory_type"] in _TURNS:
-            quoting.append(other["id"])
+        longest = longest_quote(content)
+        if longest >= _SHORTEST_QUOTE and (other["memory_type"] in _TURNS or other["source"] in _OVERHEARD):
+            traces.quoting.append(other["id"])
         elif longest or (named and named.search(content)):
-            mentioning.append(other["id"])
-    return quoting, mentioning
+            traces.mentioning.append(other["id"])
+        reason = normalised(other["forget_reason"] or "")
+        if reason and (longest_quote(reason) or (named and named.search(reason))):
+            traces.in_reason.append(other["id"])
+    return traces
 
 
 def _notice(ids: list[str]) -> str | None:
