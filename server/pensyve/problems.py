@@ -20,6 +20,7 @@ from pensyve.files import private_folder, write_private
 
 DAY = 24 * 3600
 KEPT = 20
+_LONGEST = 1000
 
 
 class Problem(TypedDict):
@@ -82,10 +83,16 @@ def state_folder(home: Path) -> Path:
 def summary(error: BaseException) -> str:
     """One line about a failure. An unforeseen error's own message may quote users' text, so it is left out."""
     if isinstance(error, PensyveError):
-        return str(error)
+        return _short(str(error))
     if isinstance(error, OSError) and error.strerror:
         place = f" at {error.filename!r}" if error.filename else ""
-        return f"{error.strerror}{place}; check the disk's space and the path's permissions"
+        return _short(f"{error.strerror}{place}; check the disk's space and the path's permissions")
     frames = traceback.extract_tb(error.__traceback__)
     place = f" at {Path(frames[-1].filename).name}:{frames[-1].lineno}" if frames else ""
     return f"unexpected {type(error).__name__}{place}; run `pensyve doctor`, and report it if it goes on"
+
+
+def _short(message: str) -> str:
+    """The cause comes first and the remedy last, so an overlong name between them is what goes."""
+    half = _LONGEST // 2
+    return message if len(message) <= _LONGEST else f"{message[:half]}…{message[-half:]}"

@@ -77,3 +77,8 @@ def test_the_hook_tool_takes_unknown_empty_and_null_fields_and_a_huge_prompt(pro
         assert server.call("hook", hook_event_name="Later", extra=[1]) == {}
         assert server.call("hook", hook_event_name="UserPromptSubmit", prompt=None, cwd="", session_id=7) == {}
         assert server.hook("UserPromptSubmit", prompt="é\0 log line\n" * 100_000) == {}
+
+
+def test_an_overlong_path_makes_no_overlong_message(product):
+    message = product.hook("SessionStart", cwd="x" * 30_000)["systemMessage"]
+    assert len(message) < 1100 and message.endswith("permissions")

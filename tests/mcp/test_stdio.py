@@ -1,5 +1,6 @@
 """The server as a process."""
 
+import json
 import stat
 from concurrent.futures import ThreadPoolExecutor
 
@@ -44,6 +45,16 @@ def test_an_acknowledged_write_survives_kill_9_in_files_that_only_the_user_can_r
         path.name for path in [product.home, *product.home.rglob("*")] if stat.S_IMODE(path.stat().st_mode) & 0o77
     ] == []
     assert product.cli("inspect", "--memory-id", stored["id"])["memories"][0]["content"] == "This was acknowledged"
+
+
+def test_a_call_that_is_sent_just_before_the_input_ends_is_carried_out_and_answered(product):
+    with product.mcp() as server:
+        call = {"name": "pensyve_remember", "arguments": {"entity": "db", "fact": "These were the last words"}}
+        server.process.stdin.write(json.dumps({"jsonrpc": "2.0", "id": "last", "method": "tools/call", "params": call}))
+        server.process.stdin.close()
+        [reply] = map(json.loads, server.process.stdout)
+    assert json.loads(reply["result"]["content"][0]["text"])["status"] == "created"
+    assert server.process.returncode == 0
 
 
 def test_codex_names_the_project_in_each_call(product):

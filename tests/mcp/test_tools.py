@@ -96,3 +96,10 @@ async def test_a_memory_at_the_size_limit_is_stored_whole_and_shown_cut(call):
     stored = await call("remember", entity="log", fact=('say "hi"\n' * 4000)[:32_760] + " zebra99")
     assert stored["truncated"]
     assert [found["id"] for found in (await call("recall", query="zebra99"))["memories"]] == [stored["id"]]
+
+
+async def test_a_result_has_the_contracts_keys_even_when_they_are_empty(call):
+    assert await call("forget", entity="nobody") == {"forgotten_count": 0, "snapshot_id": None}
+    episode = (await call("episode_start", participants=[]))["episode_id"]
+    ended = await call("episode_end", episode_id=episode)
+    assert ended == {"episode_id": episode, "memories_created": 0, "outcome": None}

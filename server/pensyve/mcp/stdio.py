@@ -20,6 +20,8 @@ from pensyve.client.upkeep import extract, keep_up
 from pensyve.config import Settings, find_home
 from pensyve.errors import PensyveError
 from pensyve.files import local_path
+from pensyve.mcp.draining import run_to_the_end
+from pensyve.mcp.lines import HostLines
 from pensyve.mcp.server import SANDBOX_STATE, Context, build_server
 from pensyve.problems import Problems, summary
 
@@ -94,12 +96,12 @@ async def serve(*, with_hooks: bool) -> None:
         server = build_server(
             workstation.client_for, workstation.on_hook if with_hooks else None, workstation.on_episode_end
         )
-        async with stdio_server() as (reader, writer):
+        async with HostLines() as lines, stdio_server(lines) as (reader, writer):
             try:
                 workstation.connected()
             except (PensyveError, OSError) as error:
                 Problems(find_home()).record(summary(error))
-            await server.run(reader, writer, server.create_initialization_options())
+            await run_to_the_end(server, reader, writer)
         background.cancel_scope.cancel()
     await workstation.close()
 

@@ -23,6 +23,8 @@ class Model(BaseModel):
 
     prose: ClassVar[tuple[str, ...]] = ()
     """The fields that hold users' text, directly or in a list of models. They are redacted."""
+    promised: ClassVar[tuple[str, ...]] = ()
+    """The fields that are given as null when they do not apply, since the contract names them."""
 
     @classmethod
     def parse(cls, data: Mapping[str, Any]) -> Self:
@@ -50,7 +52,8 @@ class Model(BaseModel):
 
     def public(self) -> dict[str, Any]:
         """The JSON object that tools and `--json` give: what does not apply is left out."""
-        return self.model_dump(mode="json", exclude_none=True)
+        given = self.model_dump(mode="json", exclude_none=True)
+        return given | {name: None for name in self.promised if name not in given}
 
 
 class Request(Model, Generic[R]):
@@ -78,11 +81,15 @@ def describe(errors: Iterable[Mapping[str, Any]]) -> str:
     return ". ".join(findings)
 
 
+def reply_type(request: type[Request[Any]]) -> Any:
+    declared = (getattr(base, "__pydantic_generic_metadata__", {}).get("args") for base in request.__mro__)
+    return next(arguments for arguments in declared if arguments)[0]
+
+
 @cache
 def reply_adapter(request: type[Request[R]]) -> TypeAdapter[R]:
     """What reads and writes the JSON of this request's reply."""
-    declared = (getattr(base, "__pydantic_generic_metadata__", {}).get("args") for base in request.__mro__)
-    return TypeAdapter(next(arguments for arguments in declared if arguments)[0])
+    return TypeAdapter(reply_type(request))
 
 
 def nested(value: object, kind: type[M]) -> Iterator[M]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Generic, Literal
+from typing import Generic, Literal
 
 from pydantic import Field
 
@@ -73,6 +73,8 @@ class Relevant(Request[Recalled]):
 
 
 class Inspected(Model):
+    promised = ("next_cursor",)
+
     memories: list[Memory] = []
     next_cursor: str | None = None
     history: list[Version] | None = None
@@ -81,9 +83,6 @@ class Inspected(Model):
     contradictions: list[Contradiction] | None = None
     entities: list[Entity] | None = None
     needs_review: list[ReviewItem] | None = None
-
-    def public(self) -> dict[str, Any]:
-        return {**super().public(), "next_cursor": self.next_cursor}
 
 
 class Inspect(Request[Inspected]):
@@ -111,15 +110,14 @@ class Stats(Model):
 
 
 class StatusReport(Model):
+    promised = ("project",)
+
     mode: Literal["local", "remote"]
     namespace: str
     project: str | None
     stats: Stats
     health: Literal["ok", "degraded"]
     problems: list[str]
-
-    def public(self) -> dict[str, Any]:
-        return self.model_dump(mode="json")
 
     def with_problems(self, problems: list[str]) -> StatusReport:
         known = list(dict.fromkeys(self.problems + problems))

@@ -26,6 +26,8 @@ class Targeted(Request[R], Generic[R]):
 
 
 class Forgotten(Model):
+    promised = ("snapshot_id",)
+
     forgotten_count: int
     snapshot_id: str | None = None
 

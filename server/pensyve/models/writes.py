@@ -122,6 +122,8 @@ class StartEpisode(Request[EpisodeStarted]):
 
 
 class EpisodeEnded(Model):
+    promised = ("outcome",)
+
     episode_id: str
     memories_created: int
     outcome: Outcome | None = None
