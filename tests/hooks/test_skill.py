@@ -19,3 +19,9 @@ def test_a_prompt_that_starts_with_the_name_gets_the_skill_without_its_front_mat
 )
 def test_any_other_prompt_gets_nothing(prompt):
     assert instructions(prompt) is None
+
+
+def test_claude_code_is_not_given_the_skill_that_it_runs_by_itself(monkeypatch, tmp_path):
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(tmp_path))
+    assert instructions("/pensyve status") is None
+    assert all(instructions(prompt) for prompt in ("$pensyve status", "@pensyve status", "/Pensyve, status"))
