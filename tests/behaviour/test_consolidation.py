@@ -84,6 +84,14 @@ async def test_repeated_captured_chatter_does_not_become_a_fact(memory, clock, c
     assert await promoted(memory) == 0
 
 
+@pytest.mark.parametrize(
+    "note", ["Tests pass only when TZ is set to UTC", "Let's Encrypt certificates renew through the DNS solver"]
+)
+async def test_a_note_that_only_opens_like_small_talk_is_promoted(memory, note):
+    await in_episodes(memory, note, note)
+    assert await promoted(memory) == 1
+
+
 async def test_a_captured_lesson_needs_three_episodes_and_stays_private(memory, clock):
     await captured(memory, clock, LESSON.replace("need", "require"), times=2)
     assert await promoted(memory) == 0

@@ -19,6 +19,8 @@ from pensyve.store.memories import MemoryRow
 _SEARCHED = 200
 _NEIGHBOURS = 20
 _LONGEST = 600
+_FEWEST_TERMS = 3
+_SUBSTANTIAL_TERMS = 5
 _SHARED_TERMS = 0.4
 _ALIKE = 0.8
 
@@ -68,18 +70,16 @@ def _is_statement(row: MemoryRow) -> bool:
     """Whether a turn could stand as a fact. Requests, questions and pleasantries recur more than anything."""
     text = normalised(row.content)
     said = text.removeprefix(f"{normalised(row.source_entity or '')}: ")
-    if (
-        len(said) > _LONGEST
-        or re.search(r"[?？](?:\s|$)", said)
-        or _SMALL_TALK.match(said)
-        or len(query_terms(said)) < 3
-    ):
+    if len(said) > _LONGEST or re.search(r"[?？](?:\s|$)", said) or (words := len(query_terms(said))) < _FEWEST_TERMS:
         return False
-    if re.search(r"!(?:\s|$)", said) and not _LASTING.search(said):
+    lasting = bool(_LASTING.search(said))
+    if re.search(r"!(?:\s|$)", said) and not lasting:
         return False
-    if repeats.is_deliberate(row):
-        return said == text or not _TASK.match(said)
-    return bool(_LASTING.search(said)) and not _TASK.match(said)
+    chatty = _SMALL_TALK.match(said)
+    if repeats.is_deliberate(row) and said == text:
+        # A note of some substance may open like chatter: "Tests pass only when TZ is set to UTC".
+        return not chatty or words >= _SUBSTANTIAL_TERMS
+    return not chatty and not _TASK.match(said) and (lasting or repeats.is_deliberate(row))
 
 
 async def _restatements(op: Operation, row: MemoryRow) -> list[MemoryRow]:
