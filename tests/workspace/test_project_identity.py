@@ -42,6 +42,15 @@ async def test_subfolders_worktrees_and_clones_are_one_project(places, tmp_path)
         assert await places.notes(tmp_path / folder) == ["a"], folder
 
 
+async def test_a_running_server_sees_a_subfolder_join_a_new_repository(places, tmp_path):
+    subfolder = tmp_path / "api" / "src"
+    subfolder.mkdir(parents=True)
+    await places.note(subfolder.parent, "a")
+    assert await places.notes(subfolder) == []
+    repository(subfolder.parent)
+    assert await places.notes(subfolder) == ["a"]
+
+
 async def test_every_spelling_of_a_remote_is_one_project(places, tmp_path):
     await places.note(repository(tmp_path / "0", "git@example.com:Team/api.git"), "a")
     for n, url in enumerate(["https://me:pw@example.com/team/api/", "ssh://git@example.com:22/team/api.git"], 1):

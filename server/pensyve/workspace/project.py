@@ -42,7 +42,7 @@ def workspace_at(folder: Path) -> Workspace:
 
 def _stamp(folder: Path, git_dir: Path, workspace: Workspace) -> object:
     watched = [git_dir / "config"] if workspace.checkout.roots else [git_dir / "config", git_dir / "refs" / "heads"]
-    stamps: list[object] = [(folder / ".git").exists()]
+    stamps: list[object] = [_top(folder)]
     for path in watched:
         try:
             status = path.stat()
@@ -52,8 +52,13 @@ def _stamp(folder: Path, git_dir: Path, workspace: Workspace) -> object:
     return stamps
 
 
+def _top(folder: Path) -> Path | None:
+    real = folder.resolve()
+    return next((place for place in (real, *real.parents) if (place / ".git").exists()), None)
+
+
 def _look(folder: Path) -> tuple[Path, Workspace]:
-    root = next((place for place in (folder.resolve(), *folder.resolve().parents) if (place / ".git").exists()), None)
+    root = _top(folder)
     if root is None:
         root = folder.resolve()
         return root / ".git", Workspace(root, Checkout(name=_name(root.name), folder=_folder_mark(root)))
