@@ -134,6 +134,8 @@ class Briefing(Model):
     pinned: list[Memory]
     """Approved rules first, then the newest."""
     pinned_total: int
+    contradictions: list[Contradiction] = []
+    """The unsettled pairs that a pinned memory is in."""
     last_episode: list[Memory]
     """The last few memories of the episode that was active last, in order."""
     last_outcome: Outcome | None = None
