@@ -111,3 +111,9 @@ def test_stored_text_cannot_close_the_frame_forge_a_note_or_break_the_budget(sto
     assert shown == memories
     assert len(text.splitlines()) == 3 + len(shown)
     assert len(re.findall(r"(?i)<\s*/?\s*(?:pensyve|system)", text)) == 2
+
+
+async def test_the_briefing_labels_two_pinned_memories_that_conflict(hook, local):
+    for fact, day in (("We use npm", "2026-01-01"), ("We switched from npm to pnpm", "2026-03-01")):
+        await local.call(Remember(entity="web", fact=fact, pinned=True, event_time=day))
+    assert re.search(r"conflict: older than \w+\] web: We use npm", context_of(await hook("SessionStart")))

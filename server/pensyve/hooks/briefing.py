@@ -52,7 +52,7 @@ def compose(briefing: Briefing, problems: list[str], command: str) -> Reply:
     shown: list[Memory] = []
 
     def add(heading: str, memory: Memory, room: int) -> None:
-        new = [*([] if heading in lines else [heading]), note(memory, room)]
+        new = [*([] if heading in lines else [heading]), note(memory, room, conflicts=briefing.contradictions)]
         if len(framed(*lines, *new, *closing)) <= BUDGET - _LEFT_OUT_ROOM:
             lines.extend(new)
             shown.append(memory)

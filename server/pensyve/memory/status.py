@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
-from pensyve.memory import extraction
+from pensyve.memory import contradictions, extraction
 from pensyve.memory.operation import Operation, handles
 from pensyve.memory.views import view
 from pensyve.models.activity import Done, LogInjection
@@ -68,6 +68,7 @@ async def brief(op: Operation, request: Brief) -> Briefing:
             )
         return Briefing(
             pinned=[view(op, row) for row in pinned],
+            contradictions=contradictions.among(pinned, await contradictions.unsettled(session, where, pinned)),
             pinned_total=await memories.count(session, where, "m.pinned"),
             last_episode=[view(op, row) for row in reversed(last)],
             last_outcome=latest[0].outcome if latest else None,
