@@ -22,9 +22,10 @@ from pensyve.ranking import weights as shipped
 AROUND = ["neighbours", "answer", "episode", "substance", "speaker", "date", "when"]
 RANKING = {
     "model": ["words", "gist", "focus", "evidence", "phrase", "names", "entity", "rule", *AROUND],
-    "words": ["terms", "evidence", "phrase", "names", "rule", *AROUND],
+    "words": ["terms", "evidence", "phrase", "rule", *AROUND],
 }
-CALIBRATION = ["base", "match", "rivals", "behind", "long", "brevity", "chore"]
+STANDING = ["base", "match", "rivals", "long", "brevity", "chore"]
+CALIBRATION = {"model": [*STANDING, "behind", "crowd", "pointed"], "words": STANDING}
 PAIR = ["margin", "entity", "abandons", "restates", "same_start", "old_event"]
 CONFLICT = {"model": ["base", "likeness", *PAIR], "words": ["base", *PAIR]}
 GATE_SETS = {"prompt": 1.0, "small": 0.3, "large": 0.5, "turns": 0.3}
@@ -42,9 +43,10 @@ def fit(samples: Samples, mode: str, used: Callable[[str], bool], without: str |
         return [sample for sample in samples[kind, mode] if used(sample.group)]
 
     names = [name for name in RANKING[mode] if name != without]
-    ranking = fitting.ranker([(1, chosen("locomo")), (2, chosen("recall"))], names)
+    ranking = fitting.ranker([(1, chosen("locomo")), (1, chosen("recall")), (0.3, chosen("large"))], names)
     sets = [(weight, chosen(kind)) for kind, weight in GATE_SETS.items()]
-    return Fit(ranking, fitting.calibration(sets, mode, ranking, [name for name in CALIBRATION if name != without]))
+    terms = [name for name in CALIBRATION[mode] if name != without]
+    return Fit(ranking, fitting.calibration(sets, mode, ranking, terms))
 
 
 def cross_validated(samples: Samples, mode: str, without: str | None = None) -> dict[str, list[Judged]]:
@@ -62,6 +64,7 @@ def cross_validated(samples: Samples, mode: str, without: str | None = None) -> 
 def figures(results: dict[str, list[Judged]], mode: str, bars: Weights) -> dict[str, float]:
     found = {f"locomo recall@{k}": fitting.recall(results["locomo"], k) for k in (5, 10)}
     found["coding recall@5"] = fitting.recall(results["recall"], 5)
+    found["prompt loss"] = fitting.log_loss(results["prompt"])
     for kind in (*GATE_SETS, "terse prompt"):
         found |= {f"{kind} {name}": value for name, value in fitting.injection(results[kind], mode, bars).items()}
     return {name: round(value, 3) for name, value in found.items()}
@@ -99,7 +102,7 @@ def report(samples: Samples, writes: dict[str, list[Write]], *, write: bool, abl
     found = {mode: figures(results[mode], mode, bars) | conflict_figures(writes[mode], mode) for mode in MODES}
     if write:
         write_weights(samples, writes, bars)
-    for name in [*RANKING["model"], *CALIBRATION[2:]] if ablate else []:
+    for name in [*RANKING["model"], *CALIBRATION["model"][2:]] if ablate else []:
         found[f"without {name}"] = figures(cross_validated(samples, "model", name), "model", bars)
     return found | {"bars": bars}
 

@@ -10,13 +10,13 @@ from scipy.optimize import minimize
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.samples import Sample, Write
-from pensyve.ranking import gate, scoring
+from pensyve.ranking import conflicts, gate, scoring
 from pensyve.ranking.matching import Signals
 
 Weights = dict[str, float]
 
 TARGETS = {"hit": 0.70, "silent": 0.88, "precision": 0.78}
-FALSE_CONFLICTS = 0.03
+FALSE_CONFLICTS = 0.04
 """The share of ordinary writes that may be flagged. It is low, since a flagged memory is ranked ahead of its rival."""
 
 
@@ -31,7 +31,8 @@ def ranker(sets: Iterable[tuple[float, Sequence[Sample]]], names: Sequence[str])
     for weight, samples in sets:
         usable = [sample for sample in samples if len(sample.parts) == 1 and sample.relevant.any()]
         for sample in usable:
-            rows.append(np.array([sample.parts[0][name] for name in names], dtype=np.float32).T)
+            absent = np.zeros(len(sample.relevant))
+            rows.append(np.array([sample.parts[0].get(name, absent) for name in names], dtype=np.float32).T)
             targets.append(sample.relevant / sample.relevant.sum() * weight / len(usable))
             shares.append(weight / len(usable))
             sizes.append(len(sample.relevant))
@@ -84,6 +85,16 @@ def recall(results: Iterable[Judged], k: int) -> float:
     )
 
 
+def log_loss(results: Iterable[Judged]) -> float:
+    """How far the scores are from the labels, for each query. Steadier than the measures at one bar."""
+
+    def loss(sample: Sample, scores: np.ndarray) -> float:
+        chances = np.where(sample.relevant, scores, np.where(sample.acceptable, 1, 1 - scores))
+        return float(-np.log(np.maximum(chances, 1e-3)).sum())
+
+    return statistics.fmean(loss(*result) for result in results)
+
+
 def injection(results: Iterable[Judged], mode: scoring.Mode, bars: Weights) -> dict[str, float]:
     counts: dict[str, list[bool]] = {name: [] for name in TARGETS}
     for sample, scores in results:
@@ -97,17 +108,17 @@ def injection(results: Iterable[Judged], mode: scoring.Mode, bars: Weights) -> d
 
 
 def gate_bars(with_model: Sequence[Judged], without: Sequence[Judged]) -> Weights:
-    """The bars at which the measure that is furthest from its target is nearest. Without a model, hits give way."""
+    """The bars that give the most hits while silence and precision meet their targets: with no model, by a margin."""
 
-    def margin(results: Sequence[Judged], mode: scoring.Mode, bars: Weights, names: Iterable[str]) -> float:
+    def hits(results: Sequence[Judged], mode: scoring.Mode, bars: Weights, margin: float) -> float:
         measured = injection(results, mode, bars)
-        return min(measured[name] - TARGETS[name] for name in names)
+        short = sum(min(measured[name] - TARGETS[name] - margin, 0) for name in ("silent", "precision"))
+        return short or measured["hit"]
 
-    steps = [round(step, 2) for step in np.arange(0.2, 0.72, 0.02).tolist()]
-    options = [{"first": a, "further": b, "words": 1} for a, b in itertools.product(steps[:13], steps[::3]) if b >= a]
-    bars = max(options, key=lambda bars: margin(with_model, "model", bars, TARGETS))
-    strict = (s for s in steps if margin(without, "words", bars | {"words": s}, ["silent", "precision"]) >= 0.02)
-    return bars | {"words": next(strict, steps[-1])}
+    steps = [step / 100 for step in range(20, 70)]
+    pairs = [{"first": a, "further": b, "words": 1} for a, b in itertools.product(steps[:20], (0.6, 0.5, 0.4))]
+    bars = max(pairs, key=lambda bars: hits(with_model, "model", bars, 0))
+    return max((bars | {"words": step} for step in steps[::-2]), key=lambda bars: hits(without, "words", bars, 0.03))
 
 
 def detector(writes: Sequence[Write], names: Sequence[str]) -> Weights:
@@ -133,7 +144,7 @@ def held_out(groups: Iterable[str], folds: int = 5) -> list[Callable[[str], bool
 
 
 def _odds(write: Write, weights: Weights) -> np.ndarray:
-    return scoring.weighed(weights, write.signals) if write.signals else np.zeros(0)
+    return conflicts.odds(write.signals, weights) if write.signals else np.zeros(0)
 
 
 def _logistic(names: Sequence[str], rows: np.ndarray, labels: Sequence, weights: Sequence | None = None) -> Weights:

@@ -11,6 +11,7 @@ import numpy as np
 from benchmarks import corpora, filler
 from pensyve.config import Settings
 from pensyve.memory import LocalMemory, comparing, gathering, indexing, search
+from pensyve.memory.crowd import with_crowd
 from pensyve.memory.encoder import Encoder
 from pensyve.memory.operation import Operation
 from pensyve.models.caller import Caller
@@ -131,6 +132,7 @@ class Sampler:
                 tuning = Tuning() if recall else search.PROMPT_TUNING
                 reading = {"with_model": mode == "model", "subjects_only": not recall}
                 query = await gathering.read_query(op, session, question.text, **reading)
+                query = await with_crowd(op, session, query)
                 pool, _ = await gathering.gather(op, session, query, op.visible(), tuning, context=recall)
                 matches = [Match(part, query.rarity, pool.passages) for part in query.parts if pool.candidates]
                 found = [keys.get(candidate.seq) for candidate in pool.candidates]

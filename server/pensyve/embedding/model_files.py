@@ -11,7 +11,6 @@ TOKENIZER = "tokenizer.json"
 GRAPHS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
-_WORDS_ONLY = "until then recall matches words only"
 
 
 @dataclass(frozen=True)
@@ -27,13 +26,13 @@ def locate(model: str, *, download: bool, progress: bool) -> ModelFiles:
         if files := _files_in(folder):
             return files
         raise Unavailable(
-            f"The model folder {folder} lacks {TOKENIZER} or an ONNX file ({', '.join(GRAPHS)}). "
-            "Set PENSYVE_MODEL to a folder that has both, or to a hub name."
+            f"the model folder {folder} lacks {TOKENIZER} or an ONNX file ({', '.join(GRAPHS)});"
+            " set PENSYVE_MODEL to a folder that has both, or to a hub name"
         )
     if files := _cached(model) or _files_in(folder):
         return files
     if not download:
-        raise Unavailable(f"The model {model} is not downloaded yet. Run `pensyve setup`; {_WORDS_ONLY}.")
+        raise Unavailable(f"the model {model} is not downloaded yet; run `pensyve setup`")
     return _download(model, progress)
 
 
@@ -63,10 +62,9 @@ def _cached(model: str) -> ModelFiles | None:
 
 
 def _download(model: str, progress: bool) -> ModelFiles:
-    import httpx2
     from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
     from huggingface_hub.errors import EntryNotFoundError
-    from huggingface_hub.utils import disable_progress_bars, enable_progress_bars  # type: ignore[attr-defined]
+    from huggingface_hub.utils import disable_progress_bars, enable_progress_bars, httpx  # type: ignore[attr-defined]
 
     def fetch(name: str) -> Path:
         return Path(hf_hub_download(model, name, cache_dir=_cache_folder()))
@@ -83,10 +81,10 @@ def _download(model: str, progress: bool) -> ModelFiles:
     try:
         if graph := next(filter(exists, GRAPHS), None):
             return ModelFiles(tokenizer=fetch(TOKENIZER), graph=fetch(graph))
-    except (OSError, ValueError, RuntimeError, httpx2.HTTPError, EntryNotFoundError) as error:
+    except (OSError, ValueError, RuntimeError, httpx.HTTPError, EntryNotFoundError) as error:
         cause = (str(error).strip() or type(error).__name__).splitlines()[0]
         raise Unavailable(
-            f"The model {model} could not be downloaded ({cause}). "
-            f"Check the network and PENSYVE_MODEL, then run `pensyve setup`; {_WORDS_ONLY}."
+            f"the model {model} could not be downloaded ({cause});"
+            " check the network and PENSYVE_MODEL, then run `pensyve setup`"
         ) from error
-    raise Unavailable(f"The model {model} has no ONNX file. Set PENSYVE_MODEL to an ONNX sentence encoder.")
+    raise Unavailable(f"the model {model} has no ONNX file; set PENSYVE_MODEL to an ONNX sentence encoder")

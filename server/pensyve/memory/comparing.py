@@ -15,7 +15,7 @@ from pensyve.ranking import conflicts
 from pensyve.ranking.matching import Match, Signals
 from pensyve.ranking.passages import passages, titled
 from pensyve.ranking.query import Part, Rarity
-from pensyve.ranking.scoring import Mode, weighed
+from pensyve.ranking.scoring import Mode
 from pensyve.ranking.vectors import Passage, Vectors, reopened
 from pensyve.ranking.weights import CONFLICT
 from pensyve.store import candidates, memories
@@ -47,7 +47,7 @@ async def compare(op: Operation, statement: Statement, vectors: Vectors | None) 
     found = await suspects(op, statement, vectors)
     if found is None:
         return Comparison(surprise=1.0)
-    odds = weighed(CONFLICT[found.mode], found.signals).tolist() if found.seqs else []
+    odds = conflicts.odds(found.signals, CONFLICT[found.mode]).tolist() if found.seqs else []
     flagged = sorted((pair for pair in zip(odds, found.seqs, strict=True) if pair[0] >= 0), reverse=True)
     return Comparison(min(max(1 - found.likeness, 0), 1), [seq for _, seq in flagged])
 

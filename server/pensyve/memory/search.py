@@ -9,6 +9,7 @@ import numpy as np
 
 from pensyve.memory import gathering
 from pensyve.memory.comparing import MOST_CONFLICTS, Comparison, compare
+from pensyve.memory.crowd import with_crowd
 from pensyve.memory.operation import Operation
 from pensyve.models.tuning import Tuning
 from pensyve.ranking import gate, scoring
@@ -46,7 +47,7 @@ async def search(
     pool, offers = await gathering.gather(op, session, query, where, tuning, context=True)
     if not pool.candidates:
         return Found([], notice)
-    scored = scoring.score(query, pool, around=True)
+    scored = scoring.score(await with_crowd(op, session, query), pool, around=True)
     scores = scored.scores.tolist()
     hits = []
     for at in np.argsort(-scored.logits, kind="stable")[:limit].tolist():
@@ -64,7 +65,7 @@ async def worth_injecting(op: Operation, session: Session, prompt: str, where: F
     pool, _ = await gathering.gather(op, session, query, where, PROMPT_TUNING, context=False)
     if not pool.candidates:
         return Found([], notice)
-    scored = scoring.score(query, pool, around=False)
+    scored = scoring.score(await with_crowd(op, session, query), pool, around=False)
     scores = scored.scores
     admitted = gate.admitted(query, pool, scores, scored.by_model, BARS)
     return Found([Hit(pool.candidates[at].seq, float(scores[at])) for at in admitted], notice)

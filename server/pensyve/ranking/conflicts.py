@@ -1,17 +1,19 @@
 """Whether a new statement may replace a stored one. This only ever flags; it retires nothing."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from pensyve.ranking.matching import Match, Signals
 from pensyve.ranking.query import ROUTINE_TERMS, Rarity
+from pensyve.ranking.scoring import weighed
 from pensyve.ranking.terms import query_terms
 from pensyve.ranking.vectors import Floats
 
 _READ = 600
+_TELLING_RARITY = 0.6
 _SUBJECT_TERMS = 3
 # The likeness of a rival that any store might hold, so that the only candidate is not taken to stand out.
 _CHANCE = 0.35
@@ -27,6 +29,9 @@ _LEFT_BEHIND = re.compile(
     r"|replac(?:ed|es|ing)(?! by| with)|dropped|removed|retired|we left|instead of|no longer(?: us\w+| runs? on)?"
     r"|stop(?:ped)? using|(?:never|don't|do not) use|, not|previously|formerly) ((?:\S+ ?){1,3})",
     re.IGNORECASE,
+)
+_SWAP = re.compile(
+    r"\b(?:(?:switch|mov|migrat|chang)\w* (?:\S+ ){0,3}?from|replaced) ((?:\S+ ){1,2}?)(?:to|with) (\S+)", re.IGNORECASE
 )
 _WHAT_FOLLOWS = re.compile(r" (?:to|with|for|in favou?r|because|after|and|since)\b.*|[,;:.](?: .*)?$", re.IGNORECASE)
 _POLARITY = frozenset(
@@ -69,6 +74,12 @@ def is_sibling(new: Claim, old: Claim) -> bool:
     return False
 
 
+def odds(found: Signals, weights: Mapping[str, float]) -> Floats:
+    """A pair is flagged from 0 up. "From X to Y" is always flagged against what still says X."""
+    fitted = weighed(weights, found)
+    return np.where(found["swapped"], np.maximum(fitted, 0), fitted)
+
+
 def signals(new: Claim, olds: Sequence[Claim], alike: Floats, rarity: Rarity) -> Signals:
     """`alike` is each old claim's likeness to the new one."""
     terms = query_terms(new.text[:_READ])
@@ -81,6 +92,7 @@ def signals(new: Claim, olds: Sequence[Claim], alike: Floats, rarity: Rarity) ->
         for term in query_terms(_WHAT_FOLLOWS.sub("", found[1].strip()))
         if term not in ROUTINE_TERMS
     }
+    swaps = [(set(query_terms(was)), set(query_terms(now))) for was, now in _SWAP.findall(new.text[:_READ])]
     rows = []
     for at, old in enumerate(olds):
         old_terms = query_terms(old.text[:_READ])
@@ -93,7 +105,13 @@ def signals(new: Claim, olds: Sequence[Claim], alike: Floats, rarity: Rarity) ->
             "abandons": max(map(rarity, abandoned.intersection(old_terms)), default=0),
             "restates": len(said & old_said) / max(min(len(said), len(old_said)), 1),
             "same_start": bool(terms) and terms[0] in old_terms[:2],
+            "swapped": not old.episodic and any(_stands_by(was, now, old_terms, rarity) for was, now in swaps),
             "old_event": old.episodic,
         }
         rows.append(row)
     return {name: np.array([row[name] for row in rows], dtype=np.float32) for name in rows[0]}
+
+
+def _stands_by(was: set[str], now: set[str], old_terms: list[str], rarity: Rarity) -> bool:
+    telling = max(map(rarity, was - ROUTINE_TERMS), default=0) >= _TELLING_RARITY
+    return telling and was.issubset(old_terms) and not now.issubset(old_terms)

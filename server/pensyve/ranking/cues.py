@@ -28,7 +28,8 @@ _RULE = re.compile(
 )
 _CHORE = re.compile(
     r"\b(?:typos?|spelling|misspel\w+|grammar|wording|reword|docstrings?|javadoc|comments?|readme|copyright|renam\w+"
-    r"|(?:unused|sort|organi[sz]e)(?: \w+)? imports?|alphabetical\w*|re(?:format|flow|indent)|whitespace|long lines?)\b",
+    r"|(?:unused|sort|organi[sz]e)(?: \w+)? imports?|alphabetical\w*"
+    r"|re(?:format|flow|indent)|whitespace|long lines?)\b",
     re.IGNORECASE,
 )
 _FAILURE = re.compile(

@@ -10,7 +10,7 @@ from pensyve.ranking.query import Query
 from pensyve.ranking.vectors import Floats
 
 # A raw turn was kept by nobody's choice, and most are ordinary work that only shares a prompt's words.
-_TURN = 0.9
+_TURN = 0.8
 
 
 def admitted(query: Query, pool: Pool, scores: Floats, by_model: np.ndarray, bars: Mapping[str, float]) -> list[int]:

@@ -71,3 +71,5 @@ class Query:
     parts: list[Part]
     rarity: Rarity
     periods: list[Period]
+    lessons: int = 0
+    """About how many the caller can see."""

@@ -21,6 +21,8 @@ _PRIORS = {"activation": 0.6, "dismissed": -1.0, "turn": -1.5}
 _USUAL_ACTIVATION = 0.7
 
 _RIVALS = 12
+_ALSO_RAN = 30
+_MANY_LESSONS = 300
 # Every store is treated as holding one more rival this good, so that a tiny store's best is not taken to stand out.
 _CHANCE = {"model": 8.0, "words": 4.0}
 
@@ -73,7 +75,7 @@ def signals(query: Query, match: Match, pool: Pool, mode: Mode, *, around: bool)
     """Everything that the ranker may weigh, for one part."""
     own = match.signals
     if mode == "model":
-        weights, nearest, strength = match.word_weights, match.nearest, own["words"] + own["gist"] / 2
+        weights, nearest, strength = match.word_weights, match.nearest, np.float32(0.5) * own["gist"] + own["words"]
     else:
         weights, nearest, strength = match.term_weights, match.held, own["terms"]
     found = own | context.lesson(match, pool, strength)
@@ -100,6 +102,7 @@ def standing(
         # However many turns touch on a lesson's subject, they make it no less of an answer.
         among_lessons = _rivalry(relevance, ~pool.turns, _CHANCE[mode])
         rivals, behind = np.where(pool.turns, (rivals, behind), among_lessons)
+    counted = pool.turns if pool.turns.all() else ~pool.turns
     same = np.ones_like(relevance)
     first = query.parts[0]
     return found | {
@@ -107,6 +110,8 @@ def standing(
         "match": relevance,
         "rivals": rivals,
         "behind": behind,
+        "crowd": same * _crowding(query.lessons, relevance[counted], _CHANCE[mode]),
+        "pointed": same * found["focus"][np.where(counted, relevance, -np.inf).argmax()],
         "long": same * first.fragment,
         "brevity": same * (not first.fragment) / max(len(first.terms), 1),
         "chore": same * (not first.fragment and cues.is_chore(query.text)),
@@ -121,6 +126,12 @@ def weighed(weights: Mapping[str, float], found: Signals) -> Floats:
 
 def probability(logits: Floats) -> Floats:
     return np.asarray(0.5 + 0.5 * np.tanh(logits / 2), dtype=np.float32)
+
+
+def _crowding(lessons: int, relevance: np.ndarray, chance: float) -> float:
+    """High when the store is large and even its also-rans match well, which says that it is full of such text."""
+    also_ran = np.sort(relevance)[-_ALSO_RAN:][0]
+    return float(np.log1p(lessons / _MANY_LESSONS) * max(also_ran - 0.75 * chance, 0))
 
 
 def _rivalry(relevance: np.ndarray, counted: np.ndarray, chance: float) -> tuple[np.ndarray, np.ndarray]:

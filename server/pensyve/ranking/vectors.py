@@ -71,7 +71,7 @@ def unpack(payload: bytes) -> Iterator[Packed]:
 
 
 def reopened(text: str, vectors: Vectors) -> Passage:
-    """A payload's first passage, to be matched like a query. Its words have lost their names and all but their signs."""
+    """A payload's first passage, to be matched like a query. Of its words, only the signs are left."""
     first = next(unpack(vectors.payload))
     if not first.gist:
         return Passage(text)

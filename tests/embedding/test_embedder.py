@@ -1,0 +1,75 @@
+import shutil
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pensyve.embedding import DEFAULT_MODEL, Embedder
+from pensyve.embedding.model_files import locate
+from pensyve.errors import Unavailable
+from pensyve.ranking.vectors import unpack
+
+
+@pytest.fixture(scope="module")
+def embedder(encoder):
+    return Embedder()
+
+
+@pytest.fixture
+def folder(encoder, tmp_path):
+    files = locate(DEFAULT_MODEL, download=False, progress=False)
+    shutil.copy(files.graph, tmp_path / "model.onnx")
+    shutil.copy(files.tokenizer, tmp_path)
+    return tmp_path
+
+
+def test_a_text_is_encoded_alike_whatever_comes_with_it(embedder):
+    assert embedder.memories(["Use pnpm."]) == embedder.memories(["x " * 300, "Use pnpm."])[1:]
+
+
+def test_a_folder_serves_as_a_model(embedder, folder):
+    assert Embedder(str(folder)).memories(["Use pnpm."]) == embedder.memories(["Use pnpm."])
+
+
+def test_a_damaged_model_is_an_error_that_names_the_remedy(folder):
+    (folder / "model.onnx").write_bytes(b"half a download")
+    broken = Embedder(str(folder))
+    with pytest.raises(Unavailable, match=r"cannot be loaded.*pensyve setup"):
+        broken.load(download=False)
+    assert not broken.ready
+
+
+def test_a_missing_model_is_not_fetched_unasked(tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path))
+    with pytest.raises(Unavailable, match="not downloaded"):
+        Embedder().load(download=False)
+    with pytest.raises(Unavailable, match=r"lacks tokenizer\.json"):
+        Embedder(str(tmp_path)).load(download=True)
+
+
+def test_a_cached_model_loads_silently_without_the_hub_client_or_telemetry(encoder):
+    script = (
+        "import os, sys; from pensyve.embedding import Embedder; Embedder().load(download=True);"
+        "assert 'huggingface_hub' not in sys.modules and os.environ['ORT_DISABLE_TELEMETRY'] == '1'"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, encoding="utf-8")
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+
+
+@pytest.mark.parametrize("unit", ["deploy with care ", "a1b2c3d4 ", "部署前先运行", "1 2 3 "])
+def test_200_characters_fit_their_share_of_the_disk(embedder, unit):
+    varied = "".join(unit.replace("1", str(number)) for number in range(99))[:200]
+    assert len(embedder.memories([varied])[0].payload) < 4200
+
+
+def test_a_script_that_the_model_cannot_read_gets_no_key(embedder):
+    assert [vectors.keys for vectors in embedder.memories(["部署前先运行脚本", "Запускайте тесты"])] == [[], []]
+
+
+@settings(max_examples=40)
+@given(st.text(st.characters(), max_size=700))
+def test_any_text_gives_a_payload_that_reads_back(embedder, text):
+    [vectors] = embedder.memories([text])
+    assert len(vectors.keys) == sum(bool(passage.gist) for passage in unpack(vectors.payload))

@@ -1,0 +1,32 @@
+from pensyve.config import Settings
+from pensyve.memory import LocalMemory
+from pensyve.models.reads import Recall
+from pensyve.models.tuning import Tuning
+from pensyve.models.upkeep import FillVectors, RebuildWords
+from pensyve.models.writes import Draft, Ingest, Remember
+
+
+async def nearest(client, query, **more):
+    tuning = Tuning(mode="vector", candidate_limit=1)
+    return [each.content for each in (await client.call(Recall(query=query, limit=1, tuning=tuning, **more))).memories]
+
+
+async def test_keys_held_in_memory_follow_what_another_process_does(local, encoder):
+    other = LocalMemory(Settings.load(), encoder=encoder)
+    await local.call(Remember(entity="pets", fact="The cat sleeps all day."))
+    assert await nearest(local, "a barking puppy") == ["The cat sleeps all day."]
+    await other.call(Remember(entity="pets", fact="The dog barks at night."), local.caller)
+    assert await nearest(local, "a barking puppy") == ["The dog barks at night."]
+    await other.call(RebuildWords(), local.caller)
+    assert await nearest(local, "a barking puppy") == []
+    await other.call(FillVectors(), local.caller)
+    assert await nearest(local, "a barking puppy") == ["The dog barks at night."]
+    await other.close()
+
+
+async def test_a_narrow_filter_still_fills_the_limit(local):
+    drafts = [Draft(entity="dogs", content=f"Dog {n} barks.", source="imported") for n in range(40)]
+    await local.call(Ingest(drafts=drafts))
+    await local.call(Remember(entity="tax", fact="Returns are due in April."))
+    assert await nearest(local, "a barking dog", entity="tax") == ["Returns are due in April."]
+    assert await nearest(local, "a barking dog", entity="nothing") == []
