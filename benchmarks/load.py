@@ -34,6 +34,7 @@ from tests.support.cluster import Cluster, free_port
 CLIENTS = 32
 MIX = {"recall": 70, "remember": 15, "observe": 15}
 PATIENCE = 120
+CONSOLIDATED = "SELECT 1 FROM leases WHERE namespace <> 'default' AND held_until > now() + interval '1 hour'"
 
 
 class Gateway:
@@ -169,11 +170,15 @@ def cpu_seconds(cluster: Cluster, gateways: list[Gateway]) -> Counter[str]:
     )
 
 
-async def drive(cluster: Cluster, database: str, traffic: Traffic, seconds: float) -> dict:
+async def drive(cluster: Cluster, database: str, traffic: Traffic, keys: list[tuple[str, str]], seconds: float) -> dict:
     """Steady for the first half. Then a gateway is killed, Postgres crashes and recovers, and the gateway returns."""
-    gateways, keys = traffic.gateways, await tenants.keys(cluster.url(database), CLIENTS)
+    gateways = traffic.gateways
     for gateway in gateways:
         await gateway.ready()
+    # A gateway starts with the day's consolidation, which is no part of the steady state.
+    with anyio.fail_after(600):
+        while len(cluster.sql(database, CONSOLIDATED)) < len(tenants.NAMES):
+            await anyio.sleep(0.5)
     async with anyio.create_task_group() as clients:
         for number, (namespace, key) in enumerate(keys):
             clients.start_soon(traffic.client, number, namespace, key)
@@ -203,13 +208,16 @@ async def drive(cluster: Cluster, database: str, traffic: Traffic, seconds: floa
 
 def measure(cluster: Cluster, database: str, texts: list[filler.Text], seconds: float, profile: bool) -> dict:
     [(seeded,)] = cluster.sql(database, "SELECT count(*) FROM memories")
+    if profile:
+        cluster.sql(database, "CREATE EXTENSION pg_stat_statements; SELECT pg_stat_statements_reset()")
     with tempfile.TemporaryDirectory() as scratch, ExitStack() as running:
         folder, url = Path(scratch), cluster.url(database)
+        keys = anyio.run(tenants.keys, url, CLIENTS)
         traffic = Traffic([Gateway(folder, url, folder / "profile" if profile else None), Gateway(folder, url)], texts)
         for gateway in traffic.gateways:
             gateway.start()
             running.callback(gateway.stop)
-        figures = anyio.run(drive, cluster, database, traffic, seconds)
+        figures = anyio.run(drive, cluster, database, traffic, keys, seconds)
         running.close()
         if profile:
             print_profile(cluster, database, folder / "profile")
@@ -217,9 +225,8 @@ def measure(cluster: Cluster, database: str, texts: list[filler.Text], seconds: 
 
 
 def print_profile(cluster: Cluster, database: str, file: Path) -> None:
-    """One gateway's functions, and Postgres's statements since its restart."""
+    """One gateway's functions, and Postgres's statements."""
     pstats.Stats(str(file), stream=sys.stderr).sort_stats("tottime").print_stats(30)
-    cluster.sql(database, "CREATE EXTENSION IF NOT EXISTS pg_stat_statements")
     query = "SELECT calls, total_plan_time, total_exec_time, query FROM pg_stat_statements"
     for calls, planning, running, text in sorted(cluster.sql(database, query), key=lambda row: -row[1] - row[2])[:20]:
         statement = " ".join(text.split())[:140]
