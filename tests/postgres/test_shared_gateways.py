@@ -5,7 +5,7 @@ from contextlib import AsyncExitStack
 import anyio
 import pytest
 
-from pensyve.gateway.server import upkeep
+from pensyve.gateway.upkeep import tend
 from pensyve.memory.operation import handlers
 from pensyve.models.trust import Consolidate
 from pensyve.store import api_keys
@@ -80,9 +80,9 @@ async def test_one_consolidates_while_the_other_passes_by(pair, doors, monkeypat
 
     monkeypatch.setitem(handlers(), Consolidate, held_up)
     async with anyio.create_task_group() as tasks:
-        tasks.start_soon(upkeep, pair[0].access)
+        tasks.start_soon(tend, pair[0].access, ["team"])
         await started.wait()
-        await upkeep(pair[1].access)
+        await tend(pair[1].access, ["team"])
         resume.set()
-    await upkeep(pair[1].access)
+    await tend(pair[1].access, ["team"])
     assert runs == [pair[0].access.backend.store]

@@ -55,7 +55,7 @@ class Database:
             prepare_threshold=None,
             row_factory=dict_row,
             cursor_factory=psycopg.AsyncRawCursor,
-            **_DEFAULTS | self._options | {"client_encoding": "UTF8"},
+            **self._options,
         )
         connection.adapters.register_loader("numeric", _PlainNumbers)
         return connection
@@ -84,7 +84,7 @@ class Database:
                 "PENSYVE_DATABASE_URL is malformed; write postgresql://USER:PASSWORD@HOST:PORT/DATABASE,"
                 " and percent-encode any @, /, % or space in the password"
             )
-        return options
+        return {**_DEFAULTS, **options, "client_encoding": "UTF8"}
 
     def _explain(self, error: psycopg.Error) -> PensyveError:
         cause = (error.diag.message_primary or str(error)).strip().partition("\n")[0]
