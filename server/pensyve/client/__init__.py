@@ -72,7 +72,9 @@ class Client:
                 self.problems.record(f"a write failed: {error}")
             raise
         if isinstance(reply, StatusReport) and root:
-            return cast(R, reply.with_problems(self.problems.recent()))
+            # They are listed, but health is the state now.
+            earlier = [f"earlier: {text}" for text in self.problems.recent() if text not in reply.problems]
+            return cast(R, reply.but(problems=reply.problems + earlier))
         if root:
             reply = await anchoring.renewed(root, request, reply, self.backend, self.caller)
         return noted(await anchoring.checked(root, reply), secrets)
@@ -127,5 +129,19 @@ def _user(settings: Settings) -> str:
         return LOCAL_USER
     file = settings.path / "user-id"
     if not file.exists():
-        write_private(file, f"{uuid.uuid4()}\n", durable=True)
+        _claim(file, str(uuid.uuid4()))
     return file.read_text(encoding="utf-8-sig").strip()
+
+
+def _claim(file: Path, name: str) -> None:
+    """The first process wins. One that went on under its own name would store memories that no later one sees."""
+    draft = file.with_name(f".{name}.tmp")
+    write_private(draft, f"{name}\n", durable=True)
+    try:
+        file.hardlink_to(draft)
+    except OSError:
+        # Either another process came first, or the file system has no hard links.
+        if not file.exists():
+            draft.replace(file)
+    finally:
+        draft.unlink(missing_ok=True)
