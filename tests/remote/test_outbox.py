@@ -184,6 +184,33 @@ async def test_erasing_a_memory_takes_the_waiting_writes_that_repeat_or_quote_it
     assert [b"Unrelated" in file.read_bytes() for file in letters(client)] == [True]
 
 
+async def test_erasing_an_entity_takes_the_refused_corrections_of_its_memories(gateway):
+    client, teammate = gateway.remote(), gateway.remote("another key")
+    ids = [(await client.call(Remember(entity=name, fact=f"{name} lives in Porto"))).id for name in ("Carol", "Dan")]
+    gateway.trouble = bad_gateway
+    for memory_id, city in zip(ids, ("Lisbon", "Braga"), strict=True):
+        await client.call(Correct(memory_id=memory_id, content=f"Lives in {city}"))
+    gateway.trouble = None
+    for memory_id in ids:
+        await teammate.call(Correct(memory_id=memory_id, content="Has moved abroad"))
+
+    await client.call(Erase(entity="carol"))
+    assert [b"Braga" in file.read_bytes() for file in letters(client)] == [True]
+
+
+async def test_a_queued_write_of_a_text_that_was_erased_meanwhile_leaves_no_copy(gateway, tmp_path):
+    client, admin = gateway.remote(), gateway.remote(home=tmp_path / "another home")
+    stored = await admin.call(FACT)
+    gateway.trouble = bad_gateway
+    await client.call(FACT)
+    gateway.trouble = None
+    await admin.call(Erase(memory_id=stored.id))
+
+    assert await contents(client) == [] and letters(client) == []
+    [told] = client.problems.take_untold()
+    assert "erased" in told and "Tuesdays" not in told
+
+
 async def test_past_the_rate_limit_writes_queue_and_batches_wait(tmp_path, encoder, clock, monkeypatch):
     async def sleep(seconds):
         clock.advance(seconds=seconds)

@@ -13,13 +13,14 @@ from typing import Any, cast
 import anyio
 
 from pensyve.config import Settings
-from pensyve.errors import NotFound, PensyveError, Unavailable
+from pensyve.errors import InvalidInput, NotFound, PensyveError, Unavailable
 from pensyve.files import printable
 from pensyve.models.activity import Done, LogInjection
 from pensyve.models.archive import Export, Load
 from pensyve.models.base import R, Request, reply_adapter
 from pensyve.models.caller import Caller
 from pensyve.models.capture import Capture
+from pensyve.models.fields import normalised
 from pensyve.models.memory import Version
 from pensyve.models.reads import Inspect, Stats, Status, StatusReport
 from pensyve.models.transfer import Extract, ListReviewed, RefreshDocument, Screen
@@ -130,12 +131,8 @@ class RemoteMemory:
 
     async def _erase(self, request: Erase, caller: Caller) -> Erased:
         """The text must also go from the writes that are on this disk."""
-        story: list[Version] = []
         try:
-            if request.memory_id and self._outbox.holds_any():
-                with suppress(NotFound):
-                    found = await self._send(Inspect(memory_id=request.memory_id), caller.but(all_projects=True))
-                    story = found.history or []
+            story = await self._doomed(request, caller) if self._outbox.holds_any() else []
             reply = await self._after_queued(request, caller)
         except Unavailable as error:
             if count := self._outbox.erase(request.entity, [], []):
@@ -143,6 +140,16 @@ class RemoteMemory:
             raise
         count = self._outbox.erase(request.entity, [m.content for m in story], [m.id for m in story])
         return reply.but(erased_count=reply.erased_count + count)
+
+    async def _doomed(self, request: Erase, caller: Caller) -> list[Version]:
+        """Memories that the erase will take. A waiting correction names no entity, so only the gateway can tell."""
+        doomed, anywhere = list[Version](), caller.but(all_projects=True)
+        for memory_id in [request.memory_id] if request.memory_id else self._outbox.corrected():
+            with suppress(NotFound, InvalidInput):
+                story = (await self._send(Inspect.parse({"memory_id": memory_id}), anywhere)).history or []
+                if not request.entity or normalised(request.entity) in {normalised(m.entity) for m in story}:
+                    doomed += story
+        return doomed
 
     async def _log(self, request: LogInjection, caller: Caller) -> Done:
         """A log entry is not worth a queue, nor a warning."""
@@ -179,7 +186,7 @@ class RemoteMemory:
             self._problems.record(f"a queued write was not stored ({refusal}); it is kept in {printable(kept)}")
 
     async def _refusal(self, letter: Letter) -> str | None:
-        """Send it, and tell why it will never be stored, if so."""
+        """Send it, and tell why the gateway will never take it, if so."""
         if letter.operation not in _CAN_WAIT:
             return "another version of Pensyve queued it"
         try:
@@ -190,4 +197,7 @@ class RemoteMemory:
             raise
         except PensyveError as error:
             return str(error)
-        return reply.reason if isinstance(reply, Withheld) else None
+        if isinstance(reply, Withheld):
+            # Its text was rejected or erased, so no copy of it is kept.
+            self._problems.record(f"a queued write was dropped: {reply.reason}")
+        return None

@@ -83,12 +83,16 @@ class Outbox:
     def erase(self, entity: str | None, texts: Collection[str], ids: Collection[str]) -> int:
         """Remove the matching writes, whichever gateway they are for, refused ones too."""
         erased = 0
-        for file in [file for folder in self._folders() for file in _letters(folder)]:
-            with suppress(FileNotFoundError):
-                if (letter := read(file)) and letter.concerns(entity, texts, ids):
+        for file, letter in self._every():
+            if letter.concerns(entity, texts, ids):
+                with suppress(FileNotFoundError):
                     file.unlink()
                     erased += 1
         return erased
+
+    def corrected(self) -> set[str]:
+        """The ids that its corrections name."""
+        return {str(letter.request["memory_id"]) for _, letter in self._every() if "memory_id" in letter.request}
 
     def holds_any(self) -> bool:
         return any(_letters(folder) for folder in self._folders())
@@ -107,6 +111,12 @@ class Outbox:
                     f"{writes} queued in {place} for another URL or key;"
                     f" to send them here, move the files to {printable(private_folder(self.folder))}"
                 )
+
+    def _every(self) -> Iterator[tuple[Path, Letter]]:
+        for file in [file for folder in self._folders() for file in _letters(folder)]:
+            with suppress(FileNotFoundError):
+                if letter := read(file):
+                    yield file, letter
 
     def _folders(self) -> list[Path]:
         return sorted(self._root.glob("*/"))
