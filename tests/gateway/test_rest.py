@@ -104,6 +104,15 @@ async def test_one_memory_is_read_corrected_reviewed_and_forgotten(api):
     await api("GET /v1/memories/00000000", status=404)
 
 
+async def test_a_deleted_memory_is_not_found_until_it_is_restored(api):
+    memory_id = (await api("POST /v1/remember", FACT))["id"]
+    await api(f"DELETE /v1/memories/{memory_id}")
+    assert "restore" in (await api(f"GET /v1/memories/{memory_id}", status=404))["error"]
+    assert [link["forgotten"] for link in (await api(f"GET /v1/memories/{memory_id}/history"))["history"]] == [True]
+    await api("POST /v1/restore", {"memory_id": memory_id})
+    assert (await api(f"GET /v1/memories/{memory_id}"))["id"] == memory_id
+
+
 async def test_erased_text_is_in_no_file_even_with_a_saved_reply(api, gateway):
     await api("POST /v1/remember", FACT, headers={"Idempotency-Key": "one"})
     assert (await api("DELETE /v1/gdpr/erase/alice"))["erased_count"] == 1

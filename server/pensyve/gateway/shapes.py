@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from pensyve.errors import NotFound
 from pensyve.models.base import Model
 from pensyve.models.fields import MemoryType
 from pensyve.models.memory import Contradiction, Memory, Version
@@ -57,7 +58,10 @@ def by_type(request: Inspect, reply: Inspected) -> ByType:
 
 
 def one_memory(request: Inspect, reply: Inspected) -> Memory:
-    return reply.memories[0]
+    [memory] = reply.memories
+    if memory.forgotten:
+        raise NotFound(f"memory {memory.id} was forgotten; its /history still shows it, and /v1/restore brings it back")
+    return memory
 
 
 def history(request: Inspect, reply: Inspected) -> History:
