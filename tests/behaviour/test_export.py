@@ -224,3 +224,13 @@ async def test_many_pages_are_one_consistent_export(memory, other, monkeypatch):
     assert entries(lines, "memory") == entries(before, "memory")
     assert [len(entries(lines, kind)) for kind in ("memory", "tombstone", "entity")] == [7, 4, 4]
     assert (await load(other, lines)).imported == 7
+
+
+@pytest.mark.parametrize("link", ["replaces", "superseded_by"])
+async def test_a_write_key_cannot_import_a_link_to_another_users_memory(memory, other, link):
+    personal = await remember(memory.acting(user_id="alice"), "I am looking for another job", scope="user")
+    await remember(other, "Lunch is at noon", pinned=True)
+    lines = [json.loads(line) for line in await exported(other)]
+    edited = [json.dumps(line | {link: personal.id} if line["type"] == "memory" else line) + "\n" for line in lines]
+    report = await load(memory.acting(user_id="bob", role="write"), edited)
+    assert report.imported == 0 and "another user's" in next(iter(report.reasons))

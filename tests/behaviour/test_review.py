@@ -213,3 +213,12 @@ async def test_similar_facts_never_retire_each_other(memory):
     for fact in facts:
         await remember(memory, fact, entity="stack")
     assert await live(memory, "stack") == {(fact, None) for fact in facts}
+
+
+async def test_an_offer_to_the_team_does_not_show_the_personal_memory_that_it_replaces(memory):
+    alice, bob = memory.acting(user_id="alice"), memory.acting(user_id="bob")
+    personal = await alice.call(Approve(memory_id=(await remember(alice, NPM, scope="user", pinned=True)).id))
+    offer = await remember(alice, PNPM, scope="project", supersedes=personal.id)
+    assert await queue(alice) == [("pending", offer.id, personal.id)]
+    assert await queue(bob) == [("pending", offer.id, None)]
+    assert (await bob.call(Correct(memory_id=offer.id, content="We install packages with bun"))).conflicts == []

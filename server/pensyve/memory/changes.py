@@ -8,6 +8,7 @@ from typing import Any
 from pensyve import retention
 from pensyve.memory.operation import Operation
 from pensyve.store import memories
+from pensyve.store.filters import Filter
 from pensyve.store.memories import MemoryRow
 from pensyve.store.protocol import Session
 
@@ -25,11 +26,14 @@ async def supersede(op: Operation, old: MemoryRow, new: MemoryRow, valid_until: 
     )
 
 
-async def offered_for(session: Session, offer: MemoryRow) -> list[MemoryRow]:
-    """The live memories that this one waits to replace. Either side may have been corrected since it was offered."""
+async def offered_for(session: Session, offer: MemoryRow, where: Filter | None = None) -> list[MemoryRow]:
+    """The live memories that this one waits to replace. Either side may have been corrected since it was offered.
+
+    Give `where` when they are to be shown: an offer that the team sees may stand for a personal memory.
+    """
     if offer.replaces is None:
         return []
-    chain = {row.id: row for row in await memories.chain(session, None, offer)}
+    chain = {row.id: row for row in await memories.chain(session, where, offer)}
     heads = [_follow(chain, row, "superseded_by")[-1] for row in _follow(chain, offer, "replaces")[1:]]
     return list({row.id: row for row in heads if row.live and row.id != offer.id}.values())
 

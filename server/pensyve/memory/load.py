@@ -25,9 +25,8 @@ Keyed = TypeVar("Keyed", MemoryEntry, EpisodeEntry)
 @handles(Load)
 async def load(op: Operation, request: Load) -> Loaded:
     page, admin = request.page, op.caller.role == "admin"
-    entries = _owned(op, request.origin, page.memories)
-    foreign = Counter({_NOT_YOURS: len(page.memories) - len(entries)})
     async with op.read() as session:
+        entries = await _unentangled(op, session, _owned(op, request.origin, page.memories))
         new, skipped = await _sifted(session, entries)
         mapped = {project.id: await _project_here(session, project) for project in page.projects}
         embeds = new and not request.dry_run and not await op.encoder.problem(session)
@@ -44,7 +43,7 @@ async def load(op: Operation, request: Load) -> Loaded:
         await _add_tombstones(op, session, request)
     return Loaded(
         imported=len(new),
-        skipped=skipped + foreign,
+        skipped=skipped + Counter({_NOT_YOURS: len(page.memories) - len(entries)}),
         unapproved=0 if admin else sum(entry.review == "approved" for entry in new),
         projects=mapped,
     )
@@ -57,6 +56,15 @@ def _owned(op: Operation, origin: Origin, entries: Sequence[Keyed]) -> list[Keye
     aliases = {LOCAL_USER} if admin and me != LOCAL_USER else {LOCAL_USER, origin.user_id or LOCAL_USER}
     mine = [entry.but(user_id=me) if me and entry.user_id in aliases else entry for entry in entries]
     return [entry for entry in mine if admin or entry.user_id in (None, me)]
+
+
+async def _unentangled(op: Operation, session: Session, entries: list[MemoryEntry]) -> list[MemoryEntry]:
+    """Without those in a chain with another user's memory, which approving or erasing them would reach."""
+    if op.caller.role == "admin":
+        return entries
+    linked = [other for entry in entries for other in (entry.replaces, entry.superseded_by) if other]
+    foreign = (await memories.by_id(session, None, linked)).keys() - await _reachable(op, session, linked)
+    return [entry for entry in entries if foreign.isdisjoint((entry.replaces, entry.superseded_by))]
 
 
 def _unprivileged(op: Operation, entry: MemoryEntry) -> MemoryEntry:

@@ -93,9 +93,9 @@ async def review_queue(op: Operation, request: ReviewQueue) -> ReviewItems:
 
 async def waiting(op: Operation, session: Session, limit: int) -> list[ReviewItem]:
     """Pending memories, oldest first; then conflicts; then every lesson whose code the client can check."""
-    where = op.visible()
+    where, ever = op.visible(), op.visible(any_state=True)
     pending = await memories.select(session, where, "m.review = 'pending'", limit=limit)
-    replaced = {row.id: next(iter(await offered_for(session, row)), None) for row in pending}
+    replaced = {row.id: next(iter(await offered_for(session, row, ever)), None) for row in pending}
     items = [
         ReviewItem(reason="pending", memory=view(op, row), other=view(op, old) if (old := replaced[row.id]) else None)
         for row in pending

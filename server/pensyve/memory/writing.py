@@ -106,7 +106,7 @@ async def _replace(op: Operation, draft: Draft, old: MemoryRow, row: MemoryRow) 
     await supersede(op, old, row)
     if row.review == "approved":
         await retire_replaced(op, row)
-    return await offered_for(await op.begin(), row)
+    return await offered_for(await op.begin(), row, op.visible(any_state=True))
 
 
 def written(op: Operation, prepared: Prepared, outcome: Outcome) -> Written:
