@@ -54,3 +54,20 @@ async def test_one_event_does_not_replace_another(local):
     for seconds in (41, 44):
         stored = await local.call(Observe(about_entity="ci", content=f"The build now took {seconds} seconds"))
     assert stored.conflicts == []
+
+
+@pytest.mark.parametrize(
+    "mould", ["The limit for tenant {n} is {p} requests", "Notes on the billing widget number {n}"]
+)
+async def test_a_series_of_like_facts_is_no_chain_of_conflicts(client, mould):
+    stored = [await remember(client, "ops", mould.format(n=100 + n, p=8000 + n)) for n in range(12)]
+    assert not any(each.conflicts for each in stored[3:])
+    assert (await client.call(Recall(query=stored[6].content))).memories[0].id == stored[6].id
+
+
+async def test_a_change_to_one_member_of_a_series_is_flagged(client):
+    stored = [
+        await remember(client, "ops", f"The limit for tenant {100 + n} is {8000 + n} requests") for n in range(12)
+    ]
+    changed = await remember(client, "ops", "The limit for tenant 106 is 50 requests")
+    assert [each.id for each in changed.conflicts] == [stored[6].id]

@@ -78,7 +78,7 @@ async def suspects(op: Operation, statement: Statement, vectors: Vectors | None)
         near = {at: pool.candidates[at] for at in order[:_SUSPECTS]}
         texts = await candidates.texts(session, [each.seq for each in near.values()])
     claims = {at: conflicts.Claim(each.entity, texts[each.seq][1], each.episodic) for at, each in near.items()}
-    olds = {at: old for at, old in claims.items() if not conflicts.is_sibling(new, old)}
+    olds = conflicts.rivals(new, claims, rarity)
     signals = conflicts.signals(new, list(olds.values()), alike[list(olds)], rarity) if olds else {}
     mode: Mode = "model" if match.read[order[:1]].all() else "words"
     return Suspects([near[at].seq for at in olds], signals, mode, float(alike.max()))

@@ -15,6 +15,8 @@ from pensyve.ranking.vectors import Floats
 _READ = 600
 _TELLING_RARITY = 0.6
 _SUBJECT_TERMS = 3
+_SERIES = 3
+_FEW_HOLDERS = 2
 # The likeness of a rival that any store might hold, so that the only candidate is not taken to stand out.
 _CHANCE = 0.35
 _CHANGE = re.compile(
@@ -34,6 +36,7 @@ _SWAP = re.compile(
     r"\b(?:(?:switch|mov|migrat|chang)\w* (?:\S+ ){0,3}?from|replaced) ((?:\S+ ){1,2}?)(?:to|with) (\S+)", re.IGNORECASE
 )
 _WHAT_FOLLOWS = re.compile(r" (?:to|with|for|in favou?r|because|after|and|since)\b.*|[,;:.](?: .*)?$", re.IGNORECASE)
+_NUMBER = re.compile(r"\d+(?:[.:]\d+)*")
 _POLARITY = frozenset(
     query_terms("always never use avoid prefer enable disable allow forbid keep skip include exclude")
 )
@@ -56,12 +59,38 @@ def likeness(match: Match) -> Floats:
     return np.where(match.read, (found["gist"] + found["words"] + found["focus"]) / 3, found["terms"])
 
 
-def is_sibling(new: Claim, old: Claim) -> bool:
+def rivals(new: Claim, olds: Mapping[int, Claim], rarity: Rarity) -> dict[int, Claim]:
+    """The old claims that are not plainly about something else."""
+    ours = set(query_terms(new.text[:_READ]))
+    shared = {at: ours.intersection(query_terms(old.text[:_READ])) for at, old in olds.items()}
+    series = [at for at in olds if len(shared[at]) >= max(len(ours) / 2, 2)]
+
+    def singled_out(at: int) -> bool:
+        own = shared[at].difference(*(shared[other] for other in series if other != at))
+        return any(rarity.holding.get(term, 0) <= _FEW_HOLDERS for term in own)
+
+    # Many live memories in one mould are a series, such as a limit for each tenant. A newcomer can replace only the
+    # member with which it shares something of their own.
+    others = [at for at in series if not singled_out(at)] if len(series) >= _SERIES else []
+    changes = announces_change(new.text)
+    return {
+        at: old
+        for at, old in olds.items()
+        if (changes and not announces_change(old.text)) or not (at in others or _is_sibling(new, old))
+    }
+
+
+def _is_sibling(new: Claim, old: Claim) -> bool:
     """The same thing said of another subject, as in "api uses Redis" and "worker uses Redis". Both can hold."""
     ours, theirs = query_terms(new.text[:_READ]), query_terms(old.text[:_READ])
     shared = set(ours).intersection(theirs)
-    if not shared or len(shared) < min(len(ours), len(theirs)) / 2 or announces_change(new.text):
+    if not shared or len(shared) < min(len(ours), len(theirs)) / 2:
         return False
+    # One sentence with two other numbers in it, as in "tenant 3 has 50 seats", has another subject and its value.
+    if _NUMBER.sub("0", new.text) == _NUMBER.sub("0", old.text):
+        numbers = list(zip(_NUMBER.findall(new.text), _NUMBER.findall(old.text), strict=True))
+        if len(numbers) > 1 and numbers[0][0] != numbers[0][1] and any(a != b for a, b in numbers[1:]):
+            return True
     for at, pair in enumerate(zip(ours[:_SUBJECT_TERMS], theirs, strict=False)):
         if shared.isdisjoint(pair):
             if not "".join(pair).isalpha():
