@@ -2,30 +2,30 @@
 
 RANKING: dict[str, dict[str, float]] = {
     "model": {
-        "words": 15.0,
-        "gist": 13.49,
+        "words": 14.99,
+        "gist": 13.5,
         "focus": 4.44,
-        "evidence": 0.16,
+        "evidence": 0.17,
         "phrase": 0.6,
         "names": 1.97,
         "entity": 5.94,
         "rule": 0.95,
-        "neighbours": 7.41,
+        "neighbours": 7.4,
         "answer": 6.56,
-        "episode": 5.59,
+        "episode": 5.6,
         "substance": 1.12,
         "speaker": 2.28,
         "date": 4.96,
         "when": 2.33,
     },
     "words": {
-        "terms": 8.79,
-        "evidence": 2.01,
+        "terms": 8.78,
+        "evidence": 2.02,
         "phrase": 1.02,
         "rule": 0.98,
         "neighbours": 4.53,
         "answer": 4.04,
-        "episode": 2.92,
+        "episode": 2.93,
         "substance": 0.27,
         "speaker": 2.59,
         "date": 4.93,
@@ -34,12 +34,12 @@ RANKING: dict[str, dict[str, float]] = {
 }
 CALIBRATION: dict[str, dict[str, float]] = {
     "model": {
-        "base": -5.21,
+        "base": -5.15,
         "match": 0.91,
-        "rivals": -0.62,
-        "long": -2.22,
-        "brevity": -3.85,
-        "chore": -2.22,
+        "rivals": -0.63,
+        "long": -2.19,
+        "brevity": -3.75,
+        "chore": -2.23,
         "behind": -0.38,
         "crowd": -0.05,
         "pointed": 3.75,
@@ -48,9 +48,9 @@ CALIBRATION: dict[str, dict[str, float]] = {
         "base": 0.12,
         "match": 1.1,
         "rivals": -1.1,
-        "long": -0.74,
-        "brevity": -2.01,
-        "chore": -1.54,
+        "long": -0.71,
+        "brevity": -1.85,
+        "chore": -1.55,
     },
 }
 CONFLICT: dict[str, dict[str, float]] = {
@@ -77,5 +77,5 @@ CONFLICT: dict[str, dict[str, float]] = {
 BARS: dict[str, float] = {
     "first": 0.28,
     "further": 0.6,
-    "words": 0.39,
+    "words": 0.37,
 }
