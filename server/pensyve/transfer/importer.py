@@ -15,7 +15,7 @@ from pensyve.files import local_path, printable
 from pensyve.models.fields import NAME_LIMIT, Host
 from pensyve.models.transfer import Candidate, Placement, RefreshDocument
 from pensyve.models.writes import Draft
-from pensyve.transfer import formats, git, host_files, other_stores, restore, sources
+from pensyve.transfer import formats, host_files, other_stores, restore, sources, tracking
 from pensyve.transfer.batches import Batches
 from pensyve.transfer.documents import Note, read_document
 from pensyve.transfer.encodings import UnknownFormat, as_utf8, decoded
@@ -93,7 +93,7 @@ class _Import:
 
     async def _export(self, source: Source, path: Path) -> None:
         with path.open("rb") as file:
-            if source.found == "named" and not git.is_tracked(source.path):
+            if source.found == "named" and not tracking.is_tracked(source.path):
                 await restore.restore(self._client, file, self._tally, self._advance)
                 return
             async for _ in self._batches.store(self._client, restore.offers(file, self._tally)):

@@ -17,7 +17,7 @@ from pensyve.models.transfer import ERASED, REMOVAL, Candidate, Screen
 from pensyve.models.trust import Forget, Restore
 from pensyve.models.writes import Draft, Ingest
 from pensyve.redaction import redact
-from pensyve.transfer import git
+from pensyve.transfer import tracking
 from pensyve.transfer.shared_files import FOLDER, Folder, SharedFile, SharedMemory, id_of
 from pensyve.transfer.sync_state import WITHDRAWN, Journal, Ledger, rule_of
 
@@ -48,10 +48,10 @@ async def sync(client: Client) -> Synced:
     project = (await client.call(Status())).project or ""
     run = _Sync(client, folder, await Ledger.load(client, project), Journal(client, project))
     try:
-        await run.both_ways(git.deleted(root, FOLDER), git.on_other_branches(root, FOLDER))
+        await run.both_ways(tracking.deleted(root, FOLDER), tracking.on_other_branches(root, FOLDER))
     finally:
         run.journal.save()
-    ignored = folder.path.exists() and git.is_ignored(root, f"{FOLDER}/new.md")
+    ignored = folder.path.exists() and tracking.is_ignored(root, f"{FOLDER}/new.md")
     return Synced(
         **run.counts,
         skipped={printable(name): reason for name, reason in folder.refused.items()},

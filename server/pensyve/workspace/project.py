@@ -8,7 +8,6 @@ import os
 import re
 import socket
 import struct
-import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,8 +15,8 @@ from urllib.parse import unquote, urlsplit
 
 from pensyve.files import printable
 from pensyve.models.caller import Checkout
+from pensyve.workspace import git
 
-_GIT_SECONDS = 2
 _SCP_STYLE = re.compile(r"(?:[^@/]+@)?(?P<host>[^:/\\]{2,}):(?P<path>.*)")
 
 
@@ -78,22 +77,7 @@ def _look(folder: Path) -> tuple[Path, Workspace]:
 
 
 def _git(folder: Path, *arguments: str) -> str:
-    """Git's output, or nothing when it fails, takes too long or is not installed."""
-    # Inside a git hook these name another repository.
-    environment = {key: value for key, value in os.environ.items() if key not in ("GIT_DIR", "GIT_WORK_TREE")}
-    try:
-        done = subprocess.run(
-            ["git", *arguments],
-            cwd=folder,
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=_GIT_SECONDS,
-            check=True,
-        )
-    except (OSError, subprocess.SubprocessError):
-        return ""
-    return os.fsdecode(done.stdout).strip()
+    return os.fsdecode(git.output(folder, *arguments) or b"").strip()
 
 
 def _main_folder(git_dir: Path) -> Path:

@@ -1,15 +1,14 @@
 """What git knows of the project's files. Outside git, or when git fails, the folder is walked instead."""
 
 import os
-import subprocess
 import time
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-_TIMEOUT_SECONDS = 2.0
+from pensyve.workspace import git
+
 _MAX_WALKED = 5_000
-_REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 _SKIPPED_FOLDERS = ("node_modules", "__pycache__", "venv", "target", "dist", "build", "vendor")
 # In a repository so large that git is slow, an answer is reused for a while, so that git takes a small share of time.
 _SLOW_SECONDS = 0.1
@@ -45,13 +44,13 @@ class Repository:
     @cached_property
     def files(self) -> list[str]:
         listing = self._git("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-        return self._walk() if listing is None else _fields(listing)
+        return self._walk() if listing is None else git.fields(listing)
 
     def ignored(self, paths: list[str]) -> set[str]:
         if not paths:
             return set()
         names = b"\0".join(map(os.fsencode, paths))
-        return set(_fields(_run(self.root, ("check-ignore", "-z", "--stdin"), names)))
+        return set(git.fields(git.output(self.root, "check-ignore", "-z", "--stdin", stdin=names)))
 
     def changes_since(self, commit: str) -> Changes | None:
         """Committed, staged and untracked changes alike; None if this clone does not have the commit."""
@@ -64,14 +63,14 @@ class Repository:
 
     @cached_property
     def _untracked(self) -> list[str]:
-        return _fields(self._git("ls-files", "-z", "--others", "--exclude-standard"))
+        return git.fields(self._git("ls-files", "-z", "--others", "--exclude-standard"))
 
     def _compare(self, commit: str) -> Changes | None:
         listing = self._git("diff-index", "-z", "--name-status", "--find-renames", "--relative", commit, "--")
         if listing is None:
             return None
         changes = Changes({}, list(self._untracked), [])
-        fields = iter(_fields(listing))
+        fields = iter(git.fields(listing))
         for status in fields:
             path = next(fields)
             if status.startswith("R"):
@@ -102,27 +101,9 @@ class Repository:
         if started < expires:
             return answer
         _slow_answers.pop(key, None)
-        answer = _run(self.root, arguments, b"")
+        answer = git.output(self.root, *arguments)
         seconds = time.monotonic() - started
         is_large = len(answer or b"") > 1 << 16 or seconds > 10 * _SLOW_SECONDS
         if seconds > _SLOW_SECONDS and is_large:
             _slow_answers[key] = (started + seconds * _REUSE_FACTOR, answer)
         return answer
-
-
-def _run(root: Path, arguments: tuple[str, ...], stdin: bytes) -> bytes | None:
-    # Reading must not rewrite the index, fetch from a partial clone's remote, or follow a calling hook's GIT_DIR.
-    inherited = {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
-    environment = inherited | {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1"}
-    command = ["git", "-c", "core.fsmonitor=false", *arguments]
-    try:
-        done = subprocess.run(
-            command, cwd=root, env=environment, input=stdin, capture_output=True, timeout=_TIMEOUT_SECONDS, check=True
-        )
-    except (OSError, ValueError, subprocess.SubprocessError):
-        return None
-    return done.stdout
-
-
-def _fields(output: bytes | None) -> list[str]:
-    return [os.fsdecode(field) for field in (output or b"").split(b"\0") if field]

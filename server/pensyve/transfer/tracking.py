@@ -1,14 +1,10 @@
-"""What git knows of some files."""
+"""Which files git tracks, ignores, has seen deleted, or has only on other branches."""
 
 from __future__ import annotations
 
-import os
-import subprocess
 from pathlib import Path
 
-from pensyve.errors import Unavailable
-
-_SECONDS = 60
+from pensyve.workspace import git
 
 
 def is_tracked(path: Path) -> bool:
@@ -36,29 +32,10 @@ def on_other_branches(root: Path, folder: str) -> set[str]:
 
 
 def is_ignored(root: Path, path: str) -> bool:
-    return bool(_output(root, "check-ignore", "--", path))
+    return bool(git.output(root, "check-ignore", "--", path, patient=True))
 
 
 def _names(folder: Path, command: str, *arguments: str) -> set[str]:
-    paths = _output(folder, "--literal-pathspecs", command, "-z", *arguments).split("\0")
-    return {name for path in paths if (name := path.strip("\n").rpartition("/")[2])}
-
-
-def _output(folder: Path, *arguments: str) -> str:
     """Nothing outside a repository, before its first commit, or without git."""
-    # Inside a git hook these would name another repository.
-    environment = {key: value for key, value in os.environ.items() if key not in ("GIT_DIR", "GIT_WORK_TREE")}
-    try:
-        done = subprocess.run(
-            ["git", *arguments],
-            cwd=folder,
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=_SECONDS,
-        )
-    except subprocess.TimeoutExpired:
-        raise Unavailable(f"git did not answer within {_SECONDS} seconds; try again") from None
-    except OSError:
-        return ""
-    return os.fsdecode(done.stdout)
+    paths = git.fields(git.output(folder, "--literal-pathspecs", command, "-z", *arguments, patient=True))
+    return {name for path in paths if (name := path.strip("\n").rpartition("/")[2])}
