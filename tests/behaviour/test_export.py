@@ -8,7 +8,7 @@ from pensyve.models.anchor import Anchor
 from pensyve.models.caller import Checkout
 from pensyve.models.reads import Inspect, Recall, Status
 from pensyve.models.trust import Approve, Audit, Erase, Forget, Reject, Restore, VerifyAudit
-from pensyve.models.writes import CreateEntity, Draft, EndEpisode, Ingest, Observe, Remember, StartEpisode
+from pensyve.models.writes import AddMessage, CreateEntity, Draft, EndEpisode, Ingest, Observe, Remember, StartEpisode
 from pensyve.transfer.export_file import export_lines
 from pensyve.transfer.restore import import_export
 
@@ -234,3 +234,11 @@ async def test_a_write_key_cannot_import_a_link_to_another_users_memory(memory, 
     edited = [json.dumps(line | {link: personal.id} if line["type"] == "memory" else line) + "\n" for line in lines]
     report = await load(memory.acting(user_id="bob", role="write"), edited)
     assert report.imported == 0 and "another user's" in next(iter(report.reasons))
+
+
+async def test_an_imported_message_does_not_bring_back_words_that_were_erased_here(memory, other):
+    words = "The customer lives in Lisbon"
+    episode = await other.call(StartEpisode(participants=["agent"]))
+    await other.call(AddMessage(episode_id=episode.episode_id, role="user", content=words))
+    await memory.call(Erase(memory_id=(await remember(memory, words)).id))
+    assert (await load(memory, await exported(other))).reasons == {"erased earlier": 1}

@@ -101,8 +101,7 @@ async def _by_words(op: Operation, draft: Draft) -> writing.Prepared:
 
 async def _settled(op: Operation, session: Session, drafts: list[Draft]) -> dict[int, Receipt]:
     """The drafts that would change nothing, by position. Finding them first saves embedding them."""
-    own_key = await session.run("SELECT hash_key FROM namespaces WHERE namespace = :namespace")
-    keys = [*(row["hash_key"] for row in own_key), *await tombstones.imported_keys(session)] or [""]
+    keys = await namespaces.hash_keys(session) or [""]
     digests = [namespaces.digest(keys[0], draft.content) for draft in drafts]
     stored = await memories.select(
         session, op.visible(any_state=True), "m.digest IN :digests", order="m.digest", digests=digests or [""]
@@ -112,7 +111,7 @@ async def _settled(op: Operation, session: Session, drafts: list[Draft]) -> dict
     seen: set[str] = set()
     for index, (draft, digest) in enumerate(zip(drafts, digests, strict=True)):
         twin = twins.get(digest)
-        if await tombstones.find(session, keys, draft.content, op.caller.project) or await _buried(session, draft):
+        if await tombstones.find(session, keys, draft.wordings, op.caller.project) or await _buried(session, draft):
             receipts[index] = Receipt(status="blocked", reason=_REMOVED)
         elif digest in seen or (twin and not _confirms(draft, twin)):
             receipts[index] = Receipt(status="known", id=twin.id if twin else None)

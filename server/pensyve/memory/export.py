@@ -19,7 +19,7 @@ from pensyve.models.archive import (
     Section,
 )
 from pensyve.models.base import Model
-from pensyve.store import archive, episodes, memories
+from pensyve.store import archive, episodes, memories, namespaces
 from pensyve.store.filters import Filter, scope_sql
 from pensyve.store.protocol import Session
 
@@ -32,7 +32,7 @@ async def export(op: Operation, request: Export) -> Exported:
     where = None if op.caller.role == "admin" else Filter(op.caller.but(all_projects=True), any_state=True)
     async with op.read() as session:
         place = request.bookmark or Bookmark(section="projects", last_seq=await archive.last_seq(session))
-        keys = await archive.hash_keys(session) if where is None and await archive.has_tombstones(session) else []
+        keys = await namespaces.hash_keys(session) if where is None and await archive.has_tombstones(session) else []
         entries, after = await _read(session, where, place)
     later = _SECTIONS[_SECTIONS.index(place.section) + 1 :]
     following = place.but(section=later[0], after=[]) if later else None

@@ -79,7 +79,7 @@ def _unprivileged(op: Operation, entry: MemoryEntry) -> MemoryEntry:
 
 async def _sifted(session: Session, entries: Sequence[MemoryEntry]) -> tuple[list[MemoryEntry], Counter[str]]:
     """The entries that are new here, and why the others are not."""
-    keys = await archive.hash_keys(session)
+    keys = await namespaces.hash_keys(session)
     present = await memories.by_id(session, None, [entry.id for entry in entries])
     new: dict[str, MemoryEntry] = {}
     skipped: Counter[str] = Counter()
@@ -87,7 +87,7 @@ async def _sifted(session: Session, entries: Sequence[MemoryEntry]) -> tuple[lis
         here = present.get(entry.id)
         if entry.id in new or (here and (entry.withdrawn or not here.withdrawn)):
             skipped[KNOWN] += 1
-        elif reason := await screening.barred(session, keys, [entry.content], entry.project):
+        elif reason := await screening.barred(session, keys, entry.wordings, entry.project):
             skipped[reason] += 1
         elif here or await _has_twin(session, keys, entry):
             skipped[KNOWN] += 1
@@ -168,7 +168,7 @@ async def _add_tombstones(op: Operation, session: Session, request: Load) -> Non
     admin, stones = op.caller.role == "admin", request.page.tombstones
     rows = await _reachable(op, session, [stone.memory_id for stone in stones])
     if admin and stones:
-        await archive.add_hash_keys(session, [key for key in request.origin.hash_keys if key != op.hash_key])
+        await namespaces.add_hash_keys(session, [key for key in request.origin.hash_keys if key != op.hash_key])
     for stone in stones:
         row = rows.get(stone.memory_id)
         if row and not row.withdrawn:

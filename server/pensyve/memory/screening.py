@@ -10,7 +10,7 @@ from pensyve.memory.operation import Operation, handles
 from pensyve.models.fields import normalised
 from pensyve.models.transfer import ERASED, KNOWN, Candidate, RefreshDocument, Refreshed, Screen, Screened, Verdict
 from pensyve.redaction import redact
-from pensyve.store import archive, memories, namespaces, tombstones
+from pensyve.store import memories, namespaces, tombstones
 from pensyve.store.protocol import Session
 
 _BARRED: dict[tombstones.Cause, str] = {
@@ -22,11 +22,8 @@ _BARRED: dict[tombstones.Cause, str] = {
 
 async def barred(session: Session, keys: Sequence[str], texts: Sequence[str], project: str | None) -> str | None:
     """Why a tombstone keeps one of these texts out of an import."""
-    for text in texts if keys else []:
-        found = await tombstones.find(session, keys, text, project)
-        if reason := next((reason for cause, reason in _BARRED.items() if cause in found), None):
-            return reason
-    return None
+    found = await tombstones.find(session, keys, texts, project)
+    return next((reason for cause, reason in _BARRED.items() if cause in found), None)
 
 
 @handles(Screen)
@@ -34,7 +31,7 @@ async def screen(op: Operation, request: Screen) -> Screened:
     # Stored texts were redacted, and a read is not redacted on its way in.
     candidates = (request.cleaned(lambda text: redact(text).text) if op.settings.redact else request).candidates
     async with op.read() as session:
-        keys = await archive.hash_keys(session)
+        keys = await namespaces.hash_keys(session)
         taken = await memories.by_id(session, None, [each.draft.id for each in candidates if each.draft.id])
         return Screened(verdicts=[await _verdict(op, session, keys, each) for each in candidates], taken=list(taken))
 
@@ -55,7 +52,7 @@ async def _verdict(op: Operation, session: Session, keys: Sequence[str], candida
     same = [row for row in same if not row.withdrawn and row.memory_type != "episodic"]
     if same:
         return Verdict(reason=KNOWN, id=max(same, key=lambda row: row.live).id)
-    return Verdict(reason=await barred(session, keys, [draft.content, *quotes], project))
+    return Verdict(reason=await barred(session, keys, [*draft.wordings, *quotes], project))
 
 
 @handles(RefreshDocument)

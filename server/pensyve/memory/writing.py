@@ -164,11 +164,7 @@ async def _by_id(op: Operation, session: Session, draft: Draft) -> Outcome | Non
 
 
 async def _barred(op: Operation, session: Session, draft: Draft, keys: Keys) -> str | None:
-    hash_keys = [op.hash_key, *await tombstones.imported_keys(session)]
-    found = await tombstones.find(session, hash_keys, draft.content, keys.project)
-    # A message is stored with its speaker in front, which must not get its words past a tombstone.
-    if (said := draft.content.removeprefix(f"{draft.source_entity}: ")) != draft.content:
-        found |= await tombstones.find(session, hash_keys, said, keys.project)
+    found = await tombstones.find(session, await namespaces.hash_keys(session), draft.wordings, keys.project)
     if repeats.is_deliberate(draft):
         found.pop("forgotten", None)
     return next((reason.format(id=found[cause]) for cause, reason in _BLOCKED.items() if cause in found), None)

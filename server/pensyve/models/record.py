@@ -34,6 +34,11 @@ class Statement(Model):
     loaded_by: Host | Literal["both"] | None = None
     """The host that reads the imported file by itself, and so is not given this memory again."""
 
+    @property
+    def wordings(self) -> list[str]:
+        """What a tombstone is matched against. A message has its speaker in front, which must not get it past one."""
+        return list(dict.fromkeys([self.content, self.content.removeprefix(f"{self.source_entity}: ")]))
+
 
 class Record(Statement, Keys):
     """A whole stored memory."""

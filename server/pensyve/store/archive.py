@@ -21,20 +21,6 @@ async def ids_after(session: Session, seq: int) -> set[str]:
     return {row["id"] for row in rows}
 
 
-async def hash_keys(session: Session) -> list[str]:
-    """Every key that a digest in this namespace may have been made with, its own first. This writes nothing."""
-    own = await session.run("SELECT hash_key FROM namespaces WHERE namespace = :namespace")
-    others = await session.run("SELECT hash_key FROM imported_keys WHERE namespace = :namespace ORDER BY hash_key")
-    return [row["hash_key"] for row in own + others]
-
-
-async def add_hash_keys(session: Session, keys: Sequence[str]) -> None:
-    await session.run_many(
-        "INSERT INTO imported_keys (namespace, hash_key) VALUES (:namespace, :key) ON CONFLICT DO NOTHING",
-        [{"key": key} for key in keys],
-    )
-
-
 async def has_tombstones(session: Session) -> bool:
     return bool(await session.run("SELECT cause FROM tombstones WHERE namespace = :namespace LIMIT 1"))
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hmac
 import secrets
+from collections.abc import Sequence
 
 from pensyve.models.fields import normalised
 from pensyve.store.protocol import Session
@@ -16,6 +17,23 @@ async def hash_key(session: Session) -> str:
         key=secrets.token_hex(32),
     )
     return str(rows[0]["hash_key"])
+
+
+async def hash_keys(session: Session) -> list[str]:
+    """Every key that a digest in this namespace may have been made with, its own first. This writes nothing."""
+    rows = await session.run(
+        "SELECT hash_key, 0 AS imported FROM namespaces WHERE namespace = :namespace"
+        " UNION ALL SELECT hash_key, 1 FROM imported_keys WHERE namespace = :namespace ORDER BY imported, hash_key"
+    )
+    return [row["hash_key"] for row in rows]
+
+
+async def add_hash_keys(session: Session, keys: Sequence[str]) -> None:
+    """Those of another store, whose tombstones were imported."""
+    await session.run_many(
+        "INSERT INTO imported_keys (namespace, hash_key) VALUES (:namespace, :key) ON CONFLICT DO NOTHING",
+        [{"key": key} for key in keys],
+    )
 
 
 def digest(key: str, text: str) -> str:

@@ -46,17 +46,14 @@ async def was_erased(session: Session, prefix: str) -> bool:
     return bool(rows)
 
 
-async def imported_keys(session: Session) -> list[str]:
-    rows = await session.run("SELECT hash_key FROM imported_keys WHERE namespace = :namespace")
-    return [row["hash_key"] for row in rows]
-
-
-async def find(session: Session, keys: Sequence[str], text: str, project: str | None) -> dict[Cause, str]:
-    """For each cause that bars this text, the id of a memory that left the tombstone."""
+async def find(session: Session, keys: Sequence[str], texts: Sequence[str], project: str | None) -> dict[Cause, str]:
+    """For each cause that bars one of these texts, the id of a memory that left the tombstone."""
+    if not keys:
+        return {}
     rows = await session.run(
         "SELECT cause, memory_id FROM tombstones"
         " WHERE namespace = :namespace AND digest IN :digests AND (project IS NULL OR project = :project)",
-        digests=[namespaces.digest(key, text) for key in keys],
+        digests=[namespaces.digest(key, text) for key in keys for text in texts],
         project=project,
     )
     return {row["cause"]: row["memory_id"] for row in rows}
