@@ -5,8 +5,8 @@ import anyio
 import pytest
 
 from pensyve.models.reads import Inspect, Status
-from pensyve.models.transfer import Extract
 from pensyve.models.trust import Erase
+from pensyve.models.upkeep import Extract
 from pensyve.models.writes import Draft, EndEpisode, Ingest, Observe, StartEpisode
 from tests.support.extractor import Extractor
 

@@ -1,6 +1,5 @@
-from pensyve.models.activity import LogInjection
 from pensyve.models.trust import Feedback, Forget
-from pensyve.models.usage import Activity, RecentInjections
+from pensyve.models.usage import Activity, LogInjection, RecentInjections
 from pensyve.models.writes import Correct, Remember
 
 

@@ -5,7 +5,6 @@ import re
 import pytest
 
 from pensyve.errors import Unavailable
-from pensyve.models.activity import LogInjection
 from pensyve.models.archive import Export
 from pensyve.models.caller import Checkout
 from pensyve.models.reads import Brief, Inspect, Recall, RecallGrouped, Relevant, Status
@@ -21,6 +20,7 @@ from pensyve.models.trust import (
     VerifyAudit,
 )
 from pensyve.models.upkeep import CheckIndex, DailyUpkeep, FillVectors, RebuildWords
+from pensyve.models.usage import LogInjection
 from pensyve.models.writes import CreateEntity, EndEpisode, Observe, Remember, StartEpisode
 from pensyve.store.postgres import session as postgres_session
 from tests.support.cluster import OWNER, SERVING

@@ -9,9 +9,9 @@ import pytest
 from starlette.responses import JSONResponse, PlainTextResponse
 
 from pensyve.errors import InvalidInput, NotAllowed, Unavailable
-from pensyve.models.activity import LogInjection
 from pensyve.models.reads import Brief, Inspect, Recall, Status
 from pensyve.models.trust import Audit, Erase, Forget
+from pensyve.models.usage import LogInjection
 from pensyve.models.writes import Correct, EndEpisode, Ingest, Observe, Remember, StartEpisode
 from pensyve.remote import link, memory
 from pensyve.store import api_keys

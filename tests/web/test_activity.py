@@ -1,7 +1,7 @@
 from playwright.async_api import expect
 
-from pensyve.models.activity import LogInjection
 from pensyve.models.browsing import Details
+from pensyve.models.usage import LogInjection
 from pensyve.models.writes import Remember
 
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from playwright.async_api import expect
 
 from pensyve.gateway.web.markup import marked_against, prose
-from pensyve.models.activity import LogInjection
+from pensyve.models.usage import LogInjection
 from pensyve.models.writes import Remember
 
 MARKUP = "\"'></textarea></title><img id=planted src=x><script>document.title=1</script>{{ 7*7 }} `<b>`"

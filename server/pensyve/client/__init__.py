@@ -17,11 +17,11 @@ from pensyve.config import Settings
 from pensyve.errors import NotAllowed, Unavailable
 from pensyve.files import write_private
 from pensyve.memory import LocalMemory
-from pensyve.models.activity import LogInjection
 from pensyve.models.base import R, Request
 from pensyve.models.caller import LOCAL_USER, Backend, Caller
 from pensyve.models.reads import StatusReport
 from pensyve.models.upkeep import FillVectors
+from pensyve.models.usage import LogInjection
 from pensyve.problems import Problems
 from pensyve.redaction.requests import noted, redacted
 from pensyve.workspace.project import Workspace, workspace_at

@@ -8,8 +8,7 @@ from contextlib import suppress
 from pensyve.client import Client
 from pensyve.errors import Unavailable
 from pensyve.memory import LocalMemory
-from pensyve.models.transfer import Extract
-from pensyve.models.upkeep import DailyUpkeep, FillVectors, Progress
+from pensyve.models.upkeep import DailyUpkeep, Extract, FillVectors, Progress
 
 
 async def keep_up(client: Client) -> None:

@@ -14,7 +14,7 @@ from pensyve.config import find_home
 from pensyve.hooks.conversation import conversation_of
 from pensyve.hooks.event import Event
 from pensyve.hooks.hook import Hook, Later, Reply
-from pensyve.models.activity import LogInjection
+from pensyve.models.usage import LogInjection
 from pensyve.problems import Problems, summary
 
 DEADLINE = 3.5

@@ -13,7 +13,7 @@ from pensyve.memory.episodes import IDLE_LIMIT
 from pensyve.memory.operation import Operation, handles
 from pensyve.models.caller import Keys
 from pensyve.models.fields import Outcome
-from pensyve.models.transfer import Extract, Extracted
+from pensyve.models.upkeep import Extract, Extracted
 from pensyve.models.writes import Draft
 from pensyve.redaction import redact
 from pensyve.store import episodes, extractions, leases, memories

@@ -7,7 +7,6 @@ from collections import Counter
 from pensyve.memory import contradictions, extraction
 from pensyve.memory.operation import Operation, handles
 from pensyve.memory.views import view
-from pensyve.models.activity import Done, LogInjection
 from pensyve.models.reads import Brief, Briefing, Stats, Status, StatusReport
 from pensyve.store import entities, episodes, injections, memories
 from pensyve.store.filters import scope_sql
@@ -76,9 +75,3 @@ async def brief(op: Operation, request: Brief) -> Briefing:
             total=await memories.count(session, where),
             problems=problems,
         )
-
-
-@handles(LogInjection)
-async def log_injection(op: Operation, request: LogInjection) -> Done:
-    await injections.add(await op.begin(), op.caller, request, op.now)
-    return Done()

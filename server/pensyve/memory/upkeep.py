@@ -7,7 +7,7 @@ from datetime import timedelta
 from pensyve.errors import Unavailable
 from pensyve.memory import indexing
 from pensyve.memory.operation import Operation, handlers, handles
-from pensyve.models.activity import Done
+from pensyve.models.base import Done
 from pensyve.models.trust import Consolidate
 from pensyve.models.upkeep import DailyUpkeep, FillVectors, Progress, RebuildWords
 from pensyve.store import injections, leases, memories, namespaces, replies

@@ -9,8 +9,9 @@ from typing import Any
 
 from pensyve.memory.operation import Operation, handles
 from pensyve.memory.views import view
-from pensyve.models.usage import Activity, Day, Days, Injection, Injections, RecentInjections
-from pensyve.store import audit, memories
+from pensyve.models.base import Done
+from pensyve.models.usage import Activity, Day, Days, Injection, Injections, LogInjection, RecentInjections
+from pensyve.store import audit, injections, memories
 from pensyve.store.filters import scope_params, scope_sql
 
 # For each count, the column that dates it and a condition that only leads to a partial index.
@@ -20,6 +21,12 @@ _CHANGES = {
     "forgotten": ("forgotten_at", "m.snapshot_id > ''"),
 }
 _DISMISSALS = 1000
+
+
+@handles(LogInjection)
+async def log_injection(op: Operation, request: LogInjection) -> Done:
+    await injections.add(await op.begin(), op.caller, request, op.now)
+    return Done()
 
 
 @handles(Activity)
@@ -60,10 +67,10 @@ async def recent_injections(op: Operation, request: RecentInjections) -> Injecti
             session, "subject IN :ids AND action = 'not_relevant'", order="at DESC", ids=list(found), limit=_DISMISSALS
         )
     standing = {id_: view(op, row) for id_, row in found.items() if not row.withdrawn}
-    injections = []
+    told = []
     for row, ids in zip(rows, given, strict=True):
         shown = [standing[id_] for id_ in ids if id_ in standing]
         injection = Injection(**row, memories=shown, withdrawn=len(ids) - len(shown))
         since = {entry.subject for entry in dismissals if entry.at >= injection.at}
-        injections.append(injection.but(dismissed=[memory.id for memory in shown if memory.id in since]))
-    return Injections(injections=injections)
+        told.append(injection.but(dismissed=[memory.id for memory in shown if memory.id in since]))
+    return Injections(injections=told)

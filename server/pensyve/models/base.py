@@ -65,6 +65,10 @@ class Request(Model, Generic[R]):
     """The least role that may ask for it."""
 
 
+class Done(Model):
+    """The reply of an operation that has nothing to tell."""
+
+
 def describe(errors: Iterable[Mapping[str, Any]]) -> str:
     """Pydantic's findings as one line, without echoing whole values."""
     findings = []

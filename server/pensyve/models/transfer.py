@@ -1,4 +1,4 @@
-"""Requests behind importing other tools' files, sharing through git, skills and extraction."""
+"""Requests behind importing other tools' files, sharing through git, and skills."""
 
 from __future__ import annotations
 
@@ -90,15 +90,3 @@ class ListProven(Request[Procedures]):
     """The live procedures that were used in at least two episodes that succeeded."""
 
     needs = "read"
-
-
-class Extracted(Model):
-    episodes: int = 0
-    memories: int = 0
-
-
-class Extract(Request[Extracted]):
-    """Have the configured language model read the episodes that are over. With none configured, nothing happens."""
-
-    retry: bool = False
-    """Also try again, now, the episodes that failed."""

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from pensyve.models.activity import Done
-from pensyve.models.base import Model, Request
+from pensyve.models.base import Done, Model, Request
 
 
 class Progress(Model):
@@ -35,3 +34,15 @@ class CheckIndex(Request[IndexHealth]):
     """Compare the search index with the rows. It reads all of both."""
 
     needs = "admin"
+
+
+class Extracted(Model):
+    episodes: int = 0
+    memories: int = 0
+
+
+class Extract(Request[Extracted]):
+    """Have the configured language model read the episodes that are over. With none configured, nothing happens."""
+
+    retry: bool = False
+    """Also try again, now, the episodes that failed."""

@@ -1,4 +1,4 @@
-"""Requests that tell how the memory has been used."""
+"""Requests that record and tell how the memory has been used."""
 
 from __future__ import annotations
 
@@ -6,9 +6,17 @@ import datetime
 
 from pydantic import Field
 
-from pensyve.models.base import Model, Request
-from pensyve.models.fields import Limit, Time
+from pensyve.models.base import Done, Model, Request
+from pensyve.models.fields import Id, Limit, Name, Time
 from pensyve.models.memory import Memory
+
+
+class LogInjection(Request[Done]):
+    """Ids and a size only: never the prompt or the text."""
+
+    event: Name
+    characters: int = Field(ge=0, le=1_000_000)
+    memory_ids: list[Id] = Field(max_length=200)
 
 
 class Day(Model):

@@ -15,17 +15,17 @@ import anyio
 from pensyve.config import Settings
 from pensyve.errors import InvalidInput, NotFound, PensyveError, Unavailable
 from pensyve.files import printable
-from pensyve.models.activity import Done, LogInjection
 from pensyve.models.archive import Export, Load
-from pensyve.models.base import R, Request, reply_adapter
+from pensyve.models.base import Done, R, Request, reply_adapter
 from pensyve.models.caller import Caller
 from pensyve.models.capture import Capture
 from pensyve.models.fields import normalised
 from pensyve.models.memory import Version
 from pensyve.models.reads import Inspect, Stats, Status, StatusReport
-from pensyve.models.transfer import Extract, ListReviewed, RefreshDocument, Screen
+from pensyve.models.transfer import ListReviewed, RefreshDocument, Screen
 from pensyve.models.trust import Consolidate, Erase, Erased, VerifyAudit
-from pensyve.models.upkeep import CheckIndex, RebuildWords
+from pensyve.models.upkeep import CheckIndex, Extract, RebuildWords
+from pensyve.models.usage import LogInjection
 from pensyve.models.writes import AddMessage, Correct, EndEpisode, EpisodeEnded, Ingest, Observe, Remember, Withheld
 from pensyve.problems import Problems
 from pensyve.remote import outbox

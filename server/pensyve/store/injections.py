@@ -5,8 +5,8 @@ from __future__ import annotations
 import json
 from datetime import datetime
 
-from pensyve.models.activity import LogInjection
 from pensyve.models.caller import Caller, Keys
+from pensyve.models.usage import LogInjection
 from pensyve.store.filters import scope_params, scope_sql
 from pensyve.store.protocol import Session
 

@@ -1,7 +1,7 @@
 from pensyve.cli.output import print_json, say
 from pensyve.cli.running import AsJson, ask
-from pensyve.models.transfer import Extract
 from pensyve.models.trust import Consolidate
+from pensyve.models.upkeep import Extract
 
 
 def command(as_json: AsJson = False) -> None:
