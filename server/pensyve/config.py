@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ipaddress
 import os
 import shlex
 import tomllib
@@ -44,6 +45,13 @@ def read_config(home: Path) -> dict[str, Any]:
 
 def setting_name(key: str) -> str:
     return key.lower().replace("-", "_").removeprefix("pensyve_")
+
+
+def is_loopback(host: str | None) -> bool:
+    try:
+        return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
+    except ValueError:
+        return False
 
 
 class ProjectSettings(BaseModel):

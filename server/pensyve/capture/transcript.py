@@ -3,10 +3,9 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from itertools import islice
 from pathlib import Path
-from typing import Literal
 
 from pensyve.capture.claude import ClaudeReader
 from pensyve.capture.cleaning import storable
@@ -15,8 +14,7 @@ from pensyve.capture.events import Answer, Event, Prompt, TurnEnd
 from pensyve.capture.lines import Json, Line, as_object, as_text, read_lines
 from pensyve.capture.notes import NoteTaker
 from pensyve.models.capture import Note
-
-Host = Literal["codex", "claude"]
+from pensyve.models.fields import Host, time_in
 
 _CODEX_ENVELOPES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
 _CODEX_BARE_ITEMS = ("message", "function_call", "function_call_output", "reasoning", "local_shell_call")
@@ -116,7 +114,7 @@ class Transcript:
                 self.skipped[line.problem] += 1
                 yield line, []
                 continue
-            self._at = _time(line.record.get("timestamp")) or self._at
+            self._at = time_in(as_text(line.record.get("timestamp"))) or self._at
             # A subagent's prompt is its parent's words, and its answer goes to the parent.
             yield (
                 line,
@@ -126,7 +124,7 @@ class Transcript:
 
 def _facts(record: Json) -> Json:
     """What a record near the start of a file says about the whole conversation."""
-    at = _time(record.get("timestamp"))
+    at = time_in(as_text(record.get("timestamp")))
     if record.get("type") in ("session_meta", "turn_context", None):
         meta = as_object(record.get("payload")) or record
         subagent = meta.get("thread_source") == "subagent" or "subagent" in as_object(meta.get("source"))
@@ -139,11 +137,3 @@ def _facts(record: Json) -> Json:
         "subagent": record.get("isSidechain") and record.get("agentId"),
         "at": at,
     }
-
-
-def _time(value: object) -> datetime | None:
-    try:
-        moment = datetime.fromisoformat(as_text(value))
-        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-    except (ValueError, OverflowError):
-        return None

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import anyio
 import httpx
 
-from pensyve.config import Settings
+from pensyve.config import Settings, is_loopback
 from pensyve.errors import Unavailable
 
 TIMEOUT_SECONDS = 120.0
@@ -35,7 +35,7 @@ async def complete(settings: Settings, messages: list[dict[str, str]]) -> str:
     body = b""
     try:
         # A proxy that is set for the internet cannot reach this machine's own ports.
-        is_local = urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")
+        is_local = is_loopback(urlsplit(url).hostname)
         with anyio.fail_after(TIMEOUT_SECONDS):
             async with (
                 httpx.AsyncClient(timeout=None, trust_env=not is_local, headers=headers) as http,

@@ -11,7 +11,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, StreamingResponse
 
 from pensyve.client import Client
-from pensyve.errors import NotAllowed, Unavailable
+from pensyve.errors import Unavailable
 from pensyve.files import private_folder
 from pensyve.gateway.access import Access
 from pensyve.gateway.arguments import gathered
@@ -74,8 +74,7 @@ def add_routes(app: FastAPI, access: Access) -> None:
     async def import_(http: Request) -> JSONResponse:
         """Needs the write role. Sending it again adds nothing."""
         client, options = opened(http, "user_id", "dry_run")
-        if client.caller.role == "read":
-            raise NotAllowed("this needs a key with the write role, and this key's role is read")
+        client.caller.require("write")
         # An export is checked whole before anything changes. The file has no name, so it cannot outlive the request.
         try:
             with tempfile.TemporaryFile(dir=private_folder(access.settings.path)) as file:

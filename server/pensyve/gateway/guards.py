@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import ipaddress
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from pensyve.config import is_loopback
 from pensyve.errors import NotAllowed
 from pensyve.gateway.access import Access, Identity
 from pensyve.gateway.archive import IMPORT
@@ -47,13 +47,6 @@ class Guards:
             if path != _UNCOUNTED:
                 await self._access.count(identity)
         return await self._app(scope, _limited(receive, request.headers, _body_limit(path, identity)), send)
-
-
-def is_loopback(host: str | None) -> bool:
-    try:
-        return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
-    except ValueError:
-        return False
 
 
 def _from_this_machine(headers: Headers) -> bool:

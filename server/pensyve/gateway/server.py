@@ -12,11 +12,10 @@ import anyio
 import uvicorn
 from starlette.types import ASGIApp
 
-from pensyve.config import GatewaySettings
+from pensyve.config import GatewaySettings, is_loopback
 from pensyve.errors import InvalidInput, Unavailable
 from pensyve.gateway.access import Access
 from pensyve.gateway.app import create_app
-from pensyve.gateway.guards import is_loopback
 from pensyve.gateway.telemetry import JsonLines, logger
 from pensyve.gateway.upkeep import TendedMemory, tend_for_ever
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from datetime import datetime
 from typing import get_args
 
@@ -10,7 +9,6 @@ from pensyve import retention
 from pensyve.memory import recurrence, writing
 from pensyve.memory.operation import Operation, handles
 from pensyve.models.base import Model
-from pensyve.models.caller import Keys
 from pensyve.models.fields import MemoryType, Time
 from pensyve.models.trust import Consolidate, Consolidated
 from pensyve.models.writes import Draft
@@ -59,8 +57,6 @@ async def consolidate(op: Operation, request: Consolidate) -> Consolidated:
 async def _promote(op: Operation, group: list[MemoryRow]) -> bool:
     """Offer the latest wording as a fact, in the scope of its sources and to nobody else."""
     latest = max(group, key=lambda row: (row.event_time, row.seq))
-    keys = {name: getattr(latest, name) for name in Keys.model_fields}
-    caller = op.caller.but(**keys, all_projects=False, source="extracted", author=None)
     draft = Draft.model_construct(
         content=latest.content,
         entity=latest.entity,
@@ -70,14 +66,10 @@ async def _promote(op: Operation, group: list[MemoryRow]) -> bool:
         anchors=latest.anchors,
         sources=list(dict.fromkeys([latest.id, *(row.id for row in group)]))[:_MOST_SOURCES],
     )
-    scoped = replace(op, caller=caller, on_begin=None)
+    scoped = op.deriving(latest)
     async with scoped.running():
         [prepared] = await writing.prepare(scoped, [draft])
-        sources = await memories.by_id(await scoped.begin(), None, draft.sources)
-        # Another process may have forgotten or erased one of them meanwhile.
-        if sum(row.live for row in sources.values()) < len(draft.sources):
-            return False
-        return (await writing.write(scoped, prepared, latest)).status == "created"
+        return await writing.write_derived(scoped, prepared, latest)
 
 
 async def _faded(op: Operation, now: datetime) -> list[_Trace]:

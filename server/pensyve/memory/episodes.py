@@ -10,7 +10,6 @@ from pensyve.errors import NotFound, StateConflict
 from pensyve.memory import lookup, writing
 from pensyve.memory.changes import change, strengthened
 from pensyve.memory.operation import Operation, handles
-from pensyve.models.caller import Keys
 from pensyve.models.fields import Outcome
 from pensyve.models.record import Episode
 from pensyve.models.writes import EndEpisode, EpisodeEnded, EpisodeStarted, StartEpisode
@@ -124,5 +123,5 @@ def _expired(op: Operation, episode: Episode) -> bool:
 
 
 def _fits(op: Operation, episode: Episode) -> bool:
-    pairs = [(getattr(episode, name), getattr(op.caller, name)) for name in Keys.model_fields]
+    pairs = zip(episode.scope_keys.values(), op.caller.scope_keys.values(), strict=True)
     return all(ours == theirs for ours, theirs in pairs if ours and theirs)

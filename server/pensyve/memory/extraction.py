@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from datetime import timedelta
 
 import anyio
@@ -11,11 +10,10 @@ from pensyve.extraction import findings
 from pensyve.memory import writing
 from pensyve.memory.episodes import IDLE_LIMIT
 from pensyve.memory.operation import Operation, handles
-from pensyve.models.caller import Keys
 from pensyve.models.fields import Outcome
 from pensyve.models.upkeep import Extract, Extracted
 from pensyve.models.writes import Draft
-from pensyve.redaction import redact
+from pensyve.redaction.requests import redacted
 from pensyve.store import episodes, extractions, leases, memories
 from pensyve.store.extractions import READABLE, Extraction
 from pensyve.store.memories import MemoryRow
@@ -115,7 +113,7 @@ def _fitting(rows: list[MemoryRow]) -> list[MemoryRow]:
     fitting, size = list[MemoryRow](), 0
     for row in rows[:_MESSAGES_A_CALL]:
         size += min(len(row.content), findings.MESSAGE_CHARACTERS)
-        if size > _CHARACTERS_A_CALL or _keys(row) != _keys(rows[0]):
+        if size > _CHARACTERS_A_CALL or row.scope_keys != rows[0].scope_keys:
             break
         fitting.append(row)
     return fitting
@@ -123,17 +121,12 @@ def _fitting(rows: list[MemoryRow]) -> list[MemoryRow]:
 
 async def _keep(op: Operation, found: list[findings.Finding], first: MemoryRow, done: Extraction) -> int:
     """The findings and the note that they were made are one transaction."""
-    keys = _keys(first)
-    caller = op.caller.but(**keys.model_dump(), source="extracted", author=None, all_projects=False)
-    own = replace(op, caller=caller, on_begin=None)
+    own = op.deriving(first)
     prepared = await writing.prepare(own, [_draft(op, finding, done) for finding in found]) if found else []
     async with own.running():
         session, created = await own.begin(), 0
         for item in prepared:
-            # While the model was thinking, a source may have been forgotten or erased.
-            sources = await memories.by_id(session, None, item.draft.sources)
-            if sum(source.live for source in sources.values()) == len(item.draft.sources):
-                created += (await writing.write(own, item, keys)).status == "created"
+            created += await writing.write_derived(own, item, first)
         await extractions.save(session, done)
         await leases.hold(session, _LEASE, own.now + _LEASE_TIME)
     return created
@@ -150,7 +143,7 @@ def _draft(op: Operation, finding: findings.Finding, done: Extraction) -> Draft:
         sources=[source.id for source in finding.sources],
         event_time=max(source.event_time for source in finding.sources),
     )
-    return draft.cleaned(lambda text: redact(text).text) if op.settings.redact else draft
+    return redacted(draft)[0] if op.settings.redact else draft
 
 
 async def _fail(op: Operation, due: Extraction, problem: str, least_wait: timedelta) -> None:
@@ -159,7 +152,3 @@ async def _fail(op: Operation, due: Extraction, problem: str, least_wait: timede
     async with op.store.write(op.caller.namespace) as session:
         await extractions.save(session, due.but(failures=due.failures + 1, retry_at=retry_at, problem=problem))
         await leases.hold(session, _LEASE, now + _LEASE_TIME)
-
-
-def _keys(row: MemoryRow) -> Keys:
-    return Keys(**{name: getattr(row, name) for name in Keys.model_fields})

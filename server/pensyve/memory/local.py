@@ -4,21 +4,18 @@ from __future__ import annotations
 
 import hashlib
 from datetime import UTC, datetime
-from typing import cast, get_args
+from typing import cast
 
 from pensyve.config import Settings
-from pensyve.errors import NotAllowed, StateConflict
+from pensyve.errors import StateConflict
 from pensyve.memory.encoder import Encoder
 from pensyve.memory.operation import Clock, Operation, handlers
 from pensyve.memory.projects import find_project
 from pensyve.models.base import R, Request, reply_adapter
 from pensyve.models.caller import Caller
-from pensyve.models.fields import Role
 from pensyve.redaction.requests import noted, redacted
 from pensyve.store import open_store, replies
 from pensyve.store.protocol import Session, Store
-
-_ROLES: tuple[Role, ...] = get_args(Role)
 
 
 class _Replayed(Exception):
@@ -40,8 +37,7 @@ class LocalMemory:
         self._clock = clock
 
     async def call(self, request: Request[R], caller: Caller) -> R:
-        if _ROLES.index(caller.role) < _ROLES.index(request.needs):
-            raise NotAllowed(f"this needs a key with the {request.needs} role, and this key's role is {caller.role}")
+        caller.require(request.needs)
         writes = request.needs != "read"
         request, secrets = redacted(request) if writes and self.settings.redact else (request, [])
         if caller.checkout and not caller.project:

@@ -6,7 +6,7 @@ import importlib
 import pkgutil
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cache
 from pathlib import Path
@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 from pensyve.config import Settings
 from pensyve.memory.encoder import Encoder
 from pensyve.models.base import Request
-from pensyve.models.caller import Caller
+from pensyve.models.caller import Caller, Keys
 from pensyve.store import audit, namespaces
 from pensyve.store.filters import Filter
 from pensyve.store.protocol import Session, Store
@@ -54,6 +54,11 @@ class Operation:
 
     def visible(self, **narrowing: Any) -> Filter:
         return Filter(self.caller, **narrowing)
+
+    def deriving(self, source: Keys) -> Operation:
+        """Another operation, with its own transaction, that writes for whoever can see the source and nobody else."""
+        caller = self.caller.but(**source.scope_keys, all_projects=False, source="extracted", author=None)
+        return replace(self, caller=caller, on_begin=None)
 
     async def begin(self) -> Session:
         """Take the write lock. Slow work, embedding above all, comes before this."""

@@ -8,7 +8,6 @@ from collections.abc import AsyncIterator
 from pensyve import retention
 from pensyve.memory import repeats
 from pensyve.memory.operation import Operation
-from pensyve.models.caller import Keys
 from pensyve.models.fields import normalised
 from pensyve.ranking.terms import query_terms, terms
 from pensyve.store import memories
@@ -84,8 +83,7 @@ def _is_statement(row: MemoryRow) -> bool:
 
 async def _restatements(op: Operation, row: MemoryRow) -> list[MemoryRow]:
     """The memories about the same entity, in any state, that say what this one says. It is among them."""
-    keys = {name: getattr(row, name) for name in Keys.model_fields}
-    caller = op.caller.but(**keys, all_projects=False)
+    caller = op.caller.but(**row.scope_keys, all_projects=False)
     where = Filter(caller, entity=row.entity, any_state=True)
     # A raw turn's entity says nothing of its subject, so the fact may be filed under any.
     facts = Filter(
@@ -105,7 +103,7 @@ async def _restatements(op: Operation, row: MemoryRow) -> list[MemoryRow]:
         other
         for other in same
         if other.memory_type in ("semantic", "procedural")
-        or (other.memory_type == "episodic" and all(getattr(other, name) == key for name, key in keys.items()))
+        or (other.memory_type == "episodic" and other.scope_keys == row.scope_keys)
     ]
 
 

@@ -8,7 +8,7 @@ from pensyve.memory import writing
 from pensyve.memory.operation import Operation, handles
 from pensyve.models.fields import normalised
 from pensyve.models.transfer import ERASED, KNOWN, Candidate, Screen, Screened, Verdict
-from pensyve.redaction import redact
+from pensyve.redaction.requests import redacted
 from pensyve.store import memories, namespaces, tombstones
 from pensyve.store.protocol import Session
 
@@ -28,7 +28,7 @@ async def barred(session: Session, keys: Sequence[str], texts: Sequence[str], pr
 @handles(Screen)
 async def screen(op: Operation, request: Screen) -> Screened:
     # Stored texts were redacted, and a read is not redacted on its way in.
-    candidates = (request.cleaned(lambda text: redact(text).text) if op.settings.redact else request).candidates
+    candidates = (redacted(request)[0] if op.settings.redact else request).candidates
     async with op.read() as session:
         keys = await namespaces.hash_keys(session)
         taken = await memories.by_id(session, None, [each.draft.id for each in candidates if each.draft.id])

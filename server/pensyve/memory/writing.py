@@ -99,6 +99,14 @@ async def write(op: Operation, prepared: Prepared, keys: Keys | None = None) -> 
     return Outcome("created", row, rivals)
 
 
+async def write_derived(op: Operation, prepared: Prepared, keys: Keys) -> bool:
+    """Whether it made a new memory. It makes none if a source was forgotten, corrected or erased meanwhile."""
+    sources = await memories.by_id(await op.begin(), None, prepared.draft.sources)
+    if sum(source.live for source in sources.values()) < len(prepared.draft.sources):
+        return False
+    return (await write(op, prepared, keys)).status == "created"
+
+
 async def _replace(op: Operation, draft: Draft, old: MemoryRow, row: MemoryRow) -> list[MemoryRow]:
     """Put the new row in the old one's place. Returns the approved memories that stay live until it is reviewed."""
     if repeats.must_wait(op, draft, old):
@@ -180,7 +188,7 @@ async def _rivals(session: Session, prepared: Prepared, settled: set[int]) -> li
 def _record(op: Operation, draft: Draft, keys: Keys, old: MemoryRow | None, surprise: float | None) -> Record:
     salience = retention.salience(draft.content, draft.memory_type, draft.source, draft.confidence, surprise)
     given: dict[str, Any] = {name: getattr(draft, name) for name in Statement.model_fields}
-    given |= {name: getattr(keys, name) for name in Keys.model_fields}
+    given |= keys.scope_keys
     # The draft is valid, but redaction may have lengthened it past a limit.
     return Record.model_construct(
         **given,

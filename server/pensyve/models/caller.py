@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Protocol
+from typing import Protocol, get_args
 
 from pydantic import Field
 
+from pensyve.errors import NotAllowed
 from pensyve.models.base import Model, R, Request
 from pensyve.models.fields import Name, Role, Source, Time
 
 LOCAL_USER = "local"
 """The `user_id` of a store's only user. It holds no login name, so a home can move between machines."""
+
+_ROLES: tuple[Role, ...] = get_args(Role)
 
 
 class Checkout(Model):
@@ -35,6 +38,11 @@ class Keys(Model):
     agent_id: Name | None = None
     run_id: Name | None = None
 
+    @property
+    def scope_keys(self) -> dict[str, str | None]:
+        """These four alone, also of a caller, a memory or an episode."""
+        return {name: getattr(self, name) for name in Keys.model_fields}
+
 
 class Caller(Keys):
     """Set by the surface, never by a tool's arguments."""
@@ -58,6 +66,10 @@ class Caller(Keys):
     def approves(self) -> bool:
         """Whether what this caller pins, or puts in an approved memory's place, needs no review."""
         return self.source == "user" and self.role == "admin"
+
+    def require(self, role: Role) -> None:
+        if _ROLES.index(self.role) < _ROLES.index(role):
+            raise NotAllowed(f"this needs a key with the {role} role, and this key's role is {self.role}")
 
 
 class Backend(Protocol):

@@ -79,6 +79,14 @@ def _moment(value: object, time_of_day: time = time.min) -> datetime:
     raise ValueError(f"{str(value)[:60]!r} is not a time; use ISO 8601, such as 2026-03-14 or 2026-03-14T10:00:00Z")
 
 
+def time_in(text: str) -> datetime | None:
+    """For other programs' files, where what is not ISO 8601 is no time rather than an error."""
+    try:
+        return _moment(text)
+    except ValueError:
+        return None
+
+
 Content = Annotated[str, AfterValidator(_content)]
 Query = Annotated[str, AfterValidator(_query)]
 Name = Annotated[str, AfterValidator(_name)]

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import cast
 
-from pensyve.models.base import Model, R, Request
+from pensyve.models.base import M, Model, R
 from pensyve.redaction import redact
 
 
-def redacted(request: Request[R]) -> tuple[Request[R], list[str]]:
-    """The request without its secrets, and the kinds of secret that it held."""
+def redacted(value: M) -> tuple[M, list[str]]:
+    """A request, or any model, without its secrets, and the kinds of secret that it held."""
     kinds: dict[str, None] = {}
 
     def clean(text: str) -> str:
@@ -17,7 +17,7 @@ def redacted(request: Request[R]) -> tuple[Request[R], list[str]]:
         kinds.update(dict.fromkeys(result.kinds))
         return result.text
 
-    return request.cleaned(clean), list(kinds)
+    return value.cleaned(clean), list(kinds)
 
 
 def noted(reply: R, kinds: list[str]) -> R:

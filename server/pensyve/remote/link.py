@@ -11,7 +11,7 @@ import anyio
 import httpx
 from pydantic import TypeAdapter, ValidationError
 
-from pensyve.config import Settings
+from pensyve.config import Settings, is_loopback
 from pensyve.errors import InvalidInput, NotAllowed, PensyveError, Unavailable
 from pensyve.files import private_folder
 from pensyve.models.base import R
@@ -100,7 +100,7 @@ class Link:
 
     @cached_property
     def _http(self) -> httpx.AsyncClient:
-        local = self._url.host in ("localhost", "127.0.0.1", "::1")
+        local = is_loopback(self._url.host)
         try:
             return httpx.AsyncClient(
                 base_url=self._url,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from datetime import datetime
 
-from pensyve.models.caller import Caller, Keys
+from pensyve.models.caller import Caller
 from pensyve.models.usage import LogInjection
 from pensyve.store.filters import scope_params, scope_sql
 from pensyve.store.protocol import Session
@@ -15,7 +15,7 @@ async def add(session: Session, caller: Caller, injection: LogInjection, at: dat
     await session.run(
         "INSERT INTO injections (namespace, project, user_id, agent_id, run_id, at, event, characters, memory_ids)"
         " VALUES (:namespace, :project, :user_id, :agent_id, :run_id, :at, :event, :characters, :memory_ids)",
-        **caller.model_dump(include=set(Keys.model_fields)),
+        **caller.scope_keys,
         at=at,
         event=injection.event,
         characters=injection.characters,

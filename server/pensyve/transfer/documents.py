@@ -10,10 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from pensyve.capture.cleaning import without_private
-from pensyve.errors import InvalidInput
 from pensyve.files import printable
-from pensyve.models.base import Model
-from pensyve.models.fields import NAME_LIMIT, MemoryType, Time
+from pensyve.models.fields import NAME_LIMIT, MemoryType, time_in
 from pensyve.transfer import front_matter, markdown
 from pensyve.transfer.markdown import Passage, Section
 
@@ -158,14 +156,7 @@ def _text(fields: dict[str, Any], name: str) -> str:
     return " ".join(printable(value).replace("\0", "").split())[:_ONE_FACT] if isinstance(value, str) else ""
 
 
-class _Dated(Model):
-    date: Time
-
-
 def _date(fields: dict[str, Any], body: str) -> datetime | None:
     """Only an ISO date: 01/02/2026 could be either of two days."""
     labelled = _DATE.search(body[:600])
-    try:
-        return _Dated.parse({"date": _text(fields, "date") or (labelled[1] if labelled else "")}).date
-    except InvalidInput:
-        return None
+    return time_in(_text(fields, "date") or (labelled[1] if labelled else ""))

@@ -14,7 +14,7 @@ import ijson
 from pensyve.capture.lines import Json, as_object, read_lines
 from pensyve.errors import InvalidInput
 from pensyve.files import printable
-from pensyve.models.fields import NAME_LIMIT
+from pensyve.models.fields import NAME_LIMIT, time_in
 from pensyve.models.transfer import Candidate
 from pensyve.models.writes import Draft
 
@@ -145,7 +145,6 @@ def _time(value: Any) -> datetime | None:
     try:
         if len(text) > len("20260314") and text.replace(".", "", 1).isdecimal():
             return datetime.fromtimestamp(float(text) / (1000 if float(text) > 1e11 else 1), UTC)
-        moment = datetime.fromisoformat(text.upper())
-        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+        return time_in(text)
     except (ValueError, OverflowError, OSError):
         return None

@@ -16,7 +16,7 @@ from pensyve.models.record import Record
 from pensyve.models.transfer import ERASED, REMOVAL, Candidate, Screen
 from pensyve.models.trust import Forget, Restore
 from pensyve.models.writes import Draft, Ingest
-from pensyve.redaction import redact
+from pensyve.redaction.requests import redacted
 from pensyve.transfer import tracking
 from pensyve.transfer.shared_files import FOLDER, Folder, SharedFile, SharedMemory, id_of
 from pensyve.transfer.sync_state import WITHDRAWN, Journal, Ledger, rule_of
@@ -90,7 +90,7 @@ class _Sync:
     async def _take(self, file: SharedFile, memory: SharedMemory) -> Record | None:
         """The record that the file already had. What is new in it is offered for review."""
         if self.client.settings.redact:
-            memory = memory.cleaned(lambda text: redact(text).text)
+            memory, _ = redacted(memory)
         match, rule = self.ledger.match(file, memory), rule_of(memory)
         changed = match is not None and match.live and rule != rule_of(match)
         if match is None or (changed and rule not in self.journal.of(file.name).rules):
