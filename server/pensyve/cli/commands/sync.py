@@ -1,7 +1,7 @@
 from pensyve.cli.output import print_json, say, warn
 from pensyve.cli.running import AsJson, run
-from pensyve.transfer.shared_files import FOLDER
 from pensyve.transfer.sync import sync
+from pensyve.transfer.sync.folder import FOLDER
 
 
 def command(as_json: AsJson = False) -> None:

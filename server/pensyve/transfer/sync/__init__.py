@@ -18,8 +18,9 @@ from pensyve.models.trust import Forget, Restore
 from pensyve.models.writes import Draft, Ingest
 from pensyve.redaction.requests import redacted
 from pensyve.transfer import tracking
-from pensyve.transfer.shared_files import FOLDER, Folder, SharedFile, SharedMemory, id_of
-from pensyve.transfer.sync_state import WITHDRAWN, Journal, Ledger, rule_of
+from pensyve.transfer.sync.folder import FOLDER, Folder, SharedFile, SharedMemory, id_of
+from pensyve.transfer.sync.journal import Journal, rule_of
+from pensyve.transfer.sync.ledger import WITHDRAWN, Ledger
 
 
 class Synced(Model):
