@@ -21,8 +21,12 @@ def writer(request, tmp_path):
     return request.param(tmp_path, "/srv/shop")
 
 
+def every_note(transcript):
+    return [note for notes in transcript.read(Cursor()) for note in notes] + transcript.finish()
+
+
 def notes(writer):
-    return [(note.kind, note.text) for note in Transcript.open(writer.path).notes()]
+    return [(note.kind, note.text) for note in every_note(Transcript.open(writer.path))]
 
 
 def test_a_turn_gives_its_prompt_and_final_answer_once(writer):
@@ -34,7 +38,7 @@ def test_a_turn_gives_its_prompt_and_final_answer_once(writer):
 def test_the_head_names_the_conversation_and_its_folder(writer):
     transcript = Transcript.open(writer.exchange(PROMPT, ANSWER).path)
     assert (transcript.conversation, transcript.cwd) == (writer.session, "/srv/shop")
-    assert all(note.at.tzinfo for note in transcript.notes())
+    assert all(note.at.tzinfo for note in every_note(transcript))
 
 
 def test_a_fix_names_the_commands_and_edits_between_failure_and_pass(writer):
@@ -50,7 +54,7 @@ def test_files_as_they_are_really_saved(writer):
     saved = writer.path.read_bytes().replace(b"\n", b"\r\n\r\n")
     writer.path.write_bytes(b"\xef\xbb\xbf" + saved + b"\xff\x00 junk\n" + b'{"type": "user", "mess')
     transcript = Transcript.open(writer.path)
-    assert [note.text for note in transcript.notes()] == [PROMPT, ANSWER]
+    assert [note.text for note in every_note(transcript)] == [PROMPT, ANSWER]
     assert (transcript.skipped["unreadable line"], transcript.skipped["unfinished last line"]) == (2, 1)
 
 

@@ -4,13 +4,13 @@ import time
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Literal
 
 import anyio
 
 from pensyve.capture.transcript import Cursor, Transcript
 from pensyve.client import Client
 from pensyve.models.capture import Capture, Note
+from pensyve.models.transfer import KNOWN
 
 # Small enough for a gateway's body limit, and for other writers to get their turn.
 _BATCH = 48
@@ -26,20 +26,20 @@ class Saved:
 async def save(
     client: Client,
     transcript: Transcript,
-    source: Literal["captured", "imported"] = "imported",
+    *,
     dry_run: bool = False,
     progress: Callable[[int], None] | None = None,
 ) -> Saved:
-    """Store a whole transcript. `progress` is given the number of bytes read so far."""
+    """Import a whole transcript. `progress` is given the number of bytes read so far."""
     saved = Saved()
     async for notes in batches(transcript, Cursor()):
         if notes:
-            request = Capture(conversation=transcript.conversation, notes=notes, source=source, dry_run=dry_run)
+            request = Capture(conversation=transcript.conversation, notes=notes, source="imported", dry_run=dry_run)
             for receipt in (await client.call(request)).receipts:
                 if receipt.status == "created":
                     saved.stored += 1
                 else:
-                    saved.skipped[receipt.reason or "already stored"] += 1
+                    saved.skipped[receipt.reason or KNOWN] += 1
         if progress:
             progress(transcript.position)
     saved.skipped += transcript.skipped

@@ -72,12 +72,6 @@ class Transcript:
                     break
         return cls(path, host, head) if host else None
 
-    def notes(self) -> Iterator[Note]:
-        """Every note in the file."""
-        for notes in self.read(Cursor()):
-            yield from notes
-        yield from self.finish()
-
     def read(self, start: Cursor) -> Iterator[list[Note]]:
         """The new notes of each line after `start`, so that a caller can stop between any two lines."""
         self.cursor = start

@@ -115,7 +115,7 @@ class _Import:
             if client.here.capture is False and client.settings.capture is not False:
                 self._tally.skipped["a transcript of a project where capture is turned off"] += 1
                 return
-        saved = await save(client, transcript, source="imported", dry_run=self._tally.dry_run, progress=self._advance)
+        saved = await save(client, transcript, dry_run=self._tally.dry_run, progress=self._advance)
         self._tally.imported += saved.stored
         self._tally.skipped.update(saved.skipped)
 
