@@ -11,6 +11,7 @@ import os
 import tempfile
 import time
 import traceback
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import TypedDict
@@ -43,6 +44,10 @@ class Problems:
     def recent(self) -> list[str]:
         """What failed in the last day, and whatever the user has not been told."""
         return [text for text, seen in self._read().items() if seen["at"] > time.time() - DAY or not seen["told_at"]]
+
+    def earlier(self, live: Collection[str]) -> list[str]:
+        """The recent failures that are not among the problems there are now, marked as past."""
+        return [f"earlier: {text}" for text in self.recent() if text not in live]
 
     def take_untold(self) -> list[str]:
         """What the user should hear now. A problem that goes on is told again after a day."""

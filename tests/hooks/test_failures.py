@@ -63,6 +63,19 @@ def test_a_newer_store_is_read_and_not_written_and_the_failed_write_is_reported_
     assert ("a write failed" in first, second) == (True, "")
 
 
+def test_a_fault_that_was_mended_is_briefed_as_past(product, store):
+    def briefing(format_number):
+        with closing(sqlite3.connect(store)) as connection:
+            connection.execute(f"PRAGMA user_version = {format_number}")
+        return context_of(product.hook("SessionStart", source="startup"))
+
+    with closing(sqlite3.connect(store)) as connection:
+        [current] = connection.execute("PRAGMA user_version").fetchone()
+    assert (broken := briefing(999)).count("Problem: ") > broken.count("Problem: earlier: ")
+    assert (mended := briefing(current)).count("Problem: ") == mended.count("Problem: earlier: ") > 0
+    assert product.cli("status")["health"] == "ok"
+
+
 @pytest.mark.parametrize("stdin", ["", "[1]", "{broken"])
 def test_stdin_that_is_no_event_is_told_once(product, stdin):
     first, second = (product.run("hook", stdin=stdin) for _ in range(2))

@@ -72,9 +72,8 @@ class Client:
                 self.problems.record(f"a write failed: {error}")
             raise
         if isinstance(reply, StatusReport) and root:
-            # They are listed, but health is the state now.
-            earlier = [f"earlier: {text}" for text in self.problems.recent() if text not in reply.problems]
-            return cast(R, reply.but(problems=reply.problems + earlier))
+            # Past failures are listed, but health is the state now.
+            return cast(R, reply.but(problems=reply.problems + self.problems.earlier(reply.problems)))
         if root:
             reply = await anchoring.renewed(root, request, reply, self.backend, self.caller)
         return noted(await anchoring.checked(root, reply), secrets)

@@ -40,7 +40,8 @@ async def handle(hook: Hook) -> Reply:
     briefing = await hook.client.call(Brief(host=hook.event.host))
     for problem in briefing.problems:
         hook.client.problems.record(problem)
-    return compose(briefing, hook.client.problems.recent(), hook.client.settings.command)
+    problems = hook.client.problems.earlier(briefing.problems) + briefing.problems
+    return compose(briefing, problems, hook.client.settings.command)
 
 
 def compose(briefing: Briefing, problems: list[str], command: str) -> Reply:
