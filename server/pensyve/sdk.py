@@ -107,7 +107,7 @@ class AsyncPensyve:
         return await self._call(reads.Recall, locals())
 
     async def recall_grouped(
-        self, query: str, *, order: Literal["chronological", "relevance"] = "chronological", **filters: Any
+        self, /, query: str, *, order: Literal["chronological", "relevance"] = "chronological", **filters: Any
     ) -> reads.Grouped:
         """`recall`, with the same keywords, and the results grouped by episode."""
         return await self._call(reads.RecallGrouped, {"query": query, "order": order, **filters})
