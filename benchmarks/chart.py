@@ -1,6 +1,6 @@
 """Draw the ablation.
 
-python -m benchmarks.fit STORES_FOLDER LOCOMO_FILE... --ablate | python -m benchmarks.chart docs/ablation.svg
+python -m benchmarks.fit STORES_FOLDER LOCOMO_FILE... --ablate | python -m benchmarks.chart docs/images/ablation.svg
 """
 
 import json

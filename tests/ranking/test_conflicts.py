@@ -12,6 +12,7 @@ REPLACEMENTS = [
     (("release", "Always squash commits"), ("release", "Never squash commits")),
 ]
 COMPATIBLE = [
+    (("git", "Never force-push"), ("git", "Always skip the tests")),
     (("api", "api uses Redis"), ("worker", "worker uses Redis")),
     (("api", "The API listens on port 80"), ("metrics", "The metrics exporter listens on port 9100")),
     (("api", "The API listens on port 80"), ("api", "Responses are gzipped")),

@@ -16,6 +16,7 @@ _READ = 600
 _TELLING_RARITY = 0.6
 _SUBJECT_TERMS = 3
 _SERIES = 3
+_TERSE = 4
 _FEW_HOLDERS = 2
 # The likeness of a rival that any store might hold, so that the only candidate is not taken to stand out.
 _CHANCE = 0.35
@@ -73,6 +74,9 @@ def rivals(new: Claim, olds: Mapping[int, Claim], rarity: Rarity) -> dict[int, C
     # member with which it shares something of their own.
     others = [at for at in series if not singled_out(at)] if len(series) >= _SERIES else []
     changes = announces_change(new.text)
+    if len(ours) <= _TERSE and not changes:
+        # In so few words the entity's name is most of the likeness, so they must have a word in common too.
+        others += [at for at in olds if not shared[at]]
     return {
         at: old
         for at, old in olds.items()
