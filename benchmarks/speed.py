@@ -2,7 +2,7 @@
 
     uv run --group benchmarks python -m benchmarks.speed [--stores DIR]
 
-Every contestant gets each query in turn, so that a busy moment costs them all alike. Needs Linux, for /proc.
+Contestants take turns at short blocks of queries: each runs warm, and a busy spell costs them all alike. Needs Linux.
 """
 
 import argparse
@@ -15,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import uuid
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -30,7 +31,7 @@ from pensyve.ranking.wordlists import STOP_WORDS
 from tests.support.product import Product, Server
 
 ROOT = Path(__file__).parent.parent
-QUERIES, WRITES, STARTS = 300, 150, 9
+QUERIES, BLOCK, WRITES, STARTS = 300, 30, 150, 9
 
 
 def timed(job: Callable[[], object]) -> float:
@@ -99,16 +100,18 @@ def measure(kept: Path, scratch: Path, sizes: list[int], peers: bool) -> dict[st
         for server in servers.values():
             for query in queries[:20]:
                 server.recall_ids(f"warm {query}")
-        for number, query in enumerate(queries):
-            seconds["embedding"].append(timed(partial(embedder.queries, [query])))
-            for size, server in servers.items():
-                # Each call gets other words than the one before it, so that none is served from a cache.
-                prompt = queries[number - QUERIES // 2]
-                seconds[f"recall {size}"].append(timed(partial(server.recall_ids, query)))
-                hook = partial(server.hook, "UserPromptSubmit", f"conversation-{number}", prompt=prompt)
-                seconds[f"hook {size}"].append(timed(hook))
-            if peer and number % 5 == 0:
-                seconds["mem0"].append(peer(query))
+        contestants = {"embedding": lambda query: timed(partial(embedder.queries, [query]))}
+        for size, server in servers.items():
+            contestants[f"recall {size}"] = lambda query, server=server: timed(partial(server.recall_ids, query))
+            contestants[f"hook {size}"] = lambda query, server=server: timed(
+                partial(server.hook, "UserPromptSubmit", str(uuid.uuid4()), prompt=query)
+            )
+        for start in range(0, QUERIES, BLOCK):
+            block = queries[start : start + BLOCK]
+            for name, contestant in contestants.items():
+                seconds[name] += map(contestant, block)
+            if peer:
+                seconds["mem0"] += map(peer, block[::5])
         for text in corpus[sizes[-1] :]:
             for size, server in servers.items():
                 seconds[f"write {size}"].append(

@@ -24,7 +24,7 @@ from pensyve.models.upkeep import FillVectors
 from pensyve.models.usage import LogInjection
 from pensyve.problems import Problems
 from pensyve.redaction.requests import noted, redacted
-from pensyve.workspace.project import Workspace, workspace_at
+from pensyve.workspace.project import Workspace, known_workspace, workspace_at
 
 _CATCH_UP_SECONDS = 2
 
@@ -54,7 +54,9 @@ class Client:
 
     async def at(self, folder: Path) -> Client:
         """The same connection for the project that this folder is in."""
-        workspace = await anyio.to_thread.run_sync(workspace_at, folder, abandon_on_cancel=True)
+        workspace = known_workspace(folder) or await anyio.to_thread.run_sync(
+            workspace_at, folder, abandon_on_cancel=True
+        )
         return replace(self, caller=self.caller.but(checkout=workspace.checkout), workspace=workspace)
 
     async def call(self, request: Request[R]) -> R:

@@ -17,6 +17,7 @@ from pensyve.store import namespaces
 from pensyve.store.protocol import Session
 
 _WORDS_ONLY = "recall goes by words only, and new memories get their vectors later"
+_SHORT_QUERY = 200
 
 
 class Encoder:
@@ -74,6 +75,9 @@ class Encoder:
         return await anyio.to_thread.run_sync(self._embedder.memories, texts, abandon_on_cancel=True)
 
     async def queries(self, texts: Sequence[str]) -> list[Passage]:
+        # A typed prompt takes a few milliseconds, and handing it to a thread would add a third to that.
+        if self._embedder.ready and sum(map(len, texts)) <= _SHORT_QUERY:
+            return self._embedder.queries(texts)
         return await anyio.to_thread.run_sync(self._embedder.queries, texts, abandon_on_cancel=True)
 
     def knows(self, word: str) -> bool:

@@ -15,7 +15,7 @@ Signals = dict[str, NDArray[Any]]
 
 
 class Match:
-    """One part of a query against many memories' passages. A long memory is judged by the passage that suits the part best."""
+    """One part of a query against many memories. A long memory is judged by the passage that suits the part best."""
 
     def __init__(self, part: Part, rarity: Rarity, split: Sequence[list[Packed]]) -> None:
         self.part = part

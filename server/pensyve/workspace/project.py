@@ -31,12 +31,16 @@ _known: dict[Path, tuple[object, Path, Workspace]] = {}
 
 
 def workspace_at(folder: Path) -> Workspace:
-    """Blocks while git runs, which it does again only after the repository has changed."""
-    stamp, git_dir, workspace = _known.get(folder, (None, folder, None))
-    if workspace is None or stamp != _stamp(folder, git_dir, workspace):
-        git_dir, workspace = _look(folder)
-        _known[folder] = _stamp(folder, git_dir, workspace), git_dir, workspace
+    """Blocks while git runs."""
+    git_dir, workspace = _look(folder)
+    _known[folder] = _stamp(folder, git_dir, workspace), git_dir, workspace
     return workspace
+
+
+def known_workspace(folder: Path) -> Workspace | None:
+    """What `workspace_at` last found, unless the repository has changed since."""
+    stamp, git_dir, workspace = _known.get(folder, (None, folder, None))
+    return workspace if workspace and stamp == _stamp(folder, git_dir, workspace) else None
 
 
 def _stamp(folder: Path, git_dir: Path, workspace: Workspace) -> object:

@@ -23,7 +23,7 @@ else:
 
 __all__ = ["connect", "explained", "sqlite"]
 
-_CACHE_KB = 12_000
+_CACHE_KB = 8_000
 
 
 def connect(file: Path, *, wait: float) -> sqlite.Connection:
@@ -31,7 +31,7 @@ def connect(file: Path, *, wait: float) -> sqlite.Connection:
     # Reading a WAL database takes a shared-memory file. Where none can be made, nobody else is writing either.
     frozen = not os.access(file.parent, os.W_OK) and not file.with_name(f"{file.name}-wal").exists()
     uri = f"{file.as_uri()}?{'immutable=1' if frozen else 'mode=rw'}"
-    connection = sqlite.connect(uri, uri=True, timeout=wait, isolation_level=None, cached_statements=256)
+    connection = sqlite.connect(uri, uri=True, timeout=wait, isolation_level=None, check_same_thread=False)
     try:
         connection.row_factory = sqlite.Row
         connection.execute("PRAGMA secure_delete = ON")

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from pensyve.store.filters import Filter
 from pensyve.store.index import Frequencies
 from pensyve.store.protocol import Session
+from pensyve.store.sqlite.ranked import first_passing
 
 if TYPE_CHECKING:
     from pensyve.ranking.vectors import Vectors
@@ -27,8 +28,10 @@ class SqliteIndex:
         """`cache` lives as long as the session's connection."""
         self._session = session
         self._cache = cache
+        self._ranked: dict[str, str] = {}
 
     async def add(self, seq: int, terms: Sequence[str], links: Sequence[str]) -> None:
+        self._ranked.clear()
         row = {"seq": seq, "terms": " ".join(terms), "links": " ".join(links)}
         await self._session.run("INSERT INTO search_rows VALUES (:seq, :terms, :links)", **row)
         await self._session.run("INSERT INTO search_words (rowid, terms, links) VALUES (:seq, :terms, :links)", **row)
@@ -100,12 +103,12 @@ class SqliteIndex:
         return {row["seq"]: row["payload"] for row in rows}
 
     async def _matching(self, expression: str, where: Filter, limit: int) -> list[int]:
-        # By `rank`, FTS5 sorts first, and the filter is tried only on as many as it takes to fill the limit.
-        rows = await self._session.run(
-            "SELECT m.seq FROM search_words CROSS JOIN memories m ON m.seq = search_words.rowid"
-            f" WHERE search_words MATCH :expression AND {where.sql} ORDER BY rank LIMIT :limit",
-            expression=expression,
-            limit=limit,
-            **where.params,
-        )
-        return [row["seq"] for row in rows]
+        # A recall may ask again under another filter, and BM25 is the slow part.
+        if expression not in self._ranked:
+            [row] = await self._session.run(
+                "SELECT json_group_array(rowid) AS seqs FROM (SELECT rowid FROM search_words"
+                " WHERE search_words MATCH :expression ORDER BY bm25(search_words), rowid)",
+                expression=expression,
+            )
+            self._ranked[expression] = row["seqs"]
+        return await first_passing(self._session, self._ranked[expression], where, limit)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from pensyve.store.filters import Filter
 from pensyve.store.protocol import Session
+from pensyve.store.sqlite.ranked import first_passing
 
 _PAGE = 4096
 _WIDENINGS = (4, 48)
@@ -27,16 +28,9 @@ class Keys:
         scanned = simsimd.cdist(asked, self._bits[: self._count], "hamming", dtype="bin8", out_dtype="float32")
         distances, seqs = np.asarray(scanned)[0], self._seqs[: self._count]
         for factor in _WIDENINGS:
-            # CROSS JOIN keeps the list as the outer loop, so the statement stops at the limit, in the list's order.
-            rows = await session.run(
-                "SELECT m.seq FROM json_each(:seqs) near CROSS JOIN memories m ON m.seq = near.value"
-                f" WHERE {where.sql} LIMIT :limit",
-                seqs=_closest(distances, seqs, limit * factor),
-                limit=limit,
-                **where.params,
-            )
-            if len(rows) == limit or limit * factor >= self._count:
-                return [row["seq"] for row in rows]
+            found = await first_passing(session, _closest(distances, seqs, limit * factor), where, limit)
+            if len(found) == limit or limit * factor >= self._count:
+                return found
         return await _nearest_of_few(session, key, where, limit)
 
     def _empty(self, first: int | None) -> None:

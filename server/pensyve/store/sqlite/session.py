@@ -9,14 +9,13 @@ from datetime import UTC, datetime
 from functools import cached_property, lru_cache
 from typing import Any
 
-import aiosqlite
-
 from pensyve.store.protocol import Row
+from pensyve.store.sqlite.connection import Connection
 from pensyve.store.sqlite.index import SqliteIndex
 
 
 class SqliteSession:
-    def __init__(self, connection: aiosqlite.Connection, namespace: str, cache: dict[str, Any]) -> None:
+    def __init__(self, connection: Connection, namespace: str, cache: dict[str, Any]) -> None:
         self.namespace = namespace
         self._connection = connection
         self._cache = cache
@@ -26,7 +25,7 @@ class SqliteSession:
         return SqliteIndex(self, self._cache)
 
     async def run(self, sql: str, /, **params: Any) -> list[Row]:
-        rows = list(await self._connection.execute_fetchall(_statement(sql), self._bound(params)))
+        rows = await self._connection.rows(_statement(sql), self._bound(params))
         names = rows[0].keys() if rows else []
         return [dict(zip(names, row, strict=True)) for row in rows]
 

@@ -12,7 +12,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-import aiosqlite
 import anyio
 
 from pensyve.errors import InvalidInput, StoreBusy, StoreReadOnly, Unavailable
@@ -21,6 +20,7 @@ from pensyve.problems import Problems
 from pensyve.store.migrations import migrations
 from pensyve.store.protocol import Session
 from pensyve.store.sqlite import repair, schema
+from pensyve.store.sqlite.connection import Connection
 from pensyve.store.sqlite.driver import connect, explained
 from pensyve.store.sqlite.session import SqliteSession
 
@@ -38,7 +38,7 @@ class _Link:
 
     def __init__(self) -> None:
         self.lock = anyio.Lock(fast_acquire=True)
-        self.connection: aiosqlite.Connection | None = None
+        self.connection: Connection | None = None
         self.inode = 0
         self.cache: dict[str, Any] = {}
 
@@ -118,9 +118,9 @@ class SqliteStore:
         await self._writer.close()
 
     @asynccontextmanager
-    async def _transaction(self, link: _Link, begin: str) -> AsyncIterator[aiosqlite.Connection]:
+    async def _transaction(self, link: _Link, begin: str) -> AsyncIterator[Connection]:
         async def start() -> None:
-            await (await self._connected(link)).execute_fetchall(begin)
+            await (await self._connected(link)).rows(begin)
 
         async with link.lock:
             try:
@@ -129,7 +129,7 @@ class SqliteStore:
                 with explained(self.file):
                     yield link.connection
                     with anyio.CancelScope(shield=True):
-                        await link.connection.commit()
+                        await link.connection.rows("COMMIT")
             except BaseException:
                 # Also after a cancelled BEGIN, which the connection's thread may still have carried out.
                 with anyio.CancelScope(shield=True):
@@ -158,17 +158,16 @@ class SqliteStore:
                     raise
                 await anyio.sleep(random.uniform(0.001, 0.02))
 
-    async def _connected(self, link: _Link) -> aiosqlite.Connection:
+    async def _connected(self, link: _Link) -> Connection:
         # A file that was deleted or replaced would go on taking writes that nobody can read.
         if link.connection and link.inode == self._inode():
             return link.connection
         await link.close()
         with anyio.CancelScope(shield=True):
             await anyio.to_thread.run_sync(self._prepare)
-            connection = aiosqlite.Connection(partial(connect, self.file, wait=_ATTEMPT), 64)
-            # A program that forgets to close must still be able to exit.
-            connection._thread.daemon = True
-            link.inode, link.connection = self._inode(), await connection
+            connection = Connection(self.file, wait=_ATTEMPT, reads_only=link is self._reader)
+            await connection
+            link.inode, link.connection = self._inode(), connection
         return connection
 
     def _inode(self) -> int:
