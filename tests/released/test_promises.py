@@ -42,8 +42,9 @@ def test_its_store_opens_whole(app, release):
     assert_whole(app, release)
 
 
-def test_its_export_imports_whole(app, release):
-    app.cli("import", release / "export.jsonl")
+def test_its_export_imports_whole(app, release, tmp_path):
+    # An export that git tracks is not trusted, and so would not be restored whole.
+    app.cli("import", shutil.copy(release / "export.jsonl", tmp_path))
     assert_whole(app, release)
 
 
