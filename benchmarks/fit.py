@@ -19,10 +19,10 @@ from benchmarks.fitting import Judged, Weights
 from benchmarks.samples import MODES, Sample, Sampler, Write
 from pensyve.ranking import weights as shipped
 
-AROUND = ["neighbours", "answer", "episode", "substance", "speaker", "date", "when"]
+AROUND = ["neighbours", "answer", "substance", "speaker", "date"]
 RANKING = {
-    "model": ["words", "gist", "focus", "evidence", "phrase", "names", "entity", "rule", *AROUND],
-    "words": ["terms", "evidence", "phrase", "rule", *AROUND],
+    "model": ["words", "gist", "focus", "names", *AROUND],
+    "words": ["terms", "evidence", "phrase", *AROUND],
 }
 STANDING = ["base", "match", "rivals", "long", "brevity", "chore"]
 CALIBRATION = {"model": [*STANDING, "behind", "crowd", "pointed"], "words": STANDING}

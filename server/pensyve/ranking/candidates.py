@@ -36,10 +36,6 @@ class Pool:
         self.turns = np.array([candidate.turn for candidate in candidates], dtype=bool)
 
     @cached_property
-    def entities(self) -> Positions:
-        return _groups([candidate.entity for candidate in self.candidates])
-
-    @cached_property
     def episodes(self) -> Positions:
         return _groups([candidate.episode or candidate.seq for candidate in self.candidates])
 

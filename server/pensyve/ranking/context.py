@@ -1,14 +1,13 @@
-"""Signals from around a memory: its entity, its episode, who said it and when. Boosts, never filters."""
+"""Signals from around a memory: its episode, who said it and when. Boosts, never filters."""
 
 import re
 
 import numpy as np
 
-from pensyve.ranking import cues
 from pensyve.ranking.candidates import Pool
 from pensyve.ranking.matching import Match, Signals, weighted_mean
 from pensyve.ranking.query import Query
-from pensyve.ranking.vectors import QUESTION, RULE, TIME, Floats
+from pensyve.ranking.vectors import QUESTION, Floats
 from pensyve.ranking.wordlists import ROLES
 
 _DAY = 86_400
@@ -17,32 +16,17 @@ _FADES_AFTER, _FADES_BEFORE = 7 * _DAY, 2 * _DAY
 _LATER_NAME = 0.5
 
 
-def lesson(match: Match, pool: Pool, strength: Floats) -> Signals:
-    """What bears on a memory that is shown by itself."""
-    task = not match.part.fragment and not cues.asks(match.part.passage.text)
-    lessons = ~pool.turns
-    usual = strength[lessons].mean() if lessons.any() else 0
-    # The candidate itself counts as a usual member, so that its own match is not weighed twice.
-    above = (strength - usual) * lessons
-    entity = (np.bincount(pool.entities, above)[pool.entities] - above) / np.bincount(pool.entities)[pool.entities]
-    return {"entity": entity, "rule": task * (match.marks & RULE > 0)}
-
-
-def conversation(query: Query, match: Match, pool: Pool, weights: Floats, nearest: Floats, strength: Floats) -> Signals:
+def conversation(query: Query, match: Match, pool: Pool, weights: Floats, nearest: Floats) -> Signals:
     """`nearest` has a row for each of the query's words, whose `weights` are given, and a column for each candidate."""
     before, after = pool.before, pool.after
     around = np.maximum.reduce([nearest[:, at] for at in (before, after, before[before], after[after])])
     asked = np.maximum(nearest[:, before] - nearest, 0) * (match.marks[before] & QUESTION > 0)
-    best = np.full(len(strength), -np.inf)
-    np.maximum.at(best, pool.episodes, strength)
     return {
         "neighbours": weighted_mean(weights, np.maximum(around - nearest, 0)),
         "answer": weighted_mean(weights, asked),
-        "episode": best[pool.episodes] - strength,
         "substance": (np.bincount(pool.episodes)[pool.episodes] > 1) * np.minimum(np.log1p(match.lengths) - 3, 1),
         "speaker": _speakers(query.text, pool),
         "date": _dates(query, pool),
-        "when": cues.asks_when(query.text) * (match.marks & TIME > 0),
     }
 
 

@@ -2,17 +2,6 @@
 
 import re
 
-_MONTHS = "january|february|march|april|june|july|august|september|october|november|december"
-_TELLS_TIME = re.compile(
-    r"\b(?:yesterday|today|tonight|tomorrow|ago|recently|since|(?:last|next|this) (?:night|morning|summer|winter|spring"
-    rf"|fall|autumn)|week(?:end)?s?|months?|years?|(?:mon|tues|wednes|thurs|fri|satur|sun)day|{_MONTHS}|20\d\d)\b",
-    re.IGNORECASE,
-)
-_ASKS_WHEN = re.compile(
-    r"^\W*(?:(?:since )?when (?:did|was|were|is|are|do|does|will|has|have|had)|how long"
-    r"|(?:in |on )?(?:what|which) (?:year|month|week|day|date))\b",
-    re.IGNORECASE,
-)
 _ASKS = re.compile(
     r"\?|\b(?:what|whats|why|how|who|which|where)\b|^(?:is|are|does|did|should|have|has|when|(?:do|can) (?:i|we))\b",
     re.IGNORECASE,
@@ -20,10 +9,6 @@ _ASKS = re.compile(
 _ASKS_HOW = re.compile(
     r"\b(?:how (?:do|to|should|can|are|is|does)|(?:what|which)(?:'?s| is)?(?: the)? (?:command|way|tool)"
     r"|(?:what|which|where) \w+ (?:do|should) (?:i|we))\b",
-    re.IGNORECASE,
-)
-_RULE = re.compile(
-    r"\b(?:must|never|always|don['’]t|do not|should|ha(?:ve|s) to|banned|forbid\w*|not allowed|prefers?|wants?)\b",
     re.IGNORECASE,
 )
 _CHORE = re.compile(
@@ -38,14 +23,6 @@ _FAILURE = re.compile(
 )
 
 
-def tells_time(text: str) -> bool:
-    return bool(_TELLS_TIME.search(text))
-
-
-def asks_when(text: str) -> bool:
-    return bool(_ASKS_WHEN.search(text))
-
-
 def asks(text: str) -> bool:
     """A question, as against a task to carry out."""
     return bool(_ASKS.search(text))
@@ -58,10 +35,6 @@ def asks_how(text: str) -> bool:
 def is_chore(text: str) -> bool:
     """A request to change how code reads rather than what it does. It names files and symbols, and needs no lesson."""
     return bool(_CHORE.search(text)) and not asks(text)
-
-
-def states_rule(text: str) -> bool:
-    return bool(_RULE.search(text))
 
 
 def reports_failure(text: str) -> bool:

@@ -73,18 +73,13 @@ def score(query: Query, pool: Pool, *, around: bool) -> Scored:
 
 def signals(query: Query, match: Match, pool: Pool, mode: Mode, *, around: bool) -> Signals:
     """Everything that the ranker may weigh, for one part."""
-    own = match.signals
-    if mode == "model":
-        weights, nearest, strength = match.word_weights, match.nearest, np.float32(0.5) * own["gist"] + own["words"]
-    else:
-        weights, nearest, strength = match.term_weights, match.held, own["terms"]
-    found = own | context.lesson(match, pool, strength)
-    found |= {
+    weights, nearest = (match.word_weights, match.nearest) if mode == "model" else (match.term_weights, match.held)
+    found = match.signals | {
         "activation": np.array([candidate.activation for candidate in pool.candidates]) - _USUAL_ACTIVATION,
         "dismissed": np.log1p([candidate.dismissals for candidate in pool.candidates]),
         "turn": pool.turns,
     }
-    return found | context.conversation(query, match, pool, weights, nearest, strength) if around else found
+    return found | context.conversation(query, match, pool, weights, nearest) if around else found
 
 
 def standing(

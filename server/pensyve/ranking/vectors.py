@@ -9,13 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pensyve.ranking import cues
 from pensyve.ranking.terms import telling_terms
 
 Floats = NDArray[np.float32]
 
-QUESTION, TIME, RULE = 1, 2, 4
-"""Bits of a passage's `marks`."""
+QUESTION = 1
+"""A bit of a passage's `marks`."""
 
 # Marks, dimensions, words, terms. Then the gist as int8, the words' sign bits and the terms' hashes.
 _HEADER = struct.Struct("<BHHH")
@@ -97,7 +96,7 @@ def _sign_bits(vectors: Floats) -> bytes:
 
 def _packed(passage: Passage) -> bytes:
     text = passage.text
-    marks = QUESTION * ("?" in text) | TIME * cues.tells_time(text) | RULE * cues.states_rule(text)
+    marks = QUESTION * ("?" in text)
     terms = hashed(telling_terms(text)[:_MOST_TERMS])
     gist = b"" if passage.gist is None else quantised(passage.gist).tobytes()
     words = _sign_bits(np.stack(list(passage.words.values()))) if passage.words else b""

@@ -19,11 +19,11 @@ _WORDING = {
     "evidence": "Rare words in common",
     "phrase": "Words in the same order",
     "names": "Names and identifiers",
-    "entity": "Its entity fits",
-    "rule": "A rule for this task",
     "neighbours": "The turns around it",
     "answer": "Answers such a question",
-    "episode": "Its episode",
+    "substance": "Says enough",
+    "speaker": "Who said it",
+    "date": "Its date",
     "activation": "Strength and freshness",
     "dismissed": "Marked not relevant",
     "turn": "A raw turn",
@@ -33,6 +33,8 @@ _WORDING = {
     "behind": "Behind the best",
     "brevity": "A short query",
     "long": "A long query",
+    "crowd": "Many near matches",
+    "pointed": "A clear best match",
     "chore": "A routine request",
 }
 
