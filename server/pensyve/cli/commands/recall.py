@@ -13,7 +13,9 @@ from pensyve.models.reads import Grouped, Recall, Recalled, RecallGrouped
 def command(
     query: Annotated[str, Argument(help="Plain words, an identifier or a pasted error.")],
     entity: Annotated[str | None, Option(help="Only memories about this entity.")] = None,
-    types: Annotated[list[str] | None, Option(help="Only these types, such as semantic,procedural.")] = None,
+    types: Annotated[
+        list[str] | None, Option(metavar="<str>", help="Only these types, such as semantic,procedural.")
+    ] = None,
     limit: Annotated[int | None, Option(help="How many, up to 100; 5 if not given.")] = None,
     min_confidence: Annotated[float | None, Option(help="Only memories at least this confident.")] = None,
     as_of: Annotated[str | None, Option(help="What was true then.")] = None,

@@ -15,7 +15,9 @@ def command(
     event_time: Annotated[str | None, Option(help="When it became true.")] = None,
     scope: Annotated[str | None, Option(help="project, or user: personal, in all projects.")] = None,
     pinned: Annotated[bool | None, Option(help="Show it in every conversation.")] = None,
-    files: Annotated[list[str] | None, Option(help="Code that it describes: path or path::symbol. Repeatable.")] = None,
+    files: Annotated[
+        list[str] | None, Option(metavar="<str>", help="Code that it describes: path or path::symbol. Repeatable.")
+    ] = None,
     trigger: Annotated[str | None, Option(help="A command at which to show it.")] = None,
     as_json: AsJson = False,
 ) -> None:
