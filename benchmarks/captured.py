@@ -19,7 +19,7 @@ from pathlib import Path
 from benchmarks import corpora, quality
 from benchmarks.ordinary_work import turns
 from tests.capture.transcripts import Claude, Codex
-from tests.support.product import Product, Server
+from tests.support.product import Server
 
 TURNS = 2000
 TURNS_PER_CONVERSATION = 20
@@ -70,7 +70,7 @@ def main() -> int:
     after: Scores = defaultdict(list)
     for path in list(map(Path, sys.argv[1:])) or corpora.PROJECTS:
         project = corpora.read(path)
-        with tempfile.TemporaryDirectory() as scratch, Product(scratch).mcp() as server:
+        with tempfile.TemporaryDirectory() as scratch, quality.fresh_server() as server:
             keys = store(server, project["memories"])
             score(server, project, keys, before, "before")
             count = capture(server, project, Path(scratch))

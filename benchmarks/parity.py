@@ -8,22 +8,17 @@ On Postgres the conversations are tenants of one database. Needs initdb on PATH.
 import argparse
 import json
 import statistics
-import tempfile
 from collections import defaultdict
 from pathlib import Path
 
 from benchmarks import corpora, quality
 from tests.support.cluster import OWNER, Cluster
-from tests.support.product import Product
 
 
 def measured(files: list[Path], **variables: str) -> dict[str, float]:
     measures: quality.Measures = defaultdict(list)
     for number, file in enumerate(files):
-        with (
-            tempfile.TemporaryDirectory() as folder,
-            Product(folder, PENSYVE_NAMESPACE=f"conversation {number}", **variables).mcp() as server,
-        ):
+        with quality.fresh_server(PENSYVE_NAMESPACE=f"conversation {number}", **variables) as server:
             quality.locomo(server, corpora.read(file), measures)
     means = {name: round(statistics.fmean(each), 3) for name, each in measures.items()}
     return {"questions": len(measures["recall@10"]), **means}

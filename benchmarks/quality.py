@@ -13,6 +13,7 @@ stale      times that a replaced memory was returned or injected
 
 import argparse
 import json
+import os
 import statistics
 import tempfile
 from collections import defaultdict
@@ -21,14 +22,19 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks import corpora
+from pensyve.embedding import DEFAULT_MODEL
+from pensyve.embedding.model_files import locate
 from tests.support.product import Product, Server
 
 Measures = dict[str, list[float]]
 
 
 @contextmanager
-def fresh_server() -> Iterator[Server]:
-    with tempfile.TemporaryDirectory() as folder, Product(folder, PENSYVE_CAPTURE="off").mcp() as server:
+def fresh_server(**variables: str) -> Iterator[Server]:
+    """On an empty store. The model is fetched first, or the opening queries would go by words alone."""
+    model = os.environ.get("PENSYVE_MODEL") or DEFAULT_MODEL
+    locate(model, download=True, progress=True)
+    with tempfile.TemporaryDirectory() as folder, Product(folder, PENSYVE_MODEL=model, **variables).mcp() as server:
         yield server
 
 
@@ -99,7 +105,7 @@ def main() -> None:
         parser.error("LoCoMo is not shipped here; name one JSON file for each of its conversations")
     measures: Measures = defaultdict(list)
     for path in arguments.files:
-        with fresh_server() as server:
+        with fresh_server(PENSYVE_CAPTURE="off") as server:
             sets[arguments.set](server, corpora.read(path), measures)
     totals = {
         name: sum(each) if name == "stale" else round(statistics.fmean(each), 3) for name, each in measures.items()
