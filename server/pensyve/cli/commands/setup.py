@@ -75,7 +75,7 @@ class _Setup:
         try:
             Embedder(self.settings.model).load(download=True, progress=True)
         except Unavailable as error:
-            _report("note", str(error))  # Recall works by words meanwhile, and the server tries again.
+            _report("note", f"Recall goes by words only for now: {error}")
         else:
             _report("ok", f"The model {self.settings.model} is ready.")
 
