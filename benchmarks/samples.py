@@ -10,10 +10,12 @@ import numpy as np
 
 from benchmarks import corpora, filler
 from pensyve.config import Settings
-from pensyve.memory import LocalMemory, comparing, gathering, indexing, search
-from pensyve.memory.crowd import with_crowd
+from pensyve.memory import LocalMemory
 from pensyve.memory.encoder import Encoder
 from pensyve.memory.operation import Operation
+from pensyve.memory.search import gathering, search
+from pensyve.memory.search.lesson_count import with_crowd
+from pensyve.memory.write import comparing, indexing
 from pensyve.models.caller import Caller
 from pensyve.models.record import Statement
 from pensyve.models.tuning import Tuning

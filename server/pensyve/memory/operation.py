@@ -109,6 +109,6 @@ def handles(request: type[Request[Any]]) -> Callable[[H], H]:
 @cache
 def handlers() -> dict[type[Request[Any]], Handler]:
     """Every operation, from this package's modules."""
-    for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
-        importlib.import_module(f"{__package__}.{module.name}")
+    for module in pkgutil.iter_modules([str(Path(__file__).parent / "operations")]):
+        importlib.import_module(f"{__package__}.operations.{module.name}")
     return _handlers

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from pensyve.memory import gathering
-from pensyve.memory.comparing import MOST_CONFLICTS, Comparison, compare
-from pensyve.memory.crowd import with_crowd
 from pensyve.memory.operation import Operation
+from pensyve.memory.search import gathering
+from pensyve.memory.search.lesson_count import with_crowd
+from pensyve.memory.write.comparing import MOST_CONFLICTS, Comparison, compare
 from pensyve.models.tuning import Tuning
 from pensyve.ranking import gate, scoring
 from pensyve.ranking.weights import BARS

@@ -7,9 +7,9 @@ from datetime import timedelta
 import anyio
 
 from pensyve.extraction import findings
-from pensyve.memory import writing
-from pensyve.memory.episodes import IDLE_LIMIT
 from pensyve.memory.operation import Operation, handles
+from pensyve.memory.operations.episodes import IDLE_LIMIT
+from pensyve.memory.write import writing
 from pensyve.models.fields import Outcome
 from pensyve.models.upkeep import Extract, Extracted
 from pensyve.models.writes import Draft

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from pensyve.errors import NotFound
 from pensyve.memory import lookup
-from pensyve.memory.changes import change
 from pensyve.memory.operation import Operation, handles
+from pensyve.memory.write.changes import change
 from pensyve.models.fields import ID_PREFIX, normalised
 from pensyve.models.trust import Erase, Erased
 from pensyve.store import erasure, memories, tombstones

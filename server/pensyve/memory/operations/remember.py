@@ -6,8 +6,10 @@ import re
 from typing import TypedDict
 
 from pensyve.errors import InvalidInput
-from pensyve.memory import episodes, lookup, repeats, writing
+from pensyve.memory import lookup
 from pensyve.memory.operation import Operation, handles
+from pensyve.memory.operations import episodes
+from pensyve.memory.write import repeats, writing
 from pensyve.models.fields import MemoryType
 from pensyve.models.record import Statement
 from pensyve.models.writes import (

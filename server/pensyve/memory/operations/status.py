@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 
-from pensyve.memory import contradictions, extraction
+from pensyve.memory import contradictions
 from pensyve.memory.operation import Operation, handles
+from pensyve.memory.operations import extraction
 from pensyve.memory.views import view
 from pensyve.models.reads import Brief, Briefing, Stats, Status, StatusReport
 from pensyve.store import entities, episodes, injections, memories

@@ -5,9 +5,10 @@ from __future__ import annotations
 import uuid
 
 from pensyve.errors import NotFound, StateConflict
-from pensyve.memory import lookup, repeats
-from pensyve.memory.changes import change, offered_for
+from pensyve.memory import lookup
 from pensyve.memory.operation import Operation, handles
+from pensyve.memory.write import repeats
+from pensyve.memory.write.changes import change, offered_for
 from pensyve.models.trust import Forget, Forgotten, Restore, Restored
 from pensyve.store import conflicts, memories, tombstones
 from pensyve.store.memories import MemoryRow, prefix_range

@@ -7,9 +7,10 @@ from datetime import timedelta
 from typing import Any
 
 from pensyve.errors import NotFound, StateConflict
-from pensyve.memory import lookup, writing
-from pensyve.memory.changes import change, strengthened
+from pensyve.memory import lookup
 from pensyve.memory.operation import Operation, handles
+from pensyve.memory.write import writing
+from pensyve.memory.write.changes import change, strengthened
 from pensyve.models.fields import Outcome
 from pensyve.models.record import Episode
 from pensyve.models.writes import EndEpisode, EpisodeEnded, EpisodeStarted, StartEpisode

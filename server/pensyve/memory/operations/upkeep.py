@@ -5,8 +5,8 @@ from __future__ import annotations
 from datetime import timedelta
 
 from pensyve.errors import Unavailable
-from pensyve.memory import indexing
 from pensyve.memory.operation import Operation, handlers, handles
+from pensyve.memory.write import indexing
 from pensyve.models.base import Done
 from pensyve.models.trust import Consolidate
 from pensyve.models.upkeep import DailyUpkeep, FillVectors, Progress, RebuildWords

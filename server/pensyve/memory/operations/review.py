@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from pensyve.errors import InvalidInput, NotAllowed, NotFound
-from pensyve.memory import lookup, repeats
-from pensyve.memory.changes import change, offered_for, retire_replaced, supersede
+from pensyve.memory import lookup
 from pensyve.memory.operation import Operation, handles
 from pensyve.memory.views import view
+from pensyve.memory.write import repeats
+from pensyve.memory.write.changes import change, offered_for, retire_replaced, supersede
 from pensyve.models.fields import ID_PREFIX
 from pensyve.models.memory import Memory
 from pensyve.models.transfer import REMOVAL

@@ -6,8 +6,9 @@ from datetime import datetime
 from typing import get_args
 
 from pensyve import retention
-from pensyve.memory import recurrence, writing
 from pensyve.memory.operation import Operation, handles
+from pensyve.memory.operations import recurrence
+from pensyve.memory.write import writing
 from pensyve.models.base import Model
 from pensyve.models.fields import MemoryType, Time
 from pensyve.models.trust import Consolidate, Consolidated

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from pensyve.memory import lookup
-from pensyve.memory.changes import change, strengthened
 from pensyve.memory.operation import Operation, handles
 from pensyve.memory.views import view
+from pensyve.memory.write.changes import change, strengthened
 from pensyve.models.memory import Memory
 from pensyve.models.trust import Feedback, Renew
 

@@ -9,9 +9,11 @@ from typing import Any, Literal
 
 from pensyve import retention
 from pensyve.errors import InvalidInput
-from pensyve.memory import indexing, lookup, repeats, search, views
-from pensyve.memory.changes import offered_for, retire_replaced, supersede
+from pensyve.memory import lookup, views
 from pensyve.memory.operation import Operation
+from pensyve.memory.search import search
+from pensyve.memory.write import indexing, repeats
+from pensyve.memory.write.changes import offered_for, retire_replaced, supersede
 from pensyve.models.caller import Keys
 from pensyve.models.fields import Review
 from pensyve.models.record import Record, Statement

@@ -6,8 +6,8 @@ import re
 from collections.abc import AsyncIterator
 
 from pensyve import retention
-from pensyve.memory import repeats
 from pensyve.memory.operation import Operation
+from pensyve.memory.write import repeats
 from pensyve.models.fields import normalised
 from pensyve.ranking.terms import query_terms, terms
 from pensyve.store import memories

@@ -6,9 +6,10 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TypeVar
 
-from pensyve.memory import indexing, repeats, screening
-from pensyve.memory.changes import change
 from pensyve.memory.operation import Operation, handles
+from pensyve.memory.operations import import_preview
+from pensyve.memory.write import indexing, repeats
+from pensyve.memory.write.changes import change
 from pensyve.models.archive import EpisodeEntry, Load, Loaded, MemoryEntry, Origin, Page, ProjectEntry
 from pensyve.models.caller import LOCAL_USER
 from pensyve.models.transfer import KNOWN
@@ -87,7 +88,7 @@ async def _sifted(session: Session, entries: Sequence[MemoryEntry]) -> tuple[lis
         here = present.get(entry.id)
         if entry.id in new or (here and (entry.withdrawn or not here.withdrawn)):
             skipped[KNOWN] += 1
-        elif reason := await screening.barred(session, keys, entry.wordings, entry.project):
+        elif reason := await import_preview.barred(session, keys, entry.wordings, entry.project):
             skipped[reason] += 1
         elif here or await _has_twin(session, keys, entry):
             skipped[KNOWN] += 1

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from pensyve.memory.changes import change, strengthened, supersede
 from pensyve.memory.operation import Operation
+from pensyve.memory.write.changes import change, strengthened, supersede
 from pensyve.models.anchor import MOST_ANCHORS, Anchor
 from pensyve.models.caller import Keys
 from pensyve.models.fields import normalised

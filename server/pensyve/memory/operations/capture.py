@@ -6,10 +6,11 @@ import hashlib
 import uuid
 from datetime import datetime
 
-from pensyve.memory import episodes, writing
-from pensyve.memory.comparing import compare
 from pensyve.memory.operation import Operation, handles
+from pensyve.memory.operations import episodes
 from pensyve.memory.views import view
+from pensyve.memory.write import writing
+from pensyve.memory.write.comparing import compare
 from pensyve.models.capture import CURE, Capture, Fetch, FindFixes, ListTriggers, Note, Triggers
 from pensyve.models.reads import Recalled
 from pensyve.models.record import Episode

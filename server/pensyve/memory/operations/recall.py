@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from pensyve.memory import contradictions, search
+from pensyve.memory import contradictions
 from pensyve.memory.operation import Operation, handles
+from pensyve.memory.search import search
 from pensyve.memory.views import view
 from pensyve.models.memory import Memory
 from pensyve.models.reads import Group, Grouped, Recall, Recalled, RecallGrouped, Relevant, Search

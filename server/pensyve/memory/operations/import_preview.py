@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pensyve.memory import writing
 from pensyve.memory.operation import Operation, handles
+from pensyve.memory.write import writing
 from pensyve.models.fields import normalised
 from pensyve.models.transfer import ERASED, KNOWN, Candidate, Screen, Screened, Verdict
 from pensyve.redaction.requests import redacted

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pensyve.memory import gathering
 from pensyve.memory.operation import Operation
+from pensyve.memory.search import gathering
 from pensyve.models.fields import normalised
 from pensyve.models.record import Statement
 from pensyve.ranking import conflicts

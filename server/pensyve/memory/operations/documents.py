@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from pensyve.memory import writing
-from pensyve.memory.changes import change
 from pensyve.memory.operation import Operation, handles
+from pensyve.memory.write import writing
+from pensyve.memory.write.changes import change
 from pensyve.models.transfer import RefreshDocument, Refreshed
 from pensyve.store import memories
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from pensyve.errors import InvalidInput
-from pensyve.memory import contradictions, lookup, review
+from pensyve.memory import contradictions, lookup
 from pensyve.memory.operation import Operation, handles
+from pensyve.memory.operations import review
 from pensyve.memory.views import version, view
 from pensyve.models.reads import Inspect, Inspected
 from pensyve.store import audit, entities, memories

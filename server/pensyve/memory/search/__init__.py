@@ -1,0 +1,1 @@
+"""Finding and ordering memories for a text."""
