@@ -62,11 +62,14 @@ class Encoder:
         return self._embedder.ready
 
     async def problem(self, session: Session) -> str | None:
-        """Why vectors cannot be used in this namespace now, or None if they can."""
-        if not await self.ready():
+        await self.ready()
+        return self.problem_with(await namespaces.model(session))
+
+    def problem_with(self, stored: str | None) -> str | None:
+        """Why vectors cannot be used beside those of the `stored` model, or None if they can. Await `ready` first."""
+        if not self._embedder.ready:
             cause = "the embedding model is still downloading" if self._downloading else self._failure
             return f"{_WORDS_ONLY}: {cause}"
-        stored = await namespaces.model(session)
         if stored not in (None, self.name):
             return f"{_WORDS_ONLY}: the store's vectors were made by {stored}, not {self.name}; run `pensyve reindex`"
         return None

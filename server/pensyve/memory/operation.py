@@ -52,6 +52,12 @@ class Operation:
     def read(self) -> AbstractAsyncContextManager[Session]:
         return self.store.read(self.caller.namespace)
 
+    async def model_problem(self) -> str | None:
+        """Why vectors cannot be used now, or None if they can. This loads the model, so hold no session meanwhile."""
+        await self.encoder.ready()
+        async with self.read() as session:
+            return self.encoder.problem_with(await namespaces.model(session))
+
     def visible(self, **narrowing: Any) -> Filter:
         return Filter(self.caller, **narrowing)
 

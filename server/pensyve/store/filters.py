@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -12,6 +13,10 @@ from pensyve.models.caller import Caller
 from pensyve.models.fields import Host, MemoryType, Source, normalised
 
 END_OF_TIME = datetime(9999, 12, 31, tzinfo=UTC)
+
+NOT_WITHDRAWN = "m.forgotten_at IS NULL AND (m.review IS NULL OR m.review <> 'rejected')"
+LIVE = f"{NOT_WITHDRAWN} AND m.superseded_by IS NULL"
+"""The SQL for `Record.live`. An archived memory is live, though recall leaves it out."""
 
 # Any later correction in the chain can end a memory's validity: a backdated one may reach past its own predecessor.
 _NOT_ENDED = """(m.superseded_by IS NULL OR NOT EXISTS (
@@ -29,6 +34,8 @@ _OPTIONAL = {
     "min_confidence": "m.confidence >= :min_confidence",
     "since": "m.event_time >= :since",
     "until": "m.event_time <= :until",
+    "pinned": "m.pinned",
+    "pending": "m.review = 'pending'",
     "lessons": "NOT (m.memory_type = 'episodic' AND m.source IN ('captured', 'imported'))",
     "host": "(m.loaded_by IS NULL OR m.loaded_by NOT IN (:host, 'both'))",
 }
@@ -49,6 +56,8 @@ class Filter:
     until: datetime | None = None
     host: Host | None = None
     """Leave out what this host loads by itself."""
+    pinned: bool = False
+    pending: bool = False
     lessons: bool = False
     """Leave out the raw turns of captured and imported conversations."""
     include_archived: bool = False
@@ -60,12 +69,11 @@ class Filter:
         clauses = [scope_sql(self.caller, "m"), *(sql for name, sql in _OPTIONAL.items() if getattr(self, name))]
         if self.any_state:
             return " AND ".join(clauses)
-        clauses.append("m.forgotten_at IS NULL AND (m.review IS NULL OR m.review <> 'rejected')")
         if self.as_of or self.known_at:
             # Archiving is about reach today, and says nothing of what was true or believed then.
-            clauses += ["m.event_time <= :as_of AND m.recorded_at <= :known_at", _NOT_ENDED]
+            clauses += [NOT_WITHDRAWN, "m.event_time <= :as_of AND m.recorded_at <= :known_at", _NOT_ENDED]
         else:
-            clauses.append("m.superseded_by IS NULL")
+            clauses.append(LIVE)
             if not self.include_archived:
                 clauses.append("m.archived_at IS NULL")
         return " AND ".join(clauses)
@@ -89,3 +97,8 @@ def scope_sql(caller: Caller, table: str) -> str:
 def scope_params(caller: Caller) -> dict[str, Any]:
     keys = {"user_id": caller.user_id, "agent_id": caller.agent_id, "run_id": caller.run_id}
     return keys if caller.all_projects else {"project": caller.project, **keys}
+
+
+def like_escaped(text: str) -> str:
+    """The text as a pattern that matches only itself under `LIKE ... ESCAPE '!'`."""
+    return re.sub(r"[!%_]", r"!\g<0>", text)

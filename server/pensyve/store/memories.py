@@ -67,7 +67,10 @@ async def select(
     limit: int | None = None,
     **params: Any,
 ) -> list[MemoryRow]:
-    """The memories that pass the filter and an SQL condition on `m`. No filter means the whole namespace."""
+    """The memories that pass the filter and an SQL condition on `m`. No filter means the whole namespace.
+
+    This is for the named queries of this package. Other packages call those.
+    """
     scope = where.sql if where else "m.namespace = :namespace"
     rows = await session.run(
         f"SELECT m.* FROM memories m WHERE {scope} AND ({condition}) ORDER BY {order}"
@@ -89,6 +92,46 @@ async def by_seq(session: Session, seqs: Sequence[int]) -> dict[int, MemoryRow]:
 
 async def by_id(session: Session, where: Filter | None, ids: Sequence[str]) -> dict[str, MemoryRow]:
     return {row.id: row for row in await select(session, where, "m.id IN :ids", order="m.id", ids=ids)} if ids else {}
+
+
+async def by_digest(session: Session, where: Filter | None, digests: Sequence[str]) -> list[MemoryRow]:
+    return await select(session, where, "m.digest IN :digests", order="m.digest", digests=digests) if digests else []
+
+
+async def by_id_prefix(session: Session, where: Filter, prefix: str) -> list[MemoryRow]:
+    """At most two, which is enough to tell that the prefix is ambiguous."""
+    return await select(session, where, "m.id BETWEEN :first AND :last", order="m.id", limit=2, **prefix_range(prefix))
+
+
+async def by_snapshot_prefix(session: Session, where: Filter, prefix: str) -> list[MemoryRow]:
+    return await select(session, where, "m.snapshot_id BETWEEN :first AND :last", **prefix_range(prefix))
+
+
+async def superseded_by(session: Session, memory_id: str) -> list[MemoryRow]:
+    return await select(session, None, "m.superseded_by = :id", id=memory_id)
+
+
+async def oldest(session: Session, where: Filter | None, limit: int | None = None, after: int = 0) -> list[MemoryRow]:
+    """In the order that they were stored, from the one that follows the `seq` given."""
+    return await select(session, where, "m.seq > :after" if after else "TRUE", limit=limit, after=after)
+
+
+async def newest(session: Session, where: Filter | None, limit: int, before: int = 2**62) -> list[MemoryRow]:
+    return await select(session, where, "m.seq < :before", order="m.seq DESC", limit=limit, before=before)
+
+
+async def unembedded(session: Session, limit: int) -> list[MemoryRow]:
+    return await select(session, None, "NOT m.embedded", limit=limit)
+
+
+async def count_unembedded(session: Session) -> int:
+    [row] = await session.run("SELECT count(*) AS n FROM memories WHERE namespace = :namespace AND NOT embedded")
+    return int(row["n"])
+
+
+async def embedded_by_seq(session: Session) -> dict[int, bool]:
+    rows = await session.run("SELECT seq, embedded FROM memories WHERE namespace = :namespace")
+    return {row["seq"]: bool(row["embedded"]) for row in rows}
 
 
 async def chain(session: Session, where: Filter | None, memory: MemoryRow) -> list[MemoryRow]:
