@@ -63,19 +63,20 @@ async def test_only_the_owner_grants_and_only_to_a_role_that_exists(cluster, sto
         await serving.migrate([SERVING])
 
 
+@pytest.mark.parametrize("name", ["0000_notes", "0004_notes", "9999_notes"])
 async def test_an_upgrade_protects_and_grants_its_tables_and_older_servers_only_read(
-    cluster, own_database, clients, stores, monkeypatch
+    cluster, own_database, clients, stores, monkeypatch, name
 ):
     older = clients(cluster.url(own_database))
     await older.call(FACT)
     with monkeypatch.context() as newer:
-        notes = Migration("9999_notes", "CREATE TABLE notes (namespace TEXT NOT NULL)")
-        newer.setattr(schema, "MIGRATIONS", [*schema.MIGRATIONS, notes])
+        notes = Migration(name, "CREATE TABLE notes (namespace TEXT NOT NULL)")
+        newer.setattr(schema, "MIGRATIONS", sorted([*schema.MIGRATIONS, notes]))
         newer.setattr(schema, "TABLES", [*schema.TABLES, "notes"])
         serving = stores(cluster.url(own_database))
         with pytest.raises(Unavailable, match="pensyve migrate"):
             await serving.problems()
-        assert await stores(cluster.url(own_database, OWNER)).migrate() == ["9999_notes"]
+        assert await stores(cluster.url(own_database, OWNER)).migrate() == [name]
         for namespace in ("one", "two"):
             async with serving.write(namespace) as session:
                 await session.run("INSERT INTO notes VALUES (:namespace)")

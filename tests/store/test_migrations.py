@@ -1,14 +1,17 @@
 import sqlite3
-from contextlib import closing
+from contextlib import AsyncExitStack, closing
+from itertools import permutations
 
 import pytest
 
-from pensyve.errors import StoreCorrupt
+from pensyve.errors import StoreCorrupt, StoreReadOnly
 from pensyve.store.migrations import Migration, migrations
-from pensyve.store.sqlite import schema
+from pensyve.store.sqlite import SqliteStore, schema
 from pensyve.store.sqlite.driver import sqlite
 
 ALL = migrations("sqlite")
+RELEASED = ("0001", "0002", "0003", "0005", "0006", "0007")
+GAP = Migration("0004_gap", "CREATE TABLE gap (x);\n")
 
 
 def made(file, *stages):
@@ -20,8 +23,13 @@ def made(file, *stages):
 
 def layout(file):
     with closing(sqlite3.connect(file)) as connection:
-        ledger = connection.execute("SELECT name FROM migrations").fetchall()
+        ledger = connection.execute("SELECT name FROM migrations ORDER BY name").fetchall()
         return sorted(connection.execute("SELECT name, sql FROM sqlite_master")), ledger
+
+
+def user_version(file):
+    with closing(sqlite3.connect(file)) as connection:
+        return connection.execute("PRAGMA user_version").fetchone()[0]
 
 
 @pytest.mark.parametrize("start", range(1, len(ALL)))
@@ -30,6 +38,38 @@ def test_an_upgraded_schema_equals_a_fresh_one_and_was_backed_up_first(tmp_path,
     assert layout(upgraded) == layout(made(tmp_path / "fresh.db", ALL))
     [backup] = schema.upgrade_backups(upgraded).iterdir()
     assert layout(backup) == layout(made(tmp_path / "before.db", ALL[:start]))
+
+
+@pytest.mark.parametrize("names", permutations(["0000_first", "0004_gap", "9000_last"]))
+def test_a_migration_may_take_any_number_and_arrive_in_any_order(tmp_path, names):
+    added = [Migration(name, f"CREATE TABLE t{name} (x);\n") for name in names]
+    stages = [sorted(ALL + added[:count]) for count in range(len(added) + 1)]
+    upgraded = made(tmp_path / "old" / "memory.db", *stages)
+    assert layout(upgraded) == layout(made(tmp_path / "fresh.db", stages[-1]))
+    assert {path.name for path in schema.upgrade_backups(upgraded).iterdir()} == {f"before-{name}.db" for name in names}
+
+
+def test_the_first_release_sees_a_file_with_a_filled_gap_as_newer(tmp_path):
+    released = [migration for migration in ALL if migration.name[:4] in RELEASED]
+    file = made(tmp_path / "memory.db", released)
+    assert user_version(file) == 6
+    schema.prepare(file, sorted([*released, GAP]), wait=1)
+    assert user_version(file) == 7
+    schema.prepare(file, released, wait=1)
+    assert user_version(file) == 7
+
+
+@pytest.mark.anyio
+async def test_a_store_with_an_unknown_migration_is_read_and_not_written(tmp_path):
+    made(tmp_path / "memory.db", sorted([*ALL, GAP]))
+    store = SqliteStore(tmp_path)
+    async with AsyncExitStack() as stack:
+        stack.push_async_callback(store.close)
+        async with store.read("default") as session:
+            assert await session.run("SELECT count(*) AS n FROM memories") == [{"n": 0}]
+        with pytest.raises(StoreReadOnly, match="newer"):
+            async with store.write("default"):
+                pass
 
 
 def test_a_migration_that_fails_halfway_leaves_no_trace(tmp_path):

@@ -1,26 +1,5 @@
-"""The schema, as ordered files that only ever add. `NAME.sql` is portable; `NAME.DIALECT.sql` is for one database."""
+"""The schema, as files that only ever add. `NAME.sql` is portable; `NAME.DIALECT.sql` is for one database."""
 
-from __future__ import annotations
+from pensyve.store.migrations.files import LEDGER, Migration, migrations
 
-from pathlib import Path
-from typing import Literal, NamedTuple
-
-Dialect = Literal["sqlite", "postgres"]
-
-LEDGER = "CREATE TABLE IF NOT EXISTS migrations (name TEXT PRIMARY KEY, applied_at TIMESTAMPTZ NOT NULL)"
-
-# A number is never used twice, so that a cached or indexed `seq` cannot come to mean another row.
-_SERIAL = {"sqlite": "INTEGER PRIMARY KEY AUTOINCREMENT", "postgres": "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY"}
-
-
-class Migration(NamedTuple):
-    name: str
-    sql: str
-
-
-def migrations(dialect: Dialect) -> list[Migration]:
-    return [
-        Migration(file.name.split(".")[0], file.read_text(encoding="utf-8").replace("{serial}", _SERIAL[dialect]))
-        for file in sorted(Path(__file__).parent.glob("*.sql"))
-        if file.suffixes in ([".sql"], [f".{dialect}", ".sql"])
-    ]
+__all__ = ["LEDGER", "Migration", "migrations"]

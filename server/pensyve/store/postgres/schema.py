@@ -30,7 +30,7 @@ async def pending(connection: Connection) -> list[str]:
     # Not to_regclass, whose cache can miss a table that was made while this transaction waited for the lock.
     if await _values(connection, "SELECT 1 FROM pg_class WHERE relname = 'migrations' AND pg_table_is_visible(oid)"):
         applied = set(await _values(connection, "SELECT to_jsonb(m) ->> 'name' FROM migrations m"))
-        if MIGRATIONS[0].name not in applied:
+        if applied.isdisjoint(migration.name for migration in MIGRATIONS):
             raise _foreign()
     return [migration.name for migration in MIGRATIONS if migration.name not in applied]
 

@@ -23,35 +23,38 @@ def create_private(file: Path) -> None:
     os.close(os.open(file, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
 
 
-def version(connection: sqlite.Connection) -> int:
-    """How many migrations the file has had."""
-    return int(connection.execute("PRAGMA user_version").fetchone()[0])
-
-
 def prepare(file: Path, migrations: list[Migration], *, wait: float) -> None:
     """Apply what is missing, each migration with its ledger row, after a backup. Any number of processes may."""
     with closing(connect(file, wait=wait)) as connection:
         _refuse_foreign(connection, file)
-        if version(connection) >= len(migrations):
+        if _applied(connection).issuperset(migration.name for migration in migrations):
             return
         connection.execute("PRAGMA page_size = 8192")
         connection.execute("PRAGMA journal_mode = WAL")
         connection.execute("BEGIN IMMEDIATE")
-        applied = version(connection)
-        if 0 < applied < len(migrations):
-            copy(file, upgrade_backups(file) / f"before-{migrations[applied].name}.db", wait=wait)
+        applied = _applied(connection)
+        missing = [migration for migration in migrations if migration.name not in applied]
+        if applied and missing:
+            copy(file, upgrade_backups(file) / f"before-{missing[0].name}.db", wait=wait)
         connection.execute(LEDGER)
-        for migration in migrations[applied:]:
+        for migration in missing:
             for statement in _statements(migration.sql):
                 connection.execute(statement)
             connection.execute("INSERT INTO migrations VALUES (?, ?)", (migration.name, stored(datetime.now(UTC))))
-        set_statistics(connection)
+        _set_statistics(connection)
         connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-        connection.execute(f"PRAGMA user_version = {max(applied, len(migrations))}")
+        # Every release tells that a file is newer than itself by this count.
+        connection.execute(f"PRAGMA user_version = {len(applied) + len(missing)}")
         connection.execute("COMMIT")
 
 
-def set_statistics(connection: sqlite.Connection) -> None:
+def _applied(connection: sqlite.Connection) -> set[str]:
+    if not connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'migrations'").fetchone():
+        return set()
+    return {name for (name,) in connection.execute("SELECT name FROM migrations")}
+
+
+def _set_statistics(connection: sqlite.Connection) -> None:
     """Tell the planner that a namespace is most of its table, and that the next column of an index is selective.
 
     Left to guess, it reads a whole namespace rather than look up a few rows. Fixed figures keep plans the same at
