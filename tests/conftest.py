@@ -1,4 +1,3 @@
-import importlib.util
 import os
 
 import anyio
@@ -19,8 +18,20 @@ hypothesis_settings.register_profile(
 )
 hypothesis_settings.load_profile("seeded")
 
-BACKENDS = ["sqlite", *(name for name in ("postgres", "remote") if importlib.util.find_spec(f"tests.support.{name}"))]
-pytest_plugins = [f"tests.support.{name}" for name in BACKENDS[1:]]
+pytest_plugins = ["tests.support.postgres", "tests.support.remote"]
+
+# Without cached bytecode, each of the hundreds of processes that the tests start would compile all that it imports.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
+BACKENDS = ["sqlite", pytest.param("postgres", marks=pytest.mark.postgres), "remote"]
+MARK_OF_FIXTURE = {"cluster": "postgres", "network": "hosts", "browser": "browser"}
+
+
+def pytest_itemcollected(item):
+    """Mark a test by the fixtures that it uses. One that calls `getfixturevalue` has to carry its own mark."""
+    for fixture, mark in MARK_OF_FIXTURE.items():
+        if fixture in item.fixturenames:
+            item.add_marker(mark)
 
 
 @pytest.fixture(scope="session")

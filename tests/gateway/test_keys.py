@@ -130,7 +130,7 @@ async def test_the_internal_route_believes_the_key_and_not_the_caller(gateway):
         await gateway.remote(bob, user_id="alice", private=True).call(Recall(query="releases"))
 
 
-@pytest.mark.parametrize("store", ["sqlite", "postgres"])
+@pytest.mark.parametrize("store", ["sqlite", pytest.param("postgres", marks=pytest.mark.postgres)])
 async def test_gateways_on_one_store_share_each_keys_limit(store, request, tmp_path, encoder, clock):
     settings = {
         "rate_limit": 6,
