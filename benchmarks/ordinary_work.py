@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pensyve.capture.cleaning import content_words
+from pensyve.text.words import content_words
 
 # A request, and the answers that may follow it.
 EXCHANGES = [

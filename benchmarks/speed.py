@@ -27,7 +27,7 @@ import anyio
 from benchmarks import filler, stores
 from pensyve.embedding import DEFAULT_MODEL, Embedder
 from pensyve.embedding.model_files import locate
-from pensyve.ranking.wordlists import STOP_WORDS
+from pensyve.text.words import STOP_WORDS
 from tests.support.product import Product, Server
 
 ROOT = Path(__file__).parent.parent

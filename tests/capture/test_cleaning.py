@@ -2,9 +2,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pensyve.capture.cleaning import clean, is_substantive
+from pensyve.capture.cleaning import clean
 from pensyve.capture.events import Answer, Context, Prompt, TurnEnd
 from pensyve.capture.notes import NoteTaker
+from pensyve.text.words import is_substantive
 
 SAID = "The billing worker retries three times."
 LESSON = "Staging deploys need the VPN because the registry is private."

@@ -1,7 +1,7 @@
 import pytest
 
 from pensyve.ranking import spelling
-from pensyve.ranking.terms import terms
+from pensyve.text.terms import terms
 
 STORED = dict.fromkeys(terms("Run the migration before you read kubernetes logs; call mark_booted. It is a flake."), 1)
 

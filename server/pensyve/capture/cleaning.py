@@ -3,6 +3,8 @@
 import re
 import string
 
+from pensyve.text.control import storable
+
 _PRIVATE = re.compile(r"<\s*(/?)\s*private\b[^<>]{0,80}>", re.IGNORECASE)
 # Elements that hosts, editors and hooks put into a message, and reasoning that some models write inline.
 _WRAPPER = re.compile(
@@ -26,37 +28,8 @@ _MARKERS = re.compile(
     re.MULTILINE,
 )
 _EDITOR_CONTEXT = re.compile(r"\A\s*# .*?^## My request(?: for \w+)?:", re.DOTALL | re.MULTILINE)
-_CONTROL = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\ufeff]")
 _FENCED = re.compile(r"^ *(```|~~~)[^\n]*\n(.*?)(?:^ *\1 *$|\Z)", re.DOTALL | re.MULTILINE)
-_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{1,2}|\w+(?:['’.-]\w+)*")
-_SENTENCE_END = re.compile(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<=[.!?])[ \t]+|(?<=[。！？])|\n+")
 
-# Words that carry no subject: grammar, courtesies, and the ways of saying "go on" and "done".
-_FILLER = set(
-    re.findall(
-        r"\S+",
-        """a about above again ahead all alright already also am an and any anything are as at awesome back be been
-        before both but by bye can can't carry cheers continue cool correct could did didn't do does doing don't done
-        else excellent fine first for forward from get go going good got great had happy has have hello help here hey
-        hi hm hmm how i i'd i'll i'm i've if in indeed is isn't it it's its just keep know later let let's lets lgtm
-        like look looks lol lot makes me mind more morning much my need never next nice no nope not noted now of oh ok
-        okay on once one or our out perfect please pls problem proceed ready really remember resume retry right said
-        second see sense should so sorry sounds still stop sure thank thanks that that's the them then there these
-        they thing things think this those thx to today too try ty understood up us very wait want was we we'll we're
-        welcome well were what what's when will with work worked working works would wow y yeah yep yes you you're
-        your yup""",
-    )
-)
-
-# Words of any day's work on any project.
-_ROUTINE = set(
-    re.findall(
-        r"\S+",
-        """add added branch broken build change changed changes check code commit committed error errors explain fail
-        failed failing fails file files finish finished fix fixed green issue list make merge open pass passed passes
-        passing pr push pushed ran rerun revert run show start step task test tests undo update updated use""",
-    )
-)
 
 _TOKEN = string.ascii_letters + string.digits + string.punctuation
 _LONGEST_SCAN = 200_000
@@ -79,11 +52,6 @@ def split_private(text: str) -> tuple[str, list[str]]:
         depth, position = max(0, depth - 1) if tag[1] else depth + 1, tag.end()
     (private if depth else public).append(text[position:])
     return "".join(public), private
-
-
-def storable(text: str) -> str:
-    """`text` without terminal escapes, control characters and broken surrogates."""
-    return _CONTROL.sub("", text)
 
 
 def clean(message: str) -> str:
@@ -139,23 +107,6 @@ def _shortened(text: str) -> str:
         return text
     head, tail = text[: _LONGEST_KEPT * 3 // 4], text[-_LONGEST_KEPT // 4 :]
     return f"{head.rstrip(_TOKEN)}\n[…]\n{tail.lstrip(_TOKEN)}"
-
-
-def content_words(text: str) -> list[str]:
-    """The words that say what a text is about, in lower case."""
-    return [word for word in _WORD.findall(text.lower().replace("’", "'")) if word not in _FILLER]
-
-
-def is_substantive(text: str) -> bool:
-    """False for chatter such as "ok, go ahead" or "run the tests", which means nothing in another conversation."""
-    words = set(content_words(text))
-    specific = words - _ROUTINE
-    return len(specific) >= 2 or (len(words) >= 3 and bool(specific))
-
-
-def sentences(text: str) -> list[str]:
-    """The sentences and lines of `text`, each an exact part of it."""
-    return [part.strip() for part in _SENTENCE_END.split(text) if part.strip()]
 
 
 def without(text: str, parts: list[str]) -> str:

@@ -3,8 +3,10 @@
 import re
 from collections import deque
 
-from pensyve.capture.cleaning import content_words, sentences, without
+from pensyve.capture.cleaning import without
 from pensyve.capture.lines import as_blocks, as_object, as_text
+from pensyve.text.splitting import sentences
+from pensyve.text.words import content_words, without_suffix
 
 _INJECTED = re.compile(r"^ *- \[[0-9a-f]{8}, [^\]\n]*\](?:[^:\n]{1,60}: )?(.*)", re.MULTILINE)
 # How an agent introduces something that it was told.
@@ -57,7 +59,7 @@ class Echoes:
 
 def _stems(text: str) -> frozenset[str]:
     words = (word for word in content_words(text) if word not in _ATTRIBUTION)
-    return frozenset(re.sub(r"(?<=\w{2})(?:e?s|ed|ing|e)$", "", word) for word in words)
+    return frozenset(map(without_suffix, words))
 
 
 def _has_number(words: frozenset[str]) -> bool:

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import PurePath
 
-from pensyve.capture.cleaning import storable, without_private
+from pensyve.capture.cleaning import without_private
 from pensyve.capture.events import Edit, Run
 from pensyve.capture.shell import Command, commands, operands
 from pensyve.capture.signatures import Error, error_in, states_error
 from pensyve.models.capture import CURE
+from pensyve.text.control import storable
 
 # These only look, or answer a question with their exit code: running one fixes nothing.
 _LOOKING = set(

@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 
-from pensyve.capture.cleaning import clean, is_substantive, split_private, without
+from pensyve.capture.cleaning import clean, split_private, without
 from pensyve.capture.echoes import Echoes
 from pensyve.capture.events import Answer, Context, Edit, Event, Prompt, Run, TurnEnd, Working
 from pensyve.capture.fixes import Fix, Trail
 from pensyve.capture.statements import statements
 from pensyve.models.capture import Note
+from pensyve.text.words import is_substantive
 
 
 def fix_note(fix: Fix, at: datetime | None = None) -> Note:

@@ -4,11 +4,12 @@ import hashlib
 import re
 from dataclasses import dataclass
 
+from pensyve.text.control import without_controls
+
 _MOST_LINES = 6
 _SCANNED = 40_000
 _WIDEST = 400
 
-_ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)?)|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
 # How compilers, runtimes and Unix tools state an error.
 _STATED = re.compile(
     r"\b(?:[A-Z]\w*)?(?:Error|Exception)(?: \[\w+\])?: \S|^(?:E\s+)?[\w.]+(?:Error|Exception)$|^E {3}\S"
@@ -127,7 +128,7 @@ def _lines(output: str) -> list[str]:
     if len(output) > _SCANNED:
         head, tail = output[: _SCANNED // 2], output[-_SCANNED // 2 :]
         output = head.rpartition("\n")[0] + "\n" + tail.partition("\n")[2]
-    lines = (line.strip(" \t│╷╵")[:_WIDEST] for line in _ESCAPES.sub("", output).splitlines())
+    lines = (line.strip(" \t│╷╵")[:_WIDEST] for line in without_controls(output).splitlines())
     return [line for line in lines if re.search(r"\w", line)]
 
 

@@ -8,7 +8,8 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from pensyve.capture.cleaning import content_words, sentences
+from pensyve.text.splitting import sentences
+from pensyve.text.words import content_words
 
 Kind = Literal["instruction", "correction", "decision"]
 

@@ -8,13 +8,13 @@ from itertools import islice
 from pathlib import Path
 
 from pensyve.capture.claude import ClaudeReader
-from pensyve.capture.cleaning import storable
 from pensyve.capture.codex import CodexReader
 from pensyve.capture.events import Answer, Event, Prompt, TurnEnd
 from pensyve.capture.lines import Json, Line, as_object, as_text, read_lines
 from pensyve.capture.notes import NoteTaker
 from pensyve.models.capture import Note
 from pensyve.models.fields import Host, time_in
+from pensyve.text.control import storable
 
 _CODEX_ENVELOPES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
 _CODEX_BARE_ITEMS = ("message", "function_call", "function_call_output", "reasoning", "local_shell_call")

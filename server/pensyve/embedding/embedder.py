@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from pensyve.embedding.model import Model
 from pensyve.embedding.model_files import locate
-from pensyve.ranking.passages import passages
 from pensyve.ranking.vectors import Passage, Vectors, pack
+from pensyve.text.splitting import passages
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from pensyve.embedding.model_files import ModelFiles
 from pensyve.errors import Unavailable
-from pensyve.ranking.terms import is_stop_word, is_unspaced
 from pensyve.ranking.vectors import Floats, Passage
+from pensyve.text.terms import is_stop_word, is_unspaced
 
 _MOST_TOKENS = 300
 _MOST_WORDS = 64
@@ -69,9 +69,9 @@ class Model:
         if not rows:
             return Passage(text)
         states = self._run(ids + self._frame[1:])
-        telling = [word for word in rows if not is_stop_word(word.replace("'", ""))] or list(rows)
+        content = [word for word in rows if not is_stop_word(word.replace("'", ""))] or list(rows)
         # Of too many words, the short ones, such as the fragments of a hash, say least.
-        kept = telling if len(telling) <= _MOST_WORDS else sorted(telling, key=len, reverse=True)[:_MOST_WORDS]
+        kept = content if len(content) <= _MOST_WORDS else sorted(content, key=len, reverse=True)[:_MOST_WORDS]
         gist = _unit(_unit(states.mean(axis=0)) - _FORM * _unit(states[0]))
         words = {word: states[at[0]] if len(at := rows[word]) == 1 else states[at].sum(axis=0) for word in kept}
         return Passage(text, gist, words)

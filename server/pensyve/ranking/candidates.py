@@ -1,6 +1,6 @@
 """The memories that are being ranked, and how they stand to each other."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple
@@ -56,3 +56,12 @@ class Pool:
 def _groups(keys: list[Hashable]) -> Positions:
     numbers: dict[Hashable, int] = {}
     return np.array([numbers.setdefault(key, len(numbers)) for key in keys], dtype=np.intp)
+
+
+def fuse(rankings: Iterable[tuple[float, Sequence[int]]], k: int) -> list[int]:
+    """Reciprocal rank fusion: everything that the weighted rankings hold, best first."""
+    votes: dict[int, float] = {}
+    for weight, ranking in rankings:
+        for rank, item in enumerate(ranking, 1):
+            votes[item] = votes.get(item, 0.0) + weight / (k + rank)
+    return sorted(votes, key=votes.__getitem__, reverse=True)

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from pensyve.ranking.matching import Match, Signals
-from pensyve.ranking.query import ROUTINE_TERMS, Rarity
+from pensyve.ranking.query import Rarity
 from pensyve.ranking.scoring import weighed
-from pensyve.ranking.terms import query_terms
 from pensyve.ranking.vectors import Floats
+from pensyve.text.terms import ROUTINE_TERMS, query_terms
 
 _READ = 600
-_TELLING_RARITY = 0.6
+_RARE = 0.6
 _SUBJECT_TERMS = 3
 _SERIES = 3
 _TERSE = 4
@@ -68,7 +68,7 @@ def rivals(new: Claim, olds: Mapping[int, Claim], rarity: Rarity) -> dict[int, C
 
     def singled_out(at: int) -> bool:
         own = shared[at].difference(*(shared[other] for other in series if other != at))
-        return any(rarity.holding.get(term, 0) <= _FEW_HOLDERS for term in own)
+        return any(rarity.document_frequency.get(term, 0) <= _FEW_HOLDERS for term in own)
 
     # Many live memories in one mould are a series, such as a limit for each tenant. A newcomer can replace only the
     # member with which it shares something of their own.
@@ -146,5 +146,5 @@ def signals(new: Claim, olds: Sequence[Claim], alike: Floats, rarity: Rarity) ->
 
 
 def _stands_by(was: set[str], now: set[str], old_terms: list[str], rarity: Rarity) -> bool:
-    telling = max(map(rarity, was - ROUTINE_TERMS), default=0) >= _TELLING_RARITY
-    return telling and was.issubset(old_terms) and not now.issubset(old_terms)
+    rare = max(map(rarity, was - ROUTINE_TERMS), default=0) >= _RARE
+    return rare and was.issubset(old_terms) and not now.issubset(old_terms)

@@ -8,8 +8,8 @@ import simsimd
 from numpy.typing import NDArray
 
 from pensyve.ranking.query import Part, Rarity
-from pensyve.ranking.terms import stem
 from pensyve.ranking.vectors import Floats, Packed, hashed, quantised
+from pensyve.text.terms import stem
 
 Signals = dict[str, NDArray[Any]]
 

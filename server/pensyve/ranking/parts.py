@@ -1,13 +1,14 @@
-"""Finding what matters in a long query: the request, and the telling lines of what was pasted with it."""
+"""Finding what matters in a long query: the request, and the key lines of what was pasted with it."""
 
 import re
 from collections import Counter
 from typing import NamedTuple
 
 from pensyve.ranking import cues
-from pensyve.ranking.passages import PASSAGE_LENGTH, passages
-from pensyve.ranking.query import ROUTINE_TERMS, Rarity
-from pensyve.ranking.terms import query_terms
+from pensyve.ranking.query import Rarity
+from pensyve.text.control import without_ansi
+from pensyve.text.splitting import PASSAGE_LENGTH, log_sentences, passages
+from pensyve.text.terms import ROUTINE_TERMS, query_terms
 
 _SHORT = 200
 _LINE_LENGTH = 280
@@ -15,11 +16,9 @@ _LINES_OF_EACH_KIND = 3
 _TOGETHER = 320
 
 _NOISE = re.compile(
-    r"\x1b\[[0-9;]{0,20}[A-Za-z]"
-    r"|\b\d{4}[-/]\d\d[-/]\d\d(?:T|\b)|(?<![\d:])\d\d:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z|[+-]\d\d:?\d\d)?"
+    r"\b\d{4}[-/]\d\d[-/]\d\d(?:T|\b)|(?<![\d:])\d\d:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z|[+-]\d\d:?\d\d)?"
     r"|\b(?:0x)?(?=[a-f]{0,8}\d)[0-9a-f]{8,64}(?:-[0-9a-f]{4,12}){0,4}\b|\b(?:TRACE|DEBUG|INFO|LOG)\b"
 )
-_SENTENCE_END = re.compile(r"(?<=[a-z]{2}[.?!])\s+(?=[A-Za-z])|(?<=[。！？])")
 _NUMBER = re.compile(r"\d+")
 _STACK_FRAME = re.compile(r'\s*(?:at \S|File "|from \S+:\d|#\d+ )')
 _PROSE = re.compile(r"[^\W\d_]+[,.?!:']?\w{0,2}")
@@ -37,15 +36,15 @@ def lines(query: str) -> list[Line]:
     if len(query) <= _SHORT and query.count("\n") < 3:
         return [Line(query, query_terms(query), 1)]
     shapes: dict[str, list[str]] = {}
-    for raw in _NOISE.sub(" ", query).splitlines():
-        for sentence in _SENTENCE_END.split(raw):
+    for raw in _NOISE.sub(" ", without_ansi(query, " ")).splitlines():
+        for sentence in log_sentences(raw):
             for piece in passages(" ".join(sentence.split()), _LINE_LENGTH):
                 shapes.setdefault(_NUMBER.sub("0", piece), []).append(piece)
     found = [Line(same[0], query_terms(same[0]), len(same)) for same in shapes.values()]
     return [line for line in found if line.terms]
 
 
-def telling(query: str, candidates: list[Line], rarity: Rarity) -> list[str]:
+def key_lines(query: str, candidates: list[Line], rarity: Rarity) -> list[str]:
     """The texts to match: the request, the lines that report a failure, and those most like something stored."""
     if len(candidates) < 2:
         return [line.text for line in candidates]
@@ -54,7 +53,7 @@ def telling(query: str, candidates: list[Line], rarity: Rarity) -> list[str]:
         spread.update(dict.fromkeys(line.terms, line.repeats))
 
     def known(line: Line) -> float:
-        stored = [term for term in line.terms if term in rarity.holding and term not in ROUTINE_TERMS]
+        stored = [term for term in line.terms if term in rarity.document_frequency and term not in ROUTINE_TERMS]
         worth = sum(rarity(term) / spread[term] ** 0.5 for term in stored if not term.isdigit())
         return float(worth / (len(line.terms) + 5) ** 0.5 / (2 if _STACK_FRAME.match(line.text) else 1))
 

@@ -7,11 +7,8 @@ from functools import cached_property
 
 from pensyve.ranking import cues
 from pensyve.ranking.dates import Period
-from pensyve.ranking.terms import links, query_terms, stems
 from pensyve.ranking.vectors import Passage
-from pensyve.ranking.wordlists import ROUTINE_WORDS, STOP_WORDS
-
-ROUTINE_TERMS = frozenset(stems([*ROUTINE_WORDS, *STOP_WORDS]))
+from pensyve.text.terms import ROUTINE_TERMS, links, query_terms
 
 # A small store's counts say little, so they are read as if it had this many more memories, on other subjects.
 _UNSEEN = 50
@@ -22,18 +19,18 @@ class Rarity:
     """How many of the store's memories hold each of the query's terms."""
 
     memories: int
-    holding: Mapping[str, int]
+    document_frequency: Mapping[str, int]
 
     def __call__(self, term: str) -> float:
         """Inverse document frequency, scaled to run from near 0 to 1 in a store of any size."""
         size = self.memories + _UNSEEN
-        return math.log((size + 1) / max(self.holding.get(term, 0), 1)) / math.log(size + 1)
+        return math.log((size + 1) / max(self.document_frequency.get(term, 0), 1)) / math.log(size + 1)
 
     def rarest(self, terms: list[str], postings: int) -> list[str]:
         """The rarest terms that some memory holds: at least one, and more while their lists stay within `postings`."""
         chosen: list[str] = []
-        for term in sorted(filter(self.holding.get, terms), key=self.holding.__getitem__):
-            postings -= self.holding[term]
+        for term in sorted(filter(self.document_frequency.get, terms), key=self.document_frequency.__getitem__):
+            postings -= self.document_frequency[term]
             if chosen and postings < 0:
                 break
             chosen.append(term)
@@ -42,7 +39,7 @@ class Rarity:
 
 @dataclass(frozen=True)
 class Part:
-    """What is matched as one: a short query whole, or a telling line of a long one."""
+    """What is matched as one: a short query whole, or a key line of a long one."""
 
     passage: Passage
     fragment: bool

@@ -1,17 +1,19 @@
 """From signals to a score: a linear ranker, then a calibration that turns its output into a probability."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from pensyve.ranking import context, cues
+from pensyve.ranking import cues
 from pensyve.ranking.candidates import Pool
-from pensyve.ranking.matching import Match, Signals
+from pensyve.ranking.matching import Match, Signals, weighted_mean
 from pensyve.ranking.query import Query
-from pensyve.ranking.vectors import Floats
+from pensyve.ranking.vectors import QUESTION, Floats
 from pensyve.ranking.weights import CALIBRATION, RANKING
+from pensyve.text.words import ROLES
 
 Mode = Literal["model", "words"]
 """`words` judges a pair of which the model has not read both sides."""
@@ -25,6 +27,11 @@ _ALSO_RAN = 30
 _MANY_LESSONS = 300
 # Every store is treated as holding one more rival this good, so that a tiny store's best is not taken to stand out.
 _CHANCE = {"model": 8.0, "words": 4.0}
+
+_DAY = 86_400
+# Things are told after they happen, so a period's pull fades more slowly after it than before.
+_FADES_AFTER, _FADES_BEFORE = 7 * _DAY, 2 * _DAY
+_LATER_NAME = 0.5
 
 
 @dataclass(frozen=True)
@@ -79,7 +86,7 @@ def signals(query: Query, match: Match, pool: Pool, mode: Mode, *, around: bool)
         "dismissed": np.log1p([candidate.dismissals for candidate in pool.candidates]),
         "turn": pool.turns,
     }
-    return found | context.conversation(query, match, pool, weights, nearest) if around else found
+    return found | _context(query, match, pool, weights, nearest) if around else found
 
 
 def standing(
@@ -136,3 +143,43 @@ def _rivalry(relevance: np.ndarray, counted: np.ndarray, chance: float) -> tuple
         return np.full_like(relevance, chance), np.zeros_like(relevance)
     others = np.maximum(np.exp(top).sum() - np.exp(np.maximum(relevance, top[0])), 0)
     return np.log(others + np.exp(chance)), np.maximum(top[-1] - relevance, 0)
+
+
+def _context(query: Query, match: Match, pool: Pool, weights: Floats, nearest: Floats) -> Signals:
+    """Signals from around a memory: its episode, who said it and when. They are boosts, never filters.
+
+    `nearest` has a row for each of the query's words, whose `weights` are given, and a column for each candidate.
+    """
+    before, after = pool.before, pool.after
+    around = np.maximum.reduce([nearest[:, at] for at in (before, after, before[before], after[after])])
+    asked = np.maximum(nearest[:, before] - nearest, 0) * (match.marks[before] & QUESTION > 0)
+    return {
+        "neighbours": weighted_mean(weights, np.maximum(around - nearest, 0)),
+        "answer": weighted_mean(weights, asked),
+        "substance": (np.bincount(pool.episodes)[pool.episodes] > 1) * np.minimum(np.log1p(match.lengths) - 3, 1),
+        "speaker": _speakers(query.text, pool),
+        "date": _dates(query, pool),
+    }
+
+
+def _speakers(text: str, pool: Pool) -> Floats:
+    """The first speaker that a query names is usually its subject."""
+    text = text.casefold()
+    named = {}
+    for speaker in {candidate.speaker for candidate in pool.candidates}:
+        name = (speaker or "").casefold()
+        worth_looking = name and name not in ROLES and name in text
+        if worth_looking and (found := re.search(rf"(?<![a-z0-9]){re.escape(name)}(?![a-z0-9])", text)):
+            named[speaker] = found.start()
+    boosts = {speaker: 1.0 if at == min(named.values()) else _LATER_NAME for speaker, at in named.items()}
+    return np.array([boosts.get(candidate.speaker, 0.0) for candidate in pool.candidates], dtype=np.float32)
+
+
+def _dates(query: Query, pool: Pool) -> Floats:
+    pull = np.zeros(len(pool.candidates), dtype=np.float32)
+    for start, end in query.periods:
+        times = np.array([candidate.time.timestamp() for candidate in pool.candidates])
+        distance = np.maximum((start.timestamp() - times) / _FADES_BEFORE, (times - end.timestamp()) / _FADES_AFTER)
+        inside = (times >= start.timestamp()) & (times < end.timestamp())
+        pull = np.maximum(pull, np.where(inside, 1, 0.6 * np.exp(-np.abs(distance))), dtype=np.float32)
+    return pull

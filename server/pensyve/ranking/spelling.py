@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from string import ascii_lowercase
 
-from pensyve.ranking.terms import is_stop_word, stem, stems
+from pensyve.text.terms import is_stop_word, stem, stems
 
 _MOST_SUSPECTS = 3
 _NAME = re.compile(r"\b[A-Za-z_]{4,40}\b(?!['’])")
@@ -17,14 +17,16 @@ Guesses = dict[str, dict[str, str]]
 """For each doubtful word or identifier, the terms that it may have been meant as, with their spellings."""
 
 
-def guesses(text: str, holding: Mapping[str, int], is_word: Callable[[str], bool]) -> Guesses:
+def guesses(text: str, document_frequency: Mapping[str, int], is_word: Callable[[str], bool]) -> Guesses:
     """Only what the store lacks is doubted: a word that the dictionary lacks too, or one part of an identifier."""
     found: Guesses = {}
     for name in dict.fromkeys(_NAME.findall(text)):
-        if len(found) == _MOST_SUSPECTS or stem(name) in holding:
+        if len(found) == _MOST_SUSPECTS or stem(name) in document_frequency:
             continue
         parts = list(_PART.finditer(name))
-        unknown = [part for part in parts if stem(part[0]) not in holding and not is_stop_word(part[0].lower())]
+        unknown = [
+            part for part in parts if stem(part[0]) not in document_frequency and not is_stop_word(part[0].lower())
+        ]
         if len(unknown) != 1:
             continue
         word, head, tail = unknown[0][0], name[: unknown[0].start()], name[unknown[0].end() :]
@@ -42,11 +44,11 @@ def guesses(text: str, holding: Mapping[str, int], is_word: Callable[[str], bool
     return found
 
 
-def mended(text: str, doubtful: Guesses, holding: Mapping[str, int]) -> str:
+def mended(text: str, doubtful: Guesses, document_frequency: Mapping[str, int]) -> str:
     def mend(name: re.Match[str]) -> str:
         spellings = doubtful.get(name[0], {})
-        stored = [term for term in spellings if term in holding]
-        return spellings[max(stored, key=holding.__getitem__)] if stored else name[0]
+        stored = [term for term in spellings if term in document_frequency]
+        return spellings[max(stored, key=document_frequency.__getitem__)] if stored else name[0]
 
     return _NAME.sub(mend, text)
 

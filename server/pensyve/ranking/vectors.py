@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pensyve.ranking.terms import telling_terms
+from pensyve.text.terms import content_terms
 
 Floats = NDArray[np.float32]
 
@@ -29,7 +29,7 @@ class Passage:
     gist: Floats | None = None
     """A unit vector for the whole."""
     words: dict[str, Floats] = field(default_factory=dict)
-    """A vector for each telling word, in its context."""
+    """A vector for each content word, in its context."""
 
     @property
     def key(self) -> bytes | None:
@@ -97,7 +97,7 @@ def _sign_bits(vectors: Floats) -> bytes:
 def _packed(passage: Passage) -> bytes:
     text = passage.text
     marks = QUESTION * ("?" in text)
-    terms = hashed(telling_terms(text)[:_MOST_TERMS])
+    terms = hashed(content_terms(text)[:_MOST_TERMS])
     gist = b"" if passage.gist is None else quantised(passage.gist).tobytes()
     words = _sign_bits(np.stack(list(passage.words.values()))) if passage.words else b""
     return _HEADER.pack(marks, len(gist), len(passage.words), len(terms)) + gist + words + terms.tobytes()

@@ -12,12 +12,12 @@ from typing import Any
 from pensyve.capture.cleaning import without_private
 from pensyve.files import printable
 from pensyve.models.fields import NAME_LIMIT, MemoryType, time_in
+from pensyve.text.control import without_ansi
 from pensyve.transfer import front_matter, markdown
 from pensyve.transfer.markdown import Passage, Section
 
 _ONE_FACT = 2_000
 _HEADING = 100
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 # Some keyboards type a no-break space right after `#`, and Markdown then sees no heading.
 _HARD_SPACE = re.compile(r"^( *(?:#+|[-*+]|\d+\.))\xa0", re.MULTILINE)
 _INSTRUCTIONS = re.compile(r"(?:agents|claude|memory)(?:[._]\w+)?(?:\.md)?", re.IGNORECASE)
@@ -62,7 +62,7 @@ class Document:
 
 
 def read_document(text: str, path: Path) -> Document:
-    fields, body = front_matter.split(_HARD_SPACE.sub(r"\1 ", _COLOUR.sub("", without_private(text))))
+    fields, body = front_matter.split(_HARD_SPACE.sub(r"\1 ", without_ansi(without_private(text))))
     name = printable(path.stem).strip() or "notes"
     document = Document(date=_date(fields, body))
     if _CODEX_GROUP.search(body):

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 import textwrap
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
+
+from pensyve.text.splitting import document_pieces
 
 # Three memories share a prompt's 1,500 characters, so short blocks are packed only this far.
 _PACKED = 500
@@ -92,7 +93,7 @@ def _add_block(passages: list[Passage], node: SyntaxTreeNode, lines: list[str]) 
     header = "\n".join(text.split("\n")[:2]) + "\n" if node.type == "table" else ""
     header = header if len(header) < _PACKED else ""
     size = _LONGEST if is_code or (len(text) <= 2 * _PACKED) else _PACKED
-    passages += [Passage([header + piece], _line(node)) for piece in _pieces(text[len(header) :], size)]
+    passages += [Passage([header + piece], _line(node)) for piece in document_pieces(text[len(header) :], size)]
 
 
 def _add_list(passages: list[Passage], node: SyntaxTreeNode, lines: list[str], whole: bool) -> None:
@@ -106,7 +107,7 @@ def _add_list(passages: list[Passage], node: SyntaxTreeNode, lines: list[str], w
     for item, line in items:
         marker = _MARKER.match(item)
         bare = item[marker.end() :] if marker else item
-        for piece in _pieces(bare if room == 0 else item if steps else f"- {bare}", _LONGEST):
+        for piece in document_pieces(bare if room == 0 else item if steps else f"- {bare}", _LONGEST):
             if current and len(current.text) + len(piece) <= room:
                 current.add(piece, "\n")
                 continue
@@ -131,20 +132,6 @@ def _introduces(passage: Passage) -> bool:
     last = passage.parts[-1]
     is_label = last.startswith("**") and last.endswith("**") and len(last) < 60
     return is_label or last.rstrip("*_").endswith((":", "："))
-
-
-def _pieces(text: str, size: int) -> Iterator[str]:
-    """Cut at the end of a line, else of a sentence, else of a word."""
-    start = 0
-    while len(text) - start > size:
-        window = text[start : start + size]
-        ends = (window.rfind(mark, size // 3) for mark in ("\n", ". ", "。", " "))
-        end = next((place + 1 for place in ends if place > 0), size)
-        if window[:end].strip():
-            yield window[:end].strip("\n ")
-        start += end
-    if text[start:].strip():
-        yield text[start:].strip("\n ")
 
 
 def _source(node: SyntaxTreeNode, lines: list[str]) -> str:

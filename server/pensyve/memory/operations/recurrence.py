@@ -9,10 +9,10 @@ from pensyve import retention
 from pensyve.memory.operation import Operation
 from pensyve.memory.write import repeats
 from pensyve.models.fields import normalised
-from pensyve.ranking.terms import query_terms, terms
 from pensyve.store import memories
 from pensyve.store.filters import Filter
 from pensyve.store.memories import MemoryRow
+from pensyve.text.terms import query_terms, terms
 
 # A search for other wordings costs about as much as a recall, so after a bulk import only the newest turns get one.
 _SEARCHED = 200

@@ -10,15 +10,14 @@ from pensyve import retention
 from pensyve.memory.operation import Operation
 from pensyve.models.tuning import Tuning
 from pensyve.ranking import dates, parts, spelling
-from pensyve.ranking.candidates import Candidate, Pool
-from pensyve.ranking.fusion import fuse
-from pensyve.ranking.passages import passages, titled
+from pensyve.ranking.candidates import Candidate, Pool, fuse
 from pensyve.ranking.query import Part, Query, Rarity
-from pensyve.ranking.terms import links, query_terms
 from pensyve.ranking.vectors import Passage, pack
 from pensyve.store import candidates
 from pensyve.store.filters import Filter
 from pensyve.store.protocol import Row, Session
+from pensyve.text.splitting import passages, titled
+from pensyve.text.terms import links, query_terms
 
 Offers = list[tuple[str, list[int]]]
 """Each arm's name with its memories, best first. An arm appears once for each part of the query."""
@@ -36,17 +35,17 @@ async def read_query(
     """With `subjects_only`, chatter makes no part, and so costs no embedding."""
     lines = parts.lines(text)
     rarity = await _rarity(session, [term for line in lines for term in line.terms])
-    texts = parts.telling(text, lines, rarity)
+    texts = parts.key_lines(text, lines, rarity)
     fragments = len(lines) > 1
     if subjects_only:
         texts = [text for text in texts if Part(Passage(text), fragments).subject]
     # Only what a person typed has typos, and that comes first.
-    if texts and (doubtful := spelling.guesses(texts[0], rarity.holding, op.encoder.knows)):
+    if texts and (doubtful := spelling.guesses(texts[0], rarity.document_frequency, op.encoder.knows)):
         stored = await _rarity(session, [term for terms in doubtful.values() for term in terms])
         if stored.holding:
             texts[0] = spelling.mended(texts[0], doubtful, stored.holding)
             meant = await _rarity(session, query_terms(texts[0]))
-            rarity = Rarity(rarity.memories, {**rarity.holding, **meant.holding})
+            rarity = Rarity(rarity.memories, {**rarity.document_frequency, **meant.holding})
     read = await op.encoder.queries(texts) if with_model and texts else [Passage(text) for text in texts]
     asked = texts[0] if texts else ""
     return Query(asked, [Part(passage, fragments) for passage in read], rarity, dates.periods(asked, op.now))

@@ -13,12 +13,12 @@ from pensyve.models.fields import normalised
 from pensyve.models.record import Statement
 from pensyve.ranking import conflicts
 from pensyve.ranking.matching import Match, Signals
-from pensyve.ranking.passages import passages, titled
 from pensyve.ranking.query import Part, Rarity
 from pensyve.ranking.scoring import Mode
 from pensyve.ranking.vectors import Passage, Vectors, reopened
 from pensyve.ranking.weights import CONFLICT
 from pensyve.store import candidates, memories
+from pensyve.text.splitting import passages, titled
 
 MOST_CONFLICTS = 3
 
@@ -59,7 +59,7 @@ async def suspects(op: Operation, statement: Statement, vectors: Vectors | None)
     where = op.visible(lessons=True)
     async with op.read() as session:
         rarity = Rarity(*await session.index.frequencies(part.terms))
-        rare = [term for term in rarity.rarest(part.terms, _POSTINGS) if rarity.holding[term] <= _POSTINGS]
+        rare = [term for term in rarity.rarest(part.terms, _POSTINGS) if rarity.document_frequency[term] <= _POSTINGS]
         seqs = await session.index.by_terms(rare, where, _DEPTH)
         if key := part.passage.key:
             seqs += await session.index.by_vector(key, where, _DEPTH)

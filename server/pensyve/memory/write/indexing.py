@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 from pensyve.memory.operation import Operation
 from pensyve.models.record import Statement
-from pensyve.ranking.passages import titled
-from pensyve.ranking.terms import links, terms
 from pensyve.ranking.vectors import Vectors
 from pensyve.store import memories, namespaces
 from pensyve.store.memories import MemoryRow
 from pensyve.store.protocol import Session
+from pensyve.text.splitting import titled
+from pensyve.text.terms import links, terms
 
 
 async def encode(op: Operation, statements: Sequence[Statement]) -> list[Vectors]:

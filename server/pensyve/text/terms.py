@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import Stemmer
 
-from pensyve.ranking.wordlists import STOP_WORDS
+from pensyve.text.words import ROUTINE_WORDS, STOP_WORDS
 
 MAX_TERM_LENGTH = 40
 MAX_LINKS = 32
@@ -30,6 +30,8 @@ _CODE_NAME = re.compile(r"[^\W_]_+[^\W_]|[a-z][A-Z]|[^\W\d]\w\.[^\W\d]|[A-Z]-?[0
 _stemmer = Stemmer.Stemmer("english", 0)
 _stemmer_lock = threading.Lock()
 
+ROUTINE_TERMS = frozenset(_stemmer.stemWords([*ROUTINE_WORDS, *STOP_WORDS]))
+
 
 def terms(text: str) -> list[str]:
     """Every term of a text, in order and with repeats. An identifier gives its parts and its whole."""
@@ -39,22 +41,22 @@ def terms(text: str) -> list[str]:
     return found
 
 
-def telling_terms(text: str) -> list[str]:
+def content_terms(text: str) -> list[str]:
     """`terms` without stop words, unless there is nothing else."""
-    telling: list[str] = []
+    content: list[str] = []
     common: list[str] = []
     for chunk, unspaced in _chunks(text):
         if unspaced:
-            telling += [*chunk, *_bigrams(chunk)]
+            content += [*chunk, *_bigrams(chunk)]
             continue
         for term, stop in _expand(chunk):
-            (common if stop else telling).append(term)
-    return telling or common
+            (common if stop else content).append(term)
+    return content or common
 
 
 def query_terms(text: str) -> list[str]:
     """The distinct terms worth searching for. An unspaced script goes by pairs of characters where it can."""
-    found = dict.fromkeys(telling_terms(text))
+    found = dict.fromkeys(content_terms(text))
     if text.isascii():
         return list(found)
     paired = {letter for term in found if len(term) == 2 and is_unspaced(term) for letter in term}

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pensyve.ranking.passages import PASSAGE_LENGTH, passages
-from pensyve.ranking.terms import MAX_TERM_LENGTH, links, query_terms, terms
+from pensyve.text.splitting import PASSAGE_LENGTH, passages
+from pensyve.text.terms import MAX_TERM_LENGTH, links, query_terms, terms
 
 
 @pytest.mark.parametrize(

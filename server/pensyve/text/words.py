@@ -1,4 +1,6 @@
-"""Closed classes of English words."""
+"""Closed classes of English words, and the words of a text that carry its subject."""
+
+import re
 
 
 def _words(text: str) -> frozenset[str]:
@@ -34,5 +36,48 @@ ROUTINE_WORDS = _words("""
 """)
 """The words of steering an agent. A prompt with no others says nothing of any subject."""
 
+
 ROLES = _words("user assistant agent system human tool")
 """Speakers whose name in a query is no reference to them."""
+
+
+# Words that carry no subject: grammar, courtesies, and the ways of saying "go on" and "done".
+_FILLER = _words("""
+    a about above again ahead all alright already also am an and any anything are as at awesome back be been
+    before both but by bye can can't carry cheers continue cool correct could did didn't do does doing don't done
+    else excellent fine first for forward from get go going good got great had happy has have hello help here hey
+    hi hm hmm how i i'd i'll i'm i've if in indeed is isn't it it's its just keep know later let let's lets lgtm
+    like look looks lol lot makes me mind more morning much my need never next nice no nope not noted now of oh ok
+    okay on once one or our out perfect please pls problem proceed ready really remember resume retry right said
+    second see sense should so sorry sounds still stop sure thank thanks that that's the them then there these
+    they thing things think this those thx to today too try ty understood up us very wait want was we we'll we're
+    welcome well were what what's when will with work worked working works would wow y yeah yep yes you you're
+    your yup
+""")
+
+# Words of any day's work on any project.
+_EVERYDAY = _words("""
+    add added branch broken build change changed changes check code commit committed error errors explain fail
+    failed failing fails file files finish finished fix fixed green issue list make merge open pass passed passes
+    passing pr push pushed ran rerun revert run show start step task test tests undo update updated use
+""")
+
+_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{1,2}|\w+(?:['’.-]\w+)*")
+_SUFFIX = re.compile(r"(?<=\w{2})(?:e?s|ed|ing|e)$")
+
+
+def content_words(text: str) -> list[str]:
+    """The words that say what a text is about, in lower case."""
+    return [word for word in _WORD.findall(text.lower().replace("’", "'")) if word not in _FILLER]
+
+
+def is_substantive(text: str) -> bool:
+    """False for chatter such as "ok, go ahead" or "run the tests", which means nothing in another conversation."""
+    words = set(content_words(text))
+    specific = words - _EVERYDAY
+    return len(specific) >= 2 or (len(words) >= 3 and bool(specific))
+
+
+def without_suffix(word: str) -> str:
+    """A lighter stem than an index term's, which keeps "general" apart from "generate"."""
+    return _SUFFIX.sub("", word)

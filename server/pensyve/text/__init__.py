@@ -1,0 +1,1 @@
+"""Plain text: its words, index terms, sentences and control characters. Pure functions, no I/O."""
