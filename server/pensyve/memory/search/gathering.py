@@ -42,10 +42,10 @@ async def read_query(
     # Only what a person typed has typos, and that comes first.
     if texts and (doubtful := spelling.guesses(texts[0], rarity.document_frequency, op.encoder.knows)):
         stored = await _rarity(session, [term for terms in doubtful.values() for term in terms])
-        if stored.holding:
-            texts[0] = spelling.mended(texts[0], doubtful, stored.holding)
+        if stored.document_frequency:
+            texts[0] = spelling.mended(texts[0], doubtful, stored.document_frequency)
             meant = await _rarity(session, query_terms(texts[0]))
-            rarity = Rarity(rarity.memories, {**rarity.document_frequency, **meant.holding})
+            rarity = Rarity(rarity.memories, {**rarity.document_frequency, **meant.document_frequency})
     read = await op.encoder.queries(texts) if with_model and texts else [Passage(text) for text in texts]
     asked = texts[0] if texts else ""
     return Query(asked, [Part(passage, fragments) for passage in read], rarity, dates.periods(asked, op.now))
