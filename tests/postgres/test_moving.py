@@ -4,7 +4,6 @@ import io
 import json
 import subprocess
 
-from pensyve.client.upkeep import fill_vectors
 from pensyve.models.reads import Recall, Status
 from pensyve.models.trust import Approve, Erase, Forget, Restore, VerifyAudit
 from pensyve.models.writes import CreateEntity, EndEpisode, Observe, Remember
@@ -45,7 +44,7 @@ async def test_export_and_import_move_a_store_whole(local, postgres_url, clients
     snapshot, team = await fill(local), clients(postgres_url)
     lines = await exported(local)
     await import_export(team, io.BytesIO("".join(lines).encode()))
-    await fill_vectors(team)
+    await team.backend.fill_vectors(team.caller)
 
     def entries(lines):
         return sorted(json.dumps(json.loads(line), sort_keys=True) for line in lines[1:-1])

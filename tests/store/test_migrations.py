@@ -40,7 +40,7 @@ def test_an_upgraded_schema_equals_a_fresh_one_and_was_backed_up_first(tmp_path,
     assert layout(backup) == layout(made(tmp_path / "before.db", ALL[:start]))
 
 
-@pytest.mark.parametrize("names", permutations(["0000_first", "0004_gap", "9000_last"]))
+@pytest.mark.parametrize("names", list(permutations(["0000_first", "0004_gap", "9000_last"])))
 def test_a_migration_may_take_any_number_and_arrive_in_any_order(tmp_path, names):
     added = [Migration(name, f"CREATE TABLE t{name} (x);\n") for name in names]
     stages = [sorted(ALL + added[:count]) for count in range(len(added) + 1)]
@@ -59,7 +59,6 @@ def test_the_first_release_sees_a_file_with_a_filled_gap_as_newer(tmp_path):
     assert user_version(file) == 7
 
 
-@pytest.mark.anyio
 async def test_a_store_with_an_unknown_migration_is_read_and_not_written(tmp_path):
     made(tmp_path / "memory.db", sorted([*ALL, GAP]))
     store = SqliteStore(tmp_path)

@@ -1,9 +1,12 @@
+import pytest
+
 from pensyve.config import Settings
 from pensyve.memory import LocalMemory
 from pensyve.models.reads import Recall
 from pensyve.models.tuning import Tuning
 from pensyve.models.upkeep import FillVectors, RebuildWords
 from pensyve.models.writes import Draft, Ingest, Remember
+from pensyve.store.sqlite import driver
 
 
 async def nearest(client, query, **more):
@@ -24,8 +27,10 @@ async def test_keys_held_in_memory_follow_what_another_process_does(local, encod
     await other.close()
 
 
-async def test_a_narrow_filter_still_fills_the_limit(local):
-    drafts = [Draft(entity="dogs", content=f"Dog {n} barks.", source="imported") for n in range(40)]
+@pytest.mark.parametrize("loads_extensions", sorted({False, driver.LOADS_EXTENSIONS}))
+async def test_a_narrow_filter_still_fills_the_limit(local, monkeypatch, loads_extensions):
+    monkeypatch.setattr(driver, "LOADS_EXTENSIONS", loads_extensions)
+    drafts = [Draft(entity="dogs", content=f"Dog {n} barks.", source="imported") for n in range(60)]
     await local.call(Ingest(drafts=drafts))
     await local.call(Remember(entity="tax", fact="Returns are due in April."))
     assert await nearest(local, "a barking dog", entity="tax") == ["Returns are due in April."]

@@ -92,7 +92,7 @@ async def gateway(tmp_path, encoder, clock):
         yield running
 
 
-class _KeyedByCaller:
+class _KeyedByCaller(RemoteMemory):
     """A caller's namespace, role and author come only from a key, so each such caller is given one."""
 
     def __init__(self, gateway):
@@ -110,6 +110,9 @@ class _KeyedByCaller:
             self._identities[secret] = Identity(None, caller.namespace, caller.role, caller.author)
             self._backends[secret] = self._gateway.remote(secret).backend
         return await self._backends[secret].call(request, caller)
+
+    async def keep_up(self, caller):
+        pass
 
     async def close(self):
         pass

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
-import shutil
 from collections.abc import AsyncIterator
 from pathlib import Path
 
@@ -19,7 +17,6 @@ from pensyve.models.reads import Status
 from pensyve.models.trust import VerifyAudit
 from pensyve.models.upkeep import CheckIndex
 from pensyve.problems import Problems
-from pensyve.store.sqlite import SqliteStore
 
 _LOW_DISK = 100 * 1024**2
 
@@ -48,8 +45,8 @@ async def examine(folder: Path) -> list[Finding]:
         return [bad("settings", error)]
     findings = [_settings(settings)]
     async with connect(settings, folder) as client:
-        memory = client.backend
-        found = _local(client, memory) if isinstance(memory, LocalMemory) else _gateway(client)
+        memory = client.backend.local
+        found = _local(client, memory) if memory else _gateway(client)
         findings += [finding async for finding in found]
     findings += _hosts(settings.command)
     failures = [bad("recent failure", text, f"{settings.command} doctor --clear") for text in Problems(home).recent()]
@@ -65,22 +62,20 @@ def _settings(settings: Settings) -> Finding:
 
 async def _local(client: Client, memory: LocalMemory) -> AsyncIterator[Finding]:
     command, store = client.settings.command, memory.store
-    if isinstance(store, SqliteStore) and store.file.parent.is_dir():
-        free = shutil.disk_usage(store.file.parent).free
-        if free < _LOW_DISK:
-            yield bad("disk", f"only {free / 1e6:.0f} MB are free", "free some space; writes fail on a full disk")
+    if (free := store.free_bytes()) is not None and free < _LOW_DISK:
+        yield bad("disk", f"only {free / 1e6:.0f} MB are free", "free some space; writes fail on a full disk")
     try:
         if damage := await store.check():
             raise StoreCorrupt("; ".join(damage[:3]))
         warnings = await store.problems()
     except PensyveError as error:
-        damaged = isinstance(error, StoreCorrupt) and isinstance(store, SqliteStore)
-        yield bad("store", str(error).removesuffix("; run `pensyve doctor`"), _recovery(memory) if damaged else None)
+        fix = store.how_to_recover() if isinstance(error, StoreCorrupt) else None
+        yield bad("store", str(error).removesuffix("; run `pensyve doctor`"), fix)
         return
     yield bad("store", "; ".join(warnings)) if warnings else good("store", "intact")
 
     whole = client.acting(checkout=None)
-    faults = await store.check_index() if isinstance(store, SqliteStore) else []
+    faults = await store.check_index()
     index = None if faults else await whole.call(CheckIndex())
     if index is None or index.faults:
         yield bad("index", "; ".join(index.faults if index else faults), f"{command} reindex")
@@ -94,17 +89,6 @@ async def _local(client: Client, memory: LocalMemory) -> AsyncIterator[Finding]:
         yield good("model", memory.encoder.name)
     audit = await whole.call(VerifyAudit())
     yield good("audit log", f"{audit.entries:,} entries") if audit.valid else bad("audit log", audit.problem)
-
-
-def _recovery(memory: LocalMemory) -> str:
-    assert isinstance(memory.store, SqliteStore)
-    file = shlex.quote(printable(memory.store.file))
-    aside = shlex.quote(printable(memory.store.file.with_name("damaged")))
-    keep = f"close the hosts, then: mkdir {aside} && mv {file}* {aside}"
-    backups = [path for path in memory.store.backups() if Path(path).exists()]
-    if backups:
-        return f"{keep} && cp {shlex.quote(backups[-1])} {file}"
-    return f"{keep}   (no backup is known, so an empty store starts; sqlite3's .recover can salvage rows)"
 
 
 async def _gateway(client: Client) -> AsyncIterator[Finding]:

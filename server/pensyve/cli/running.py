@@ -51,6 +51,6 @@ def either(name: str, argument: str | None, option: str | None) -> str | None:
 
 def local_memory(client: Client, command: str) -> LocalMemory:
     """For the commands that work on the store's own files."""
-    if not isinstance(client.backend, LocalMemory):
+    if not client.backend.local:
         raise InvalidInput(f"PENSYVE_URL names a gateway; run `pensyve {command}` on its machine, with its settings")
-    return client.backend
+    return client.backend.local

@@ -7,9 +7,10 @@ from typing import cast
 
 import anyio
 
+from pensyve.client.backend import Backend
 from pensyve.errors import InvalidInput
 from pensyve.models.base import R, Request, nested, replaced
-from pensyve.models.caller import Backend, Caller
+from pensyve.models.caller import Caller
 from pensyve.models.memory import Memory
 from pensyve.models.reads import Inspected
 from pensyve.models.trust import Renew, ReviewItem, ReviewItems

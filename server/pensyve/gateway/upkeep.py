@@ -7,7 +7,6 @@ from typing import Any
 
 import anyio
 
-from pensyve.client.upkeep import keep_up
 from pensyve.errors import Unavailable
 from pensyve.gateway.access import Access, Identity
 from pensyve.gateway.telemetry import logger
@@ -51,6 +50,7 @@ async def tend(access: Access, namespaces: Iterable[str]) -> None:
     """A lease in the store lets only one gateway consolidate a namespace."""
     for namespace in namespaces:
         try:
-            await keep_up(access.client(Identity(None, namespace)))
+            client = access.client(Identity(None, namespace))
+            await client.backend.keep_up(client.caller)
         except Exception as error:
             logger.warning("upkeep failed: %s", summary(error), extra={"fields": {"namespace": namespace}})

@@ -9,11 +9,9 @@ import anyio
 
 from pensyve.capture.backlog import Backlog, Bookmark
 from pensyve.client import Client
-from pensyve.client.upkeep import fill_vectors
 from pensyve.errors import Unavailable
 from pensyve.files import local_path, printable
 from pensyve.hooks.hook import Hook, Reply
-from pensyve.memory import LocalMemory
 
 _TIME_TO_REPLY = 0.5
 _CATCH_UP_SECONDS = 1.5
@@ -68,7 +66,7 @@ async def _finish(client: Client, bookmarks: list[Bookmark]) -> None:
         folder = local_path(bookmark.folder)
         if folder.is_dir() and (there := await client.at(folder)).here.captures:
             await Backlog(there).capture(there, bookmark, embed=False)
-    if isinstance(client.backend, LocalMemory) and not _filling.locked():
+    if not _filling.locked():
         # With no model yet, the server's upkeep fills them once it has one.
         with _filling, suppress(Unavailable):
-            await fill_vectors(client)
+            await client.backend.fill_vectors(client.caller)

@@ -16,7 +16,6 @@ from mcp.server.stdio import stdio_server
 
 from pensyve import hooks
 from pensyve.client import Client, open_client
-from pensyve.client.upkeep import extract, keep_up
 from pensyve.config import Settings, find_home
 from pensyve.errors import PensyveError
 from pensyve.files import local_path
@@ -55,7 +54,7 @@ class Workstation:
         return await hooks.answer(event, self.client_at, self.later)
 
     def on_episode_end(self, client: Client) -> None:
-        self.later(lambda: extract(client))
+        self.later(lambda: client.backend.extract(client.caller))
 
     def connected(self) -> Client:
         # `pensyve config` takes effect at once for what may change while a server runs.
@@ -71,7 +70,7 @@ class Workstation:
         if anyio.current_time() >= self._upkeep_due:
             self._upkeep_due = anyio.current_time() + _UPKEEP_EVERY
             client = self._client
-            self.later(lambda: keep_up(client))
+            self.later(lambda: client.backend.keep_up(client.caller))
         return self._client
 
     def later(self, job: Callable[[], Awaitable[object]]) -> None:

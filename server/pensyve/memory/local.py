@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import cast
 
 from pensyve.config import Settings
-from pensyve.errors import StateConflict
+from pensyve.errors import StateConflict, Unavailable
 from pensyve.memory.encoder import Encoder
 from pensyve.memory.operation import Clock, Operation, handlers
 from pensyve.memory.projects import find_project
 from pensyve.models.base import R, Request, reply_adapter
 from pensyve.models.caller import Caller
+from pensyve.models.upkeep import DailyUpkeep, Extract, FillVectors, Progress
 from pensyve.redaction.requests import noted, redacted
 from pensyve.store import open_store, replies
 from pensyve.store.protocol import Session, Store
@@ -49,6 +52,29 @@ class LocalMemory:
         async with operation.running():
             reply = await handlers()[type(request)](operation, request)
         return noted(cast(R, reply), secrets)
+
+    @property
+    def local(self) -> LocalMemory:
+        return self
+
+    async def fetch_model(self, *, progress: bool = False) -> bool:
+        return await self.encoder.fetch(progress=progress)
+
+    async def fill_vectors(self, caller: Caller, report: Callable[[Progress], None] = lambda _: None) -> None:
+        while (progress := await self.call(FillVectors(), caller)).done:
+            report(progress)
+
+    async def extract(self, caller: Caller) -> None:
+        if self.settings.extractor_model:
+            await self.call(Extract(), caller.but(checkout=None, idempotency_key=None))
+
+    async def keep_up(self, caller: Caller) -> None:
+        # Why vectors cannot be filled is in `status` already, and the other jobs do not need them.
+        with suppress(Unavailable):
+            if await self.fetch_model():
+                await self.fill_vectors(caller)
+        await self.call(DailyUpkeep(), caller)
+        await self.extract(caller)
 
     async def close(self) -> None:
         await self.store.close()

@@ -1,13 +1,13 @@
-"""Who is asking, from where, and the protocol that answers."""
+"""Who is asking, and from where."""
 
 from __future__ import annotations
 
-from typing import Protocol, get_args
+from typing import get_args
 
 from pydantic import Field
 
 from pensyve.errors import NotAllowed
-from pensyve.models.base import Model, R, Request
+from pensyve.models.base import Model
 from pensyve.models.fields import Name, Role, Source, Time
 
 LOCAL_USER = "local"
@@ -70,12 +70,3 @@ class Caller(Keys):
     def require(self, role: Role) -> None:
         if _ROLES.index(self.role) < _ROLES.index(role):
             raise NotAllowed(f"this needs a key with the {role} role, and this key's role is {self.role}")
-
-
-class Backend(Protocol):
-    """A memory, local or remote."""
-
-    async def call(self, request: Request[R], caller: Caller) -> R:
-        """Carry out one operation, whole or not at all."""
-
-    async def close(self) -> None: ...

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import time
 import uuid
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -24,7 +25,7 @@ from pensyve.models.memory import Version
 from pensyve.models.reads import Inspect, Stats, Status, StatusReport
 from pensyve.models.transfer import ListReviewed, RefreshDocument, Screen
 from pensyve.models.trust import Consolidate, Erase, Erased, VerifyAudit
-from pensyve.models.upkeep import CheckIndex, Extract, RebuildWords
+from pensyve.models.upkeep import CheckIndex, Extract, Progress, RebuildWords
 from pensyve.models.usage import LogInjection
 from pensyve.models.writes import AddMessage, Correct, EndEpisode, EpisodeEnded, Ingest, Observe, Remember, Withheld
 from pensyve.problems import Problems
@@ -50,6 +51,8 @@ _BEHIND = "earlier writes are still being sent"
 
 
 class RemoteMemory:
+    local = None
+
     def __init__(self, settings: Settings) -> None:
         self._outbox = Outbox(settings)
         self._link = Link(settings, self._outbox.folder / "slow")
@@ -69,7 +72,16 @@ class RemoteMemory:
             reply = await self._after_queued(request, caller)
         return cast(R, reply)
 
-    async def deliver(self) -> None:
+    async def fetch_model(self, *, progress: bool = False) -> bool:
+        return True
+
+    async def fill_vectors(self, caller: Caller, report: Callable[[Progress], None] = lambda _: None) -> None:
+        """The gateway does this by itself."""
+
+    async def extract(self, caller: Caller) -> None:
+        """The gateway does this by itself."""
+
+    async def keep_up(self, caller: Caller) -> None:
         """Send whatever is queued, if the gateway takes it."""
         with suppress(Unavailable, KeyRefused):
             await self._deliver(math.inf)

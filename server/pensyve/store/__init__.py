@@ -1,20 +1,5 @@
 """Rows and their indexes. Portable SQL is written once, a module for each table, over the seam in `protocol`."""
 
-from __future__ import annotations
+from pensyve.store.opening import open_store
 
-from pensyve.config import Settings
-from pensyve.errors import Unavailable
-from pensyve.store.protocol import Store
-
-
-def open_store(settings: Settings) -> Store:
-    """The store that the settings name. Nothing is touched until it is first used."""
-    if settings.database_url is None:
-        from pensyve.store.sqlite import SqliteStore
-
-        return SqliteStore(settings.path)
-    try:
-        from pensyve.store.postgres import PostgresStore
-    except ModuleNotFoundError as error:
-        raise Unavailable(f"PENSYVE_DATABASE_URL needs {error.name}; install Pensyve's `postgres` extra") from None
-    return PostgresStore(settings.database_url.get_secret_value())
+__all__ = ["open_store"]

@@ -45,6 +45,21 @@ class Store(Protocol):
     async def check(self) -> list[str]:
         """Damage to the rows, found by reading them all. Slow."""
 
+    async def check_index(self) -> list[str]:
+        """Damage to the search index's own structure. Slow."""
+
+    async def repair_index(self) -> list[str] | None:
+        """Put an empty index in a damaged one's place, and return the namespaces to index again. None if undamaged."""
+
+    def how_to_recover(self) -> str | None:
+        """What to do about damaged rows, if the error does not say."""
+
+    def free_bytes(self) -> int | None:
+        """The room left on the store's disk, if this machine can see it."""
+
+    async def migrate(self, grant: Sequence[str] = ()) -> list[str]:
+        """As the database's owner, apply the missing migrations and let these roles serve. Returns their names."""
+
     async def purge(self) -> list[str]:
         """Remove what deleted rows left in files; returns the copies that are out of its reach."""
 

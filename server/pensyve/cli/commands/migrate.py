@@ -6,7 +6,6 @@ from typer import Option
 from pensyve.cli.output import print_json, say
 from pensyve.cli.running import AsJson
 from pensyve.config import Settings
-from pensyve.errors import InvalidInput
 from pensyve.store import open_store
 
 
@@ -28,13 +27,7 @@ def command(
 
 
 async def _migrate(settings: Settings, roles: list[str]) -> list[str]:
-    if settings.database_url is None:
-        raise InvalidInput("set PENSYVE_DATABASE_URL to the Postgres database; a SQLite store upgrades by itself")
-    # First, since it explains a missing `postgres` extra.
     store = open_store(settings)
-    from pensyve.store.postgres import PostgresStore
-
-    assert isinstance(store, PostgresStore)
     try:
         return await store.migrate(roles)
     finally:

@@ -4,10 +4,8 @@ from rich.progress import Progress
 from pensyve.cli.output import print_json, say, warn
 from pensyve.cli.running import AsJson, local_memory, run
 from pensyve.client import Client
-from pensyve.client.upkeep import fill_vectors
-from pensyve.errors import StoreCorrupt, Unavailable
+from pensyve.errors import Unavailable
 from pensyve.models.upkeep import RebuildWords
-from pensyve.store.sqlite import SqliteStore
 
 
 def command(as_json: AsJson = False) -> None:
@@ -22,7 +20,7 @@ def command(as_json: AsJson = False) -> None:
 async def _reindex(client: Client) -> dict[str, int]:
     memory = local_memory(client, "reindex")
     has_model = await client.fetch_model(progress=True)
-    namespaces = await _replace_damaged_index(memory.store) if isinstance(memory.store, SqliteStore) else None
+    namespaces = await memory.store.repair_index()
     if namespaces is None:
         # Rebuilding drops the old vectors, which a mistyped model name must not cost.
         if not has_model:
@@ -36,14 +34,7 @@ async def _reindex(client: Client) -> dict[str, int]:
         if has_model:
             vectors = bar.add_task("Vectors", total=indexed)
             for each in clients:
-                await fill_vectors(each, lambda step: bar.advance(vectors, step.done))
+                await memory.fill_vectors(each.caller, lambda step: bar.advance(vectors, step.done))
     if not has_model:
         warn("the model is not available, so recall goes by words until it is")
     return {"indexed": indexed, "pending_vectors": 0 if has_model else indexed}
-
-
-async def _replace_damaged_index(store: SqliteStore) -> list[str] | None:
-    """The namespaces that lost their index, or None if it was sound."""
-    if damage := await store.check():
-        raise StoreCorrupt(f"the memories themselves are damaged ({damage[0]}); run `pensyve doctor`")
-    return await store.replace_index() if await store.check_index() else None

@@ -90,6 +90,19 @@ class PostgresStore:
                 damage.append(f"{table}: {error}")
         return damage
 
+    async def check_index(self) -> list[str]:
+        """The index is in ordinary tables, which `check` has read."""
+        return []
+
+    async def repair_index(self) -> list[str] | None:
+        return None
+
+    def how_to_recover(self) -> str | None:
+        return None
+
+    def free_bytes(self) -> int | None:
+        return None
+
     async def purge(self) -> list[str]:
         return ["Postgres's own (its write-ahead log, replicas, dumps, and table files until VACUUM FULL)"]
 

@@ -21,7 +21,9 @@ else:
     except ImportError:
         import sqlite3 as sqlite
 
-__all__ = ["connect", "explained", "sqlite"]
+__all__ = ["LOADS_EXTENSIONS", "connect", "explained", "sqlite"]
+
+LOADS_EXTENSIONS = hasattr(sqlite.Connection, "enable_load_extension")
 
 _CACHE_KB = 8_000
 
@@ -38,28 +40,21 @@ def connect(file: Path, *, wait: float) -> sqlite.Connection:
         # Temporary tables would put users' text in files outside the home.
         connection.execute("PRAGMA temp_store = MEMORY")
         connection.execute(f"PRAGMA cache_size = -{_CACHE_KB}")
-        _add_vector_functions(connection)
+        if LOADS_EXTENSIONS:
+            _load_sqlite_vec(connection)
     except sqlite.Error:
         connection.close()
         raise
     return connection
 
 
-def _add_vector_functions(connection: sqlite.Connection) -> None:
-    if not hasattr(connection, "enable_load_extension"):
-        connection.create_function("vec_bit", 1, bytes, deterministic=True)
-        connection.create_function("vec_distance_hamming", 2, _hamming, deterministic=True)
-        return
+def _load_sqlite_vec(connection: sqlite.Connection) -> None:
     # Importing sqlite_vec would import numpy, which a briefing has no use for.
     spec = importlib.util.find_spec("sqlite_vec")
     assert spec and spec.origin
     connection.enable_load_extension(True)
     connection.load_extension(printable(Path(spec.origin).with_name("vec0")))
     connection.enable_load_extension(False)
-
-
-def _hamming(a: bytes, b: bytes) -> int:
-    return (int.from_bytes(a) ^ int.from_bytes(b)).bit_count()
 
 
 @contextmanager

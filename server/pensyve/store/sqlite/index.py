@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 from pensyve.store.filters import Filter
 from pensyve.store.index import Frequencies
 from pensyve.store.protocol import Session
-from pensyve.store.sqlite.ranked import first_passing
 
 if TYPE_CHECKING:
     from pensyve.ranking.vectors import Vectors
@@ -21,6 +20,21 @@ _EVERY_MEMORY = ""
 def match(column: str, terms: Sequence[str]) -> str:
     """The one place where text becomes FTS5 syntax: each term is a quoted string."""
     return f"{column} : (" + " OR ".join('"' + term.replace('"', '""') + '"' for term in terms) + ")"
+
+
+async def first_passing(session: Session, seqs: list[int] | str, where: Filter, limit: int) -> list[int]:
+    """Filter a ranked list in a statement, so that a hidden row never takes a result's place.
+
+    `seqs` may be JSON already. CROSS JOIN keeps it as the outer loop: in its order, and only as far as the limit.
+    """
+    rows = await session.run(
+        "SELECT m.seq FROM json_each(:seqs) ranked CROSS JOIN memories m ON m.seq = ranked.value"
+        f" WHERE {where.sql} LIMIT :limit",
+        seqs=seqs,
+        limit=limit,
+        **where.params,
+    )
+    return [row["seq"] for row in rows]
 
 
 class SqliteIndex:
@@ -93,9 +107,9 @@ class SqliteIndex:
 
     async def by_vector(self, key: bytes, where: Filter, limit: int) -> list[int]:
         # Imported here because it needs numpy, which a briefing has no use for.
-        from pensyve.store.sqlite.keys import Keys
+        from pensyve.store.sqlite.keys import VectorKeys
 
-        keys: Keys = self._cache.setdefault(f"keys {self._session.namespace}", Keys())
+        keys: VectorKeys = self._cache.setdefault(f"keys {self._session.namespace}", VectorKeys())
         return await keys.nearest(self._session, key, where, limit)
 
     async def payloads(self, seqs: Sequence[int]) -> dict[int, bytes]:

@@ -8,13 +8,14 @@ from numpy.typing import NDArray
 
 from pensyve.store.filters import Filter
 from pensyve.store.protocol import Session
-from pensyve.store.sqlite.ranked import first_passing
+from pensyve.store.sqlite import driver
+from pensyve.store.sqlite.index import first_passing
 
 _PAGE = 4096
 _WIDENINGS = (4, 48)
 
 
-class Keys:
+class VectorKeys:
     """Only the filter's statement decides what is returned, so a key whose memory is gone does no harm."""
 
     def __init__(self) -> None:
@@ -31,7 +32,9 @@ class Keys:
             found = await first_passing(session, _closest(distances, seqs, limit * factor), where, limit)
             if len(found) == limit or limit * factor >= self._count:
                 return found
-        return await _nearest_of_few(session, key, where, limit)
+        if driver.LOADS_EXTENSIONS:
+            return await _nearest_of_few(session, key, where, limit)
+        return await first_passing(session, _closest(distances, seqs, self._count), where, limit)
 
     def _empty(self, first: int | None) -> None:
         self._first, self._last, self._count = first, 0, 0

@@ -4,14 +4,61 @@ from __future__ import annotations
 
 import json
 import re
+import time
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
+from pathlib import Path
+from threading import Thread
 from typing import Any
 
+import aiosqlite
+import anyio
+
 from pensyve.store.protocol import Row
-from pensyve.store.sqlite.connection import Connection
+from pensyve.store.sqlite.driver import connect, sqlite
 from pensyve.store.sqlite.index import SqliteIndex
+
+_QUICK_SECONDS = 0.01
+_STEPS_BETWEEN_LOOKS = 2000
+
+
+class Connection:
+    """Serves one statement at a time, on aiosqlite's thread unless it is a quick read."""
+
+    def __init__(self, direct: sqlite.Connection, worker: aiosqlite.Connection, *, reads_only: bool) -> None:
+        self._direct, self.worker, self._reads_only = direct, worker, reads_only
+
+    @classmethod
+    async def open(cls, file: Path, *, wait: float, reads_only: bool) -> Connection:
+        direct = await anyio.to_thread.run_sync(partial(connect, file, wait=wait))
+        # A program that forgets to close must still be able to exit. aiosqlite's thread is a daemon if its maker is.
+        made: list[aiosqlite.Connection] = []
+        maker = Thread(target=lambda: made.append(aiosqlite.Connection(lambda: direct, 64)), daemon=True)
+        maker.start()
+        maker.join()
+        return cls(direct, await made[0], reads_only=reads_only)
+
+    async def rows(self, sql: str, params: Mapping[str, Any] | None = None) -> list[sqlite.Row]:
+        """A read is first tried in place: a recall makes twenty, and waking a thread takes longer than most of them."""
+        if self._reads_only:
+            await anyio.lowlevel.checkpoint()
+            if (rows := self._quickly(sql, params or {})) is not None:
+                return rows
+        return list(await self.worker.execute_fetchall(sql, params))
+
+    def _quickly(self, sql: str, params: Mapping[str, Any]) -> list[sqlite.Row] | None:
+        """None if it would hold up the event loop. Interrupting a read leaves its transaction as it was."""
+        deadline = time.monotonic() + _QUICK_SECONDS
+        self._direct.set_progress_handler(lambda: time.monotonic() > deadline, _STEPS_BETWEEN_LOOKS)
+        try:
+            return self._direct.execute(sql, params).fetchall()
+        except sqlite.DatabaseError:
+            if time.monotonic() > deadline:
+                return None
+            raise
+        finally:
+            self._direct.set_progress_handler(None, 0)
 
 
 class SqliteSession:
@@ -31,7 +78,7 @@ class SqliteSession:
 
     async def run_many(self, sql: str, rows: Sequence[Mapping[str, Any]], /) -> None:
         if rows:
-            cursor = await self._connection.executemany(_statement(sql), [self._bound(row) for row in rows])
+            cursor = await self._connection.worker.executemany(_statement(sql), [self._bound(row) for row in rows])
             await cursor.close()
 
     def _bound(self, params: Mapping[str, Any]) -> dict[str, Any]:

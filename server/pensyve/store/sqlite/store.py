@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 import random
+import shlex
 import shutil
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, closing, suppress
 from functools import partial
 from pathlib import Path
@@ -14,15 +15,14 @@ from typing import Any, TypeVar
 
 import anyio
 
-from pensyve.errors import InvalidInput, StoreBusy, StoreReadOnly, Unavailable
+from pensyve.errors import InvalidInput, StoreBusy, StoreCorrupt, StoreReadOnly, Unavailable
 from pensyve.files import printable, private_folder, write_private
 from pensyve.problems import Problems
 from pensyve.store.migrations import migrations
 from pensyve.store.protocol import Session
 from pensyve.store.sqlite import repair, schema
-from pensyve.store.sqlite.connection import Connection
 from pensyve.store.sqlite.driver import connect, explained
-from pensyve.store.sqlite.session import SqliteSession
+from pensyve.store.sqlite.session import Connection, SqliteSession
 
 T = TypeVar("T")
 
@@ -33,7 +33,7 @@ _ATTEMPT = 0.1
 _NEWER = "a newer Pensyve has upgraded the store, so this one only reads it; upgrade the plugin in this host"
 
 
-class _Link:
+class _Slot:
     """A connection that opens when needed and serves one transaction at a time."""
 
     def __init__(self) -> None:
@@ -46,7 +46,7 @@ class _Link:
         connection, self.connection, self.cache = self.connection, None, {}
         if connection:
             with anyio.CancelScope(shield=True):
-                await connection.close()
+                await connection.worker.close()
 
 
 class SqliteStore:
@@ -54,7 +54,7 @@ class SqliteStore:
         self.file = home / FILE_NAME
         self._backup_list = home / "backups.txt"
         self._migrations = migrations("sqlite")
-        self._reader, self._writer = _Link(), _Link()
+        self._reader, self._writer = _Slot(), _Slot()
 
     @asynccontextmanager
     async def read(self, namespace: str) -> AsyncIterator[Session]:
@@ -84,13 +84,29 @@ class SqliteStore:
     async def check_index(self) -> list[str]:
         return await self._apart(partial(repair.index_damage, self.file, self._migrations, wait=LOCK_WAIT))
 
-    async def replace_index(self) -> list[str]:
-        """Start an empty index; returns the namespaces, which must all be indexed again."""
+    async def repair_index(self) -> list[str] | None:
+        if damage := await self.check():
+            raise StoreCorrupt(f"the memories themselves are damaged ({damage[0]}); run `pensyve doctor`")
+        if not await self.check_index():
+            return None
         async with self.write("") as session:
             rows = await session.run("SELECT namespace FROM namespaces")
         await self._apart(partial(repair.replace_index, self.file, self._migrations, wait=LOCK_WAIT))
         await self.close()
         return [row["namespace"] for row in rows]
+
+    def how_to_recover(self) -> str:
+        file, aside = (shlex.quote(printable(path)) for path in (self.file, self.file.with_name("damaged")))
+        keep = f"close the hosts, then: mkdir {aside} && mv {file}* {aside}"
+        if backups := [path for path in self.backups() if Path(path).exists()]:
+            return f"{keep} && cp {shlex.quote(backups[-1])} {file}"
+        return f"{keep}   (no backup is known, so an empty store starts; sqlite3's .recover can salvage rows)"
+
+    def free_bytes(self) -> int | None:
+        return shutil.disk_usage(self.file.parent).free if self.file.parent.is_dir() else None
+
+    async def migrate(self, grant: Sequence[str] = ()) -> list[str]:
+        raise InvalidInput("set PENSYVE_DATABASE_URL to the Postgres database; a SQLite store upgrades by itself")
 
     async def purge(self) -> list[str]:
         async with self.write("") as session:
@@ -118,27 +134,27 @@ class SqliteStore:
         await self._writer.close()
 
     @asynccontextmanager
-    async def _transaction(self, link: _Link, begin: str) -> AsyncIterator[Connection]:
+    async def _transaction(self, slot: _Slot, begin: str) -> AsyncIterator[Connection]:
         async def start() -> None:
-            await (await self._connected(link)).rows(begin)
+            await (await self._connected(slot)).rows(begin)
 
-        async with link.lock:
+        async with slot.lock:
             try:
                 await self._patiently(start)
-                assert link.connection
+                assert slot.connection
                 with explained(self.file):
-                    yield link.connection
+                    yield slot.connection
                     with anyio.CancelScope(shield=True):
-                        await link.connection.rows("COMMIT")
+                        await slot.connection.rows("COMMIT")
             except BaseException:
                 # Also after a cancelled BEGIN, which the connection's thread may still have carried out.
                 with anyio.CancelScope(shield=True):
                     try:
                         with explained(self.file):
-                            if link.connection:
-                                await link.connection.rollback()
+                            if slot.connection:
+                                await slot.connection.worker.rollback()
                     except Unavailable:
-                        await link.close()
+                        await slot.close()
                 raise
 
     async def _apart(self, job: Callable[[], T]) -> T:
@@ -158,16 +174,15 @@ class SqliteStore:
                     raise
                 await anyio.sleep(random.uniform(0.001, 0.02))
 
-    async def _connected(self, link: _Link) -> Connection:
+    async def _connected(self, slot: _Slot) -> Connection:
         # A file that was deleted or replaced would go on taking writes that nobody can read.
-        if link.connection and link.inode == self._inode():
-            return link.connection
-        await link.close()
+        if slot.connection and slot.inode == self._inode():
+            return slot.connection
+        await slot.close()
         with anyio.CancelScope(shield=True):
             await anyio.to_thread.run_sync(self._prepare)
-            connection = Connection(self.file, wait=_ATTEMPT, reads_only=link is self._reader)
-            await connection
-            link.inode, link.connection = self._inode(), connection
+            connection = await Connection.open(self.file, wait=_ATTEMPT, reads_only=slot is self._reader)
+            slot.inode, slot.connection = self._inode(), connection
         return connection
 
     def _inode(self) -> int:

@@ -1,0 +1,20 @@
+"""Choosing the database. Each is imported only when it is used, since Postgres's driver is an extra."""
+
+from __future__ import annotations
+
+from pensyve.config import Settings
+from pensyve.errors import Unavailable
+from pensyve.store.protocol import Store
+
+
+def open_store(settings: Settings) -> Store:
+    """The store that the settings name. Nothing is touched until it is first used."""
+    if settings.database_url is None:
+        from pensyve.store.sqlite import SqliteStore
+
+        return SqliteStore(settings.path)
+    try:
+        from pensyve.store.postgres import PostgresStore
+    except ModuleNotFoundError as error:
+        raise Unavailable(f"PENSYVE_DATABASE_URL needs {error.name}; install Pensyve's `postgres` extra") from None
+    return PostgresStore(settings.database_url.get_secret_value())
