@@ -53,4 +53,5 @@ def test_nothing_fades_before_the_soonest_time(memory_type, strength):
 def test_only_a_faded_unpinned_episodic_memory_is_archived(memory_type, retained):
     assert not retention.should_archive(memory_type, retained, pinned=True)
     if retention.should_archive(memory_type, retained, pinned=False):
-        assert memory_type == "episodic" and retention.should_forget(retained)
+        assert memory_type == "episodic"
+        assert retention.should_forget(retained)

@@ -61,7 +61,9 @@ async def test_stating_the_fact_again_renews_it_and_the_next_edit_is_seen(here, 
     stored = await here.call(Remember(**FACT, files=["auth.py::issue_token"]))
     edit(file, "sign(", "sign_v2(")
     [item] = (await here.call(ReviewQueue())).items
-    assert (item.reason, item.memory.id, item.memory.code) == ("stale", stored.id, "changed")
+    assert item.reason == "stale"
+    assert item.memory.id == stored.id
+    assert item.memory.code == "changed"
     again = {
         "with files": Remember(**FACT, files=["auth.py::issue_token"]),
         "without files": Remember(**FACT),

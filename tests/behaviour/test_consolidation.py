@@ -143,7 +143,8 @@ async def test_a_year_archives_only_unconfirmed_turns_and_destroys_nothing(memor
     assert archived == 1
     assert (await memory.call(Consolidate())).model_dump() == {"promoted": 0, "decayed": 0, "archived": 0}
     first, last = stability[0], stability[-1]
-    assert first[0] > first[1] > first[2] and last[1] < first[1]
+    assert first[0] > first[1] > first[2]
+    assert last[1] < first[1]
     assert last[3] > first[3], "each confirmation slows the fading"
 
     query = "flaky upload, sharded orders, drain queue, cold cache, disk"
@@ -160,7 +161,8 @@ async def test_each_memory_is_counted_as_decayed_once_and_is_still_recalled(memo
     for _ in range(5):
         decayed.append((await memory.call(Consolidate())).decayed)
         clock.advance(days=365)
-    assert decayed[0] == 0 and sum(decayed) == 1
+    assert decayed[0] == 0
+    assert sum(decayed) == 1
     assert [found.id for found in (await memory.call(Recall(query="sharded orders"))).memories] == [fact.id]
 
 

@@ -75,7 +75,8 @@ async def test_a_captured_statement_and_a_forgets_reason_do_not_keep_the_words(m
 
     reply = await memory.call(Erase(entity="quillon") if by_name else Erase(memory_id=stored.id))
 
-    assert (reply.erased_count, await everything(memory)) == (2, set())
+    assert reply.erased_count == 2
+    assert await everything(memory) == set()
     [kept] = (await memory.call(Inspect(memory_id=other.id))).history
     assert (kept.forgotten, kept.forget_reason) == (True, None)
 

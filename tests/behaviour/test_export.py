@@ -233,7 +233,8 @@ async def test_a_write_key_cannot_import_a_link_to_another_users_memory(memory, 
     lines = [json.loads(line) for line in await exported(other)]
     edited = [json.dumps(line | {link: personal.id} if line["type"] == "memory" else line) + "\n" for line in lines]
     report = await load(memory.acting(user_id="bob", role="write"), edited)
-    assert report.imported == 0 and "another user's" in next(iter(report.reasons))
+    assert report.imported == 0
+    assert "another user's" in next(iter(report.reasons))
 
 
 async def test_an_imported_message_does_not_bring_back_words_that_were_erased_here(memory, other):

@@ -103,7 +103,8 @@ async def test_a_rejected_text_is_blocked_on_every_path_until_restored(memory):
     for writer in (memory, memory.acting(project="another")):
         for write in (Remember(entity="x", fact=variant), Observe(about_entity="x", content=variant)):
             reply = await writer.call(write)
-            assert reply.status == "blocked" and "rejected" in reply.reason
+            assert reply.status == "blocked"
+            assert "rejected" in reply.reason
         drafts = [Draft(entity="x", content=variant, source=source) for source in ("captured", "imported", "extracted")]
         assert {receipt.status for receipt in (await writer.call(Ingest(drafts=drafts))).receipts} == {"blocked"}
     episode = (await memory.call(StartEpisode(participants=["user"]))).episode_id
@@ -121,7 +122,8 @@ async def test_a_rejected_text_is_blocked_on_every_path_until_restored(memory):
 async def test_forgetting_blocks_recapture_but_not_a_deliberate_write(memory):
     forgotten = await memory.call(Forget(memory_id=(await remember(memory, NPM)).id))
     [receipt] = (await memory.call(Ingest(drafts=[Draft(entity="web", content=NPM, source="captured")]))).receipts
-    assert receipt.status == "blocked" and "forgotten" in receipt.reason
+    assert receipt.status == "blocked"
+    assert "forgotten" in receipt.reason
     assert (await remember(memory, NPM)).status == "created"
     await memory.call(Restore(id=forgotten.snapshot_id))
     assert len((await memory.call(Inspect(entity="web"))).memories) == 1
@@ -195,7 +197,8 @@ async def test_a_person_settles_a_conflict(memory, keep, left):
     await memory.call(Settle(newer=new.id, older=old.id, keep=keep))
     for times in ({}, {"as_of": "2030-01-01"}):
         answer = await memory.call(Recall(query="install packages", **times))
-        assert ({found.content for found in answer.memories}, answer.contradictions) == (left, [])
+        assert {found.content for found in answer.memories} == left
+        assert answer.contradictions == []
     with pytest.raises((NotFound, StateConflict)):
         await memory.call(Settle(newer=new.id, older=old.id, keep=keep))
 

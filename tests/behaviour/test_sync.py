@@ -92,10 +92,14 @@ async def test_only_approved_project_memories_leave_and_they_arrive_pending(ann,
 
     assert await ann.sync() == {"written": 1}
     _, head, body = ann.text().split("---\n")
-    assert (yaml.safe_load(head)["trigger"], body.strip()) == ("curl", PORT)
+    assert yaml.safe_load(head)["trigger"] == "curl"
+    assert body.strip() == PORT
     assert await bob.pull(ann) == {"arrived": 1}
     [arrived] = (await bob.client.call(Inspect(entity="api"))).memories
-    assert (arrived.id, arrived.review, arrived.source, arrived.pinned) == (memory_id, "pending", "imported", True)
+    assert arrived.id == memory_id
+    assert arrived.review == "pending"
+    assert arrived.source == "imported"
+    assert arrived.pinned is True
     await bob.review(Approve)
     assert await bob.sync() == await ann.sync() == {}
 
@@ -190,7 +194,8 @@ async def test_a_hand_edit_is_offered_once_as_a_correction(ann, bob, shared):
     await ann.review(Approve)
     await bob.review(Reject)
     assert await ann.sync() == await bob.sync() == {}
-    assert (await ann.live(), await bob.live()) == ({NEW_PORT: "approved"}, {PORT: "approved"})
+    assert await ann.live() == {NEW_PORT: "approved"}
+    assert await bob.live() == {PORT: "approved"}
 
 
 async def test_a_pin_travels_for_review(ann, bob, shared):

@@ -96,7 +96,8 @@ async def test_settling_a_conflict_with_a_date_leaves_no_time_without_a_fact(mem
     clock.advance(days=1)
     settled = await memory.call(pnpm.but(supersedes=npm.id, event_time=datetime(2026, 3, 1, tzinfo=UTC)))
 
-    assert (settled.event_time.month, settled.pinned) == (3, True)
+    assert settled.event_time.month == 3
+    assert settled.pinned is True
     assert await recalled(memory, as_of="2026-02-01") == [npm.content]
     for times in ({"as_of": "2026-04-01"}, {"as_of": "2026-06-01"}, {}):
         assert await recalled(memory, **times) == [pnpm.fact]

@@ -21,7 +21,10 @@ async def test_text_is_stored_as_given(memory, text):
 async def test_a_repeat_in_other_case_or_spacing_is_one_memory(memory):
     first = await memory.call(Remember(entity="API", fact="The API listens on port 80"))
     again = await memory.call(Remember(entity=" api ", fact="the api  listens on\nPORT 80 ", confidence=0.9))
-    assert (first.status, again.status, again.id, again.confidence) == ("created", "reinforced", first.id, 0.9)
+    assert first.status == "created"
+    assert again.status == "reinforced"
+    assert again.id == first.id
+    assert again.confidence == 0.9
     assert await total(memory) == 1
 
 
@@ -64,7 +67,8 @@ async def test_a_write_sent_twice_with_one_key_happens_once(memory):
     assert await keyed.call(Remember(entity="db", fact="Backups run at noon")) == first
     with pytest.raises(StateConflict, match="different request"):
         await keyed.call(Remember(entity="db", fact="Something else"))
-    assert (first.status, await total(memory)) == ("created", 1)
+    assert first.status == "created"
+    assert await total(memory) == 1
 
 
 async def test_reading_a_file_again_neither_adds_nor_revives(memory):
@@ -96,4 +100,5 @@ async def test_pages_of_an_entity_hold_each_memory_once(memory):
     for _ in range(3):
         page = await memory.call(Inspect(entity="N", limit=3, cursor=cursor))
         seen, cursor = seen + [found.id for found in page.memories], page.next_cursor
-    assert (seen, cursor) == (ids[::-1], None)
+    assert seen == ids[::-1]
+    assert cursor is None

@@ -126,7 +126,8 @@ def test_a_slow_codex_command_ends_in_a_later_poll(tmp_path):
     )
     writer.call("write_stdin", {"session_id": 7}, f"Wall time: 1 seconds\nProcess exited with code 1\nOutput:\n{ERROR}")
     [(kind, text)] = notes(writer.run("uv sync").run("pytest"))
-    assert (kind, ERROR in text) == ("fix", True)
+    assert kind == "fix"
+    assert ERROR in text
 
 
 @pytest.mark.parametrize("content", ["", "# Notes\n", '{"type": "entity", "name": "api"}\n', "[1]\n"])

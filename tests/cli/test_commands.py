@@ -42,7 +42,9 @@ def test_stored_text_is_neither_markup_nor_escape_codes_in_a_table(product):
 )
 def test_an_error_is_one_line_that_names_the_cause(product, arguments, named):
     done = product.run(*arguments)
-    assert (done.returncode > 0, done.stdout, len(done.stderr.splitlines())) == (True, "", 1)
+    assert done.returncode > 0
+    assert done.stdout == ""
+    assert len(done.stderr.splitlines()) == 1
     assert named.lower() in done.stderr.lower()
 
 

@@ -97,7 +97,8 @@ def test_an_injected_memory_shows_its_source_date_review_and_code(product):
         [line] = [line for line in server.injected("SessionStart").splitlines() if fact in line]
         [item] = product.cli("review")["items"]
     assert all(label in line for label in (stored["id"][:8], "2026-03-14", "agent", "unreviewed", "changed"))
-    assert (item["reason"], item["memory"]["code"]) == ("pending", "changed")
+    assert item["reason"] == "pending"
+    assert item["memory"]["code"] == "changed"
 
 
 def test_approval_needs_a_terminal_and_a_reject_can_be_undone(product):
@@ -113,7 +114,8 @@ def test_approval_needs_a_terminal_and_a_reject_can_be_undone(product):
     with closing(connect(product.home / "memory.db", wait=5)) as connection:
         connection.execute("DELETE FROM audit WHERE action = 'reject'")
     done = product.run("audit", "--verify")
-    assert done.returncode == 1 and "removed" in done.stdout
+    assert done.returncode == 1
+    assert "removed" in done.stdout
 
 
 def test_review_takes_one_key_for_each_memory(product):
@@ -135,8 +137,10 @@ def test_review_takes_one_key_for_each_memory(product):
         keys = [("quit", "a"), ("quit", "e"), ("New text", "Use spaces\n"), *(("quit", key) for key in "rnt")]
         status, screen = at_terminal(product, "review", answers=keys)
 
-        assert status == 0 and "That was all" in screen
-        assert "[b]main" in screen and "\x1b[2J" not in screen
+        assert status == 0
+        assert "That was all" in screen
+        assert "[b]main" in screen
+        assert "\x1b[2J" not in screen
         assert "needs_review" not in server.call("inspect")
         left = server.call("inspect", memory_type="semantic")["memories"]
     assert {(memory["entity"], memory["content"][:10], memory.get("review")) for memory in left} == {

@@ -22,7 +22,9 @@ async def test_health_recovers_with_the_gateway_and_the_failure_stays_listed(gat
     gateway.trouble = None
     status = await client.call(Status())
     [problem] = status.problems
-    assert status.health == "ok" and problem.startswith("earlier: a write failed") and "502" in problem
+    assert status.health == "ok"
+    assert problem.startswith("earlier: a write failed")
+    assert "502" in problem
 
 
 def test_processes_that_start_at_once_agree_on_who_the_user_is(monkeypatch):

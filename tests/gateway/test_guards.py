@@ -62,7 +62,8 @@ async def test_a_chunked_body_is_refused_at_the_limit(gateway, path):
             yield b" " * 100_000
 
     response = await gateway.http().post(path, content=chunks(), headers={"Content-Type": "application/json"})
-    assert response.status_code == 413 and "1 MB" in response.json()["error"]
+    assert response.status_code == 413
+    assert "1 MB" in response.json()["error"]
 
 
 async def test_logs_and_metrics_name_routes_and_never_text(gateway, caplog, monkeypatch):
@@ -82,7 +83,8 @@ async def test_logs_and_metrics_name_routes_and_never_text(gateway, caplog, monk
     metrics = (await http.get("/metrics")).text
 
     lines = [JsonLines().format(record) for record in caplog.records]
-    assert failed.status_code == 500 and any('"exception": "KeyError"' in line for line in lines)
+    assert failed.status_code == 500
+    assert any('"exception": "KeyError"' in line for line in lines)
     assert not [text for text in [*lines, metrics, failed.text] if "zebra" in text or key in text]
     expected = {"method": "DELETE", "route": "/v1/entities/{entity}", "status": 200, "key": "alice"}
     assert json.loads(lines[1]).items() >= expected.items()
@@ -96,6 +98,7 @@ async def test_a_store_that_is_down_makes_the_gateway_unready_but_not_dead(gatew
     monkeypatch.setattr(api_keys, "ever_made", down)
     http = gateway.http()
     unready, refused = await http.get("/v1/ready"), await http.get("/v1/stats")
-    assert (unready.status_code, refused.status_code) == (503, 503) and "Retry-After" in refused.headers
+    assert (unready.status_code, refused.status_code) == (503, 503)
+    assert "Retry-After" in refused.headers
     assert "db.internal" not in unready.text
     assert (await http.get("/v1/health")).status_code == 200

@@ -21,4 +21,5 @@ def test_no_request_fails_the_gateway_or_gets_an_undescribed_reply(product):
 async def test_the_description_has_no_internal_part(gateway):
     described = (await gateway.http().get("/openapi.json")).text
     assert "/v1/recall_grouped" in described
-    assert "anchors" not in described and "/internal" not in described
+    assert "anchors" not in described
+    assert "/internal" not in described

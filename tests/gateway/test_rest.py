@@ -36,7 +36,9 @@ async def test_a_fact_is_stored_and_recalled(api):
 
     found = await api("POST /v1/recall", {"query": "editor preferences", "entity": "alice", "limit": 5})
     [memory] = found["memories"]
-    assert memory.keys() >= MEMORY_FIELDS and memory["id"] == stored["id"] and 0 < memory["score"] <= 1
+    assert memory.keys() >= MEMORY_FIELDS
+    assert memory["id"] == stored["id"]
+    assert 0 < memory["score"] <= 1
     assert found["contradictions"] == []
     assert (await api("POST /v1/recall", {"query": "vim", "types": ["episodic"]}))["memories"] == []
 
@@ -72,7 +74,8 @@ async def test_inspect_and_stats_go_by_type(api):
 
     listed = await api("POST /v1/inspect", {"entity": "alice", "limit": 50})
     counts = {kind: len(listed[kind]) for kind in ("semantic", "episodic", "procedural", "observation")}
-    assert listed["entity"] == "alice" and counts == {"semantic": 1, "episodic": 0, "procedural": 1, "observation": 0}
+    assert listed["entity"] == "alice"
+    assert counts == {"semantic": 1, "episodic": 0, "procedural": 1, "observation": 0}
     assert listed["semantic"][0]["score"] is None
     stats = {"namespace": "default", "entities": 1, "episodic_memories": 0, "semantic_memories": 1}
     assert (await api("GET /v1/stats")).items() >= (stats | {"procedural_memories": 1}).items()
@@ -86,7 +89,8 @@ async def test_inspect_and_stats_go_by_type(api):
 async def test_forgetting_an_entity_leaves_a_snapshot_to_restore(api, entity, in_path, field):
     await api("POST /v1/remember", FACT | {"entity": entity})
     forgotten = await api(f"DELETE /v1/entities/{in_path}")
-    assert forgotten["forgotten_count"] == 1 and (await api("GET /v1/stats"))["semantic_memories"] == 0
+    assert forgotten["forgotten_count"] == 1
+    assert (await api("GET /v1/stats"))["semantic_memories"] == 0
     assert await api("POST /v1/restore", {field: forgotten["snapshot_id"]}) == {"restored_count": 1}
 
 
@@ -197,7 +201,8 @@ async def test_an_export_of_any_size_moves_between_namespaces_whole_or_not_at_al
     exported = (await here.get("/v1/export")).content
 
     cut = await there.post("/v1/import", content=re.sub(rb"[^\n]+\n$", b"", exported))
-    assert cut.status_code == 400 and "truncated" in cut.json()["error"]
+    assert cut.status_code == 400
+    assert "truncated" in cut.json()["error"]
     assert (await there.post("/v1/import?dry_run=true", content=exported)).json()["imported"] == 1
     assert (await there.get("/v1/stats")).json()["semantic_memories"] == 0
     padded = exported + (b" " * 100_000 + b"\n") * 20

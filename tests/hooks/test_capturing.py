@@ -86,7 +86,9 @@ async def test_capture_and_import_never_double_each_other(memory, send, conversa
     for _ in range(2):
         await send(memory, "Stop", writer)
     saved = await save(memory, Transcript.open(writer.path))
-    assert (saved.stored, saved.skipped["already stored"], await total(memory)) == (0, 4, 4)
+    assert saved.stored == 0
+    assert saved.skipped["already stored"] == 4
+    assert await total(memory) == 4
 
 
 @pytest.mark.parametrize("removal", [Forget, Reject, Erase])
@@ -96,7 +98,8 @@ async def test_what_was_removed_stays_gone_and_the_reply_says_why(local, send, w
     await local.acting(source="user").call(removal(memory_id=rule.id))
     await send(local, "Stop", Codex(tmp_path, "/srv/shop").prompt(RULE))
     [reason] = (await save(local, Transcript.open(writer.path))).skipped
-    assert ("forgotten" in reason, await total(local)) == (True, 0)
+    assert "forgotten" in reason
+    assert await total(local) == 0
 
 
 async def test_a_crash_before_stop_is_caught_up_at_the_next_start(local, send, conversation):

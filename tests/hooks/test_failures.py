@@ -23,7 +23,8 @@ def store(product):
 def test_a_corrupt_store_is_told_once_and_left_as_it_is(product, store):
     store.write_bytes(b"not a database" * 1000)
     first, second = told(product)
-    assert ("corrupt" in first, second) == (True, "")
+    assert "corrupt" in first
+    assert second == ""
     assert store.read_bytes() == b"not a database" * 1000
 
 
@@ -31,7 +32,8 @@ def test_a_store_that_is_locked_against_readers_is_told_once(product, store):
     with closing(sqlite3.connect(store, isolation_level=None)) as holder:
         holder.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE")
         first, second = told(product)
-    assert ("locked" in first, second) == (True, "")
+    assert "locked" in first
+    assert second == ""
 
 
 def test_a_writer_that_holds_its_lock_does_not_stop_the_briefing(product, store):
@@ -43,14 +45,16 @@ def test_a_writer_that_holds_its_lock_does_not_stop_the_briefing(product, store)
 def test_a_store_that_has_vanished_is_told_once(product, store):
     store.unlink()
     first, second = told(product)
-    assert ("was missing" in first, second) == (True, "")
+    assert "was missing" in first
+    assert second == ""
 
 
 def test_a_home_that_cannot_be_made_is_told_once(product, tmp_path):
     product.env["TMPDIR"] = str(tmp_path)
     product.home.write_text("a file is in the way", encoding="utf-8")
     first, second = told(product)
-    assert ("PENSYVE_PATH" in first, second) == (True, "")
+    assert "PENSYVE_PATH" in first
+    assert second == ""
 
 
 def test_a_newer_store_is_read_and_not_written_and_the_failed_write_is_reported_at_the_next_start(product, store):
@@ -60,7 +64,8 @@ def test_a_newer_store_is_read_and_not_written_and_the_failed_write_is_reported_
     with pytest.raises(ToolFailed, match="newer Pensyve"):
         product.cli("remember", "api", "This cannot be stored")
     first, second = told(product)
-    assert ("a write failed" in first, second) == (True, "")
+    assert "a write failed" in first
+    assert second == ""
 
 
 def test_a_fault_that_was_mended_is_briefed_as_past(product, store):
@@ -79,7 +84,8 @@ def test_a_fault_that_was_mended_is_briefed_as_past(product, store):
 @pytest.mark.parametrize("stdin", ["", "[1]", "{broken"])
 def test_stdin_that_is_no_event_is_told_once(product, stdin):
     first, second = (product.run("hook", stdin=stdin) for _ in range(2))
-    assert (first.returncode, second.returncode) == (0, 0)
+    assert first.returncode == 0
+    assert second.returncode == 0
     assert "stdin" in json.loads(first.stdout)["systemMessage"]
     assert json.loads(second.stdout) == {}
 
@@ -94,4 +100,5 @@ def test_the_hook_tool_takes_unknown_empty_and_null_fields_and_a_huge_prompt(pro
 
 def test_an_overlong_path_makes_no_overlong_message(product):
     message = product.hook("SessionStart", cwd="x" * 30_000)["systemMessage"]
-    assert len(message) < 1100 and message.endswith("permissions")
+    assert len(message) < 1100
+    assert message.endswith("permissions")

@@ -38,7 +38,9 @@ def test_an_approved_rule_holds_its_command_once(host):
     turn = host.ask("go on", [host.shell("echo 'mktemp later'"), publish, publish], flags=host.SHELL_FLAGS)
 
     mention, first, second = turn.tool_results()
-    assert (RULE in mention, RULE in first, RULE in second) == (False, True, False)
+    assert RULE not in mention
+    assert RULE in first
+    assert RULE not in second
     assert len(list(machine.project.glob("published.*"))) == 1
 
 

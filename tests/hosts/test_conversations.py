@@ -18,7 +18,8 @@ def test_a_subagent_is_briefed(host):
     turn = host.ask("Hand this on.", host.delegate("Count the tables."))
 
     subagents = [number for number in range(len(turn.requests)) if not turn.saw("Hand this on.", number)]
-    assert subagents and turn.saw(RULE, subagents[0])
+    assert subagents
+    assert turn.saw(RULE, subagents[0])
 
 
 def test_only_forgetting_needs_the_users_permission(host):

@@ -14,7 +14,9 @@ def test_it_readies_both_hosts_for_a_warm_first_conversation_and_can_be_repeated
 
     first = machine.run(PENSYVE, "setup").stdout
 
-    assert "remembered and recalled" in first and "/hooks" in first and "import --hosts" in first
+    assert "remembered and recalled" in first
+    assert "/hooks" in first
+    assert "import --hosts" in first
     assert machine.pensyve("status", "--all-projects")["stats"]["total_memories"] == 0
     assert not link.exists()
 
@@ -39,6 +41,7 @@ def test_with_no_network_it_says_what_failed_and_keeps_the_users_own_marketplace
 
     assert done.returncode == 1
     assert done.stderr.splitlines()[-1].startswith("pensyve: setup is not complete")
-    assert "words only" in done.stdout and "could not install its server" in done.stdout
+    assert "words only" in done.stdout
+    assert "could not install its server" in done.stdout
     assert f"pensyve@pensyve-codex, from {plugin_folder}" in done.stdout
     assert "remembered and recalled" in done.stdout

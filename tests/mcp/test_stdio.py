@@ -18,7 +18,8 @@ def test_with_no_model_writes_succeed_recall_goes_by_words_and_vectors_come_late
     assert "words only" in stored["notice"]
     assert "words only" in found["notice"]
     assert [memory["id"] for memory in found["memories"]] == [stored["id"]]
-    assert (status["health"], status["stats"]["pending_vectors"]) == ("degraded", 1)
+    assert status["health"] == "degraded"
+    assert status["stats"]["pending_vectors"] == 1
     product.env = with_model
     assert [memory["id"] for memory in product.cli("recall", "schema change blocks")["memories"]] == [stored["id"]]
     assert product.cli("status")["stats"]["pending_vectors"] == 0

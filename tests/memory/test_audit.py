@@ -114,7 +114,8 @@ async def test_tampering_is_found_and_later_changes_do_not_hide_it(local, tamper
     sql(local, tampering)
     for fact in ("Backups run at night", "Replicas lag"):
         verdict = await local.call(VerifyAudit())
-        assert not verdict.valid and problem in verdict.problem
+        assert not verdict.valid
+        assert problem in verdict.problem
         await local.call(Remember(entity="db", fact=fact))
 
 

@@ -34,6 +34,8 @@ async def test_injections_come_newest_first_without_what_was_forgotten(memory):
     await memory.call(Forget(memory_id=gone.id))
 
     newer, older = (await memory.call(RecentInjections())).injections
-    assert ([shown.content for shown in older.memories], older.withdrawn) == (["kept"], 1)
-    assert (older.dismissed, newer.dismissed) == ([kept.id], [])
+    assert [shown.content for shown in older.memories] == ["kept"]
+    assert older.withdrawn == 1
+    assert older.dismissed == [kept.id]
+    assert newer.dismissed == []
     assert (await memory.call(RecentInjections(before=newer.number))).injections == [older]

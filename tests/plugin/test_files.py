@@ -30,7 +30,8 @@ def test_a_manifest_has_the_packages_version_and_names_real_files(manifest):
     paths = re.findall(r'"(\./[^"]+)"', json.dumps(load(manifest)))
 
     assert load(manifest)["version"] == PROJECT["version"]
-    assert paths and all((bundle.FOLDER / path).exists() for path in paths)
+    assert paths
+    assert all((bundle.FOLDER / path).exists() for path in paths)
 
 
 def test_both_hosts_hook_the_same_events_and_every_hook_has_a_timeout():
@@ -57,6 +58,7 @@ def test_every_dependency_is_pinned_within_its_range_and_without_an_address():
     assert all(pins)
     for wanted in map(Requirement, PROJECT["dependencies"] + extras):
         versions = [pin[2] for pin in pins if pin[1] == wanted.name]
-        assert versions and all(version in wanted.specifier for version in versions), (
+        assert versions, f"{wanted}: run `uv run plugin/regenerate.py constraints`"
+        assert all(version in wanted.specifier for version in versions), (
             f"{wanted}: run `uv run plugin/regenerate.py constraints`"
         )

@@ -22,7 +22,8 @@ def test_the_newer_protocol_gets_the_tools(launch):
     listing = launcher.request("tools/list")["result"]
 
     assert capabilities == {"tools": {}, "experimental": {"codex/sandbox-state-meta": {}}}
-    assert (len(listing["tools"]), listing["resultType"]) == (9, "complete")
+    assert len(listing["tools"]) == 9
+    assert listing["resultType"] == "complete"
 
 
 @pytest.mark.parametrize(("asked", "agreed"), [("2025-06-18", "2025-06-18"), ("1999-01-01", "2025-11-25")])

@@ -36,7 +36,8 @@ def test_a_tool_call_waits_only_so_long(launch, pensyve_home):
         text, is_error = launcher.call("pensyve_status")
         assert launcher.close() == []
 
-    assert is_error and "is installing" in text
+    assert is_error
+    assert "is installing" in text
 
 
 def test_a_failed_install_is_told_once_with_its_remedy_and_again_at_the_next_start(launch, pensyve_home):
@@ -44,7 +45,10 @@ def test_a_failed_install_is_told_once_with_its_remedy_and_again_at_the_next_sta
 
     text, is_error = launcher.call("pensyve_status")
 
-    assert is_error and "uv is not on the PATH" in text and str(pensyve_home) in text and "launch.py' install" in text
+    assert is_error
+    assert "uv is not on the PATH" in text
+    assert str(pensyve_home) in text
+    assert "launch.py' install" in text
     assert [launcher.hook(), launcher.hook()] == [{"systemMessage": text}, {}]
     next_launcher = launch()
     assert [next_launcher.hook(), next_launcher.hook()] == [{"systemMessage": text}, {}]
@@ -65,7 +69,8 @@ def test_a_home_that_cannot_be_made_is_named(launch, pensyve_home):
 
     text, is_error = launch().call("pensyve_status")
 
-    assert is_error and f"{pensyve_home} is writable" in text
+    assert is_error
+    assert f"{pensyve_home} is writable" in text
 
 
 def test_edited_source_gets_its_own_environment_and_litter_does_not(plugin, environment_folder):

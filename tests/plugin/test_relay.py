@@ -76,7 +76,8 @@ def test_a_server_that_cannot_start_is_tried_a_few_times_and_told_once(install, 
 
     assert "ImportError: no numpy" in first["systemMessage"]
     assert later == [{}] * 9
-    assert is_error and f"delete {folder} to reinstall" in text
+    assert is_error
+    assert f"delete {folder} to reinstall" in text
     assert len((folder / "bin/pensyve-mcp.starts").read_bytes().split()) == 3
 
 

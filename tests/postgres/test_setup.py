@@ -21,7 +21,8 @@ async def test_an_owner_sets_up_an_empty_database_however_many_start_at_once(clu
         for starter in starters:
             tasks.start_soon(starter.call, FACT)
     status = await starters[0].call(Status())
-    assert (status.stats.total_memories, status.problems) == (1, [])
+    assert status.stats.total_memories == 1
+    assert status.problems == []
 
 
 def test_a_role_with_only_dml_grants_serves_once_migrate_has_run(cluster, tmp_path, encoder):

@@ -191,4 +191,5 @@ async def test_portable_statements_mean_what_they_mean_on_sqlite(postgres_url, s
         "total": 2**40,
         "mean": 2**40,
     }
-    assert (type(row["total"]), type(row["mean"])) == (int, float)
+    assert type(row["total"]) is int
+    assert type(row["mean"]) is float

@@ -36,7 +36,8 @@ WEDNESDAY = datetime(2026, 6, 10, 15, tzinfo=UTC)
 )
 def test_a_named_period(text, first, last):
     [period] = periods(f"what broke {text}?", WEDNESDAY)
-    assert (str(period.start.date()), str((period.end - timedelta(days=1)).date())) == (first, last)
+    assert str(period.start.date()) == first
+    assert str((period.end - timedelta(days=1)).date()) == last
 
 
 @pytest.mark.parametrize(

@@ -113,7 +113,9 @@ async def test_an_answer_is_found_by_its_question_and_recall_groups_by_episode(m
 async def test_explain_names_the_arms_and_what_each_signal_added(memory, teach):
     await teach(memory)
     why = (await first(memory, "postgres port", explain=True)).explain
-    assert (why["arms"]["vector"], why["arms"]["lexical"], why["judged_by"]) == (1, 1, "model")
+    assert why["arms"]["vector"] == 1
+    assert why["arms"]["lexical"] == 1
+    assert why["judged_by"] == "model"
     assert why["relevance"]["words"] > 0 > why["log_odds"]["rivals"]
     assert (await first(memory, "postgres port")).explain is None
 

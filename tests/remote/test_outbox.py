@@ -87,7 +87,8 @@ async def test_a_queued_write_is_private_and_redacted(gateway):
     client = gateway.remote(key)
     assert (await client.call(note(f"The token is {secret}"))).redacted
     [file] = letters(client)
-    assert secret not in file.read_text(encoding="utf-8") and key not in file.read_text(encoding="utf-8")
+    assert secret not in file.read_text(encoding="utf-8")
+    assert key not in file.read_text(encoding="utf-8")
     assert [stat.S_IMODE(path.stat().st_mode) for path in (file, file.parent)] == [0o600, 0o700]
 
 
@@ -101,7 +102,8 @@ async def test_a_write_keeps_its_time_and_its_episode_however_long_it_waits(gate
     clock.advance(days=3)
 
     [stored] = (await client.call(Inspect(entity="deploy"))).memories
-    assert stored.episode_id == episode and abs(stored.event_time - datetime.now(UTC)) < timedelta(hours=1)
+    assert stored.episode_id == episode
+    assert abs(stored.event_time - datetime.now(UTC)) < timedelta(hours=1)
     assert (await client.call(Brief())).last_outcome == "failure"
 
 
@@ -114,9 +116,12 @@ async def test_a_refused_or_damaged_write_is_kept_and_told_and_blocks_no_other(g
 
     assert await contents(client) == [FACT.fact]
     refused, damaged = client.problems.take_untold()
-    assert "no memory has the id" in refused and "Fridays" not in refused and "damaged" in damaged
+    assert "no memory has the id" in refused
+    assert "Fridays" not in refused
+    assert "damaged" in damaged
     kept = letters(client)[0]
-    assert str(kept) in refused and json.loads(kept.read_bytes())["request"]["content"] == "Releases are on Fridays"
+    assert str(kept) in refused
+    assert json.loads(kept.read_bytes())["request"]["content"] == "Releases are on Fridays"
     assert "2 writes are in" in (await client.call(Status())).problems[0]
 
 
@@ -130,7 +135,8 @@ async def test_a_queue_waits_out_a_revoked_key_and_goes_to_no_other_key_unasked(
 
     new = gateway.remote(await gateway.key("alice"))
     [problem] = (await new.call(Status())).problems
-    assert await contents(new) == [] and "another URL or key" in problem
+    assert await contents(new) == []
+    assert "another URL or key" in problem
     [file] = letters(new)
     file.rename(f"{problem.rpartition(' to ')[2]}/{file.name}")
     assert await contents(new) == [FACT.fact]
@@ -144,7 +150,8 @@ async def test_what_cannot_wait_fails_and_status_tells_of_the_queue(gateway):
             await client.call(request)
     await client.log(LogInjection(event="SessionStart", characters=1, memory_ids=[]))
     status = await client.call(Status())
-    assert (status.mode, status.health) == ("remote", "degraded") and "1 write is queued" in status.problems[1]
+    assert (status.mode, status.health) == ("remote", "degraded")
+    assert "1 write is queued" in status.problems[1]
 
 
 async def test_a_forget_does_not_overtake_a_queued_write(gateway):
@@ -206,9 +213,11 @@ async def test_a_queued_write_of_a_text_that_was_erased_meanwhile_leaves_no_copy
     gateway.trouble = None
     await admin.call(Erase(memory_id=stored.id))
 
-    assert await contents(client) == [] and letters(client) == []
+    assert await contents(client) == []
+    assert letters(client) == []
     [told] = client.problems.take_untold()
-    assert "erased" in told and "Tuesdays" not in told
+    assert "erased" in told
+    assert "Tuesdays" not in told
 
 
 async def test_past_the_rate_limit_writes_queue_and_batches_wait(tmp_path, encoder, clock, monkeypatch):

@@ -39,4 +39,5 @@ def test_a_store_on_a_read_only_disk_is_recalled_from_and_says_so_once(product, 
     assert "read-only" in on_read_only_disk(BIN / "pensyve", "remember", "a", "b").stderr
     start = '{"hook_event_name": "SessionStart", "session_id": "s"}'
     first, second = (on_read_only_disk(BIN / "pensyve", "hook", stdin=start).stdout for _ in range(2))
-    assert ("systemMessage" in first, "systemMessage" in second) == (True, False)
+    assert "systemMessage" in first
+    assert "systemMessage" not in second

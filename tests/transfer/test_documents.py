@@ -86,10 +86,8 @@ def test_a_proposal_is_labelled():
 def test_a_claude_memory_file_is_one_fact_and_its_index_is_none():
     text = "---\nname: no-mocks\ndescription: tests: use a real database\n---\nDo not mock it.\n\n**Why:** drift.\n"
     [note] = notes(text)
-    assert (note.entity, note.content) == (
-        "no-mocks",
-        "tests: use a real database\n\nDo not mock it.\n\n**Why:** drift.",
-    )
+    assert note.entity == "no-mocks"
+    assert note.content == "tests: use a real database\n\nDo not mock it.\n\n**Why:** drift."
     assert contents("- [No mocks](no-mocks.md) — use a real database in tests\n", "MEMORY.md") == []
 
 

@@ -90,7 +90,9 @@ async def test_it_says_which_records_it_skipped(local, tmp_path):
     lines = "\n".join(map(json.dumps, records)) + '\nnot json\n{"type": "enti'
     report = await import_files(local, [write(tmp_path / "memory.json", lines)])
 
-    assert (report.imported, report.skipped, len(report.reasons)) == (3, 5, 5)
+    assert report.imported == 3
+    assert report.skipped == 5
+    assert len(report.reasons) == 5
     assert "api depends on worker" in await stored(local)
 
 

@@ -15,7 +15,8 @@ async def test_the_link_works_once_and_nothing_works_without_it(site, agent):
         assert FACT in (await (await site.open()).get("/")).text
         for address in ("/", site.link, site.base_url, f"{site.base_url}entities", f"{site.base_url}review/count"):
             reply = await stranger.get(address)
-            assert (reply.status_code, FACT in reply.text) == (403, False)
+            assert reply.status_code == 403
+            assert FACT not in reply.text
         assert site.base_url.path not in (await stranger.get("/")).text
 
 

@@ -98,4 +98,5 @@ async def test_a_bad_address_gets_a_page_that_names_the_fault(opened):
         ("/nowhere", 404, "no such page"),
     ]:
         reply = await opened.get(path)
-        assert (reply.status_code, named in reply.text) == (status, True), path
+        assert reply.status_code == status, path
+        assert named in reply.text, path

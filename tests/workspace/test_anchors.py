@@ -184,11 +184,13 @@ def test_a_note_from_a_branch_is_flagged_on_main_until_the_merge(root, merge):
     git(root, "switch", "main")
     edit(root / "src/auth.py", "self.open = False", "self.open = None")
     commit(root)
-    assert (state(root, edited), state(root, added)) == ("changed", "missing")
+    assert state(root, edited) == "changed"
+    assert state(root, added) == "missing"
     git(root, "merge", merge, "--no-commit", "feature")
     commit(root)
     git(root, "branch", "-D", "feature")
-    assert (state(root, edited), state(root, added)) == (None, None)
+    assert state(root, edited) is None
+    assert state(root, added) is None
 
 
 def test_checking_an_untouched_file_loads_no_parser(root):
