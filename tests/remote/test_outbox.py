@@ -44,7 +44,7 @@ def note(text, **more):
     return Observe(about_entity="deploy", content=text, **more)
 
 
-def letters(client):
+def queued(client):
     return sorted((client.settings.path / "outbox").glob("*/*.json"))
 
 
@@ -64,7 +64,7 @@ async def test_writes_are_delivered_once_and_in_order_by_the_next_process(gatewa
     later = gateway.remote()
     assert await contents(later) == [FACT.fact, "First", "Second", "Third"]
     assert "reinforce" not in [entry.action for entry in (await later.call(Audit())).entries]
-    assert letters(later) == []
+    assert queued(later) == []
 
 
 async def test_processes_that_deliver_at_once_double_nothing(gateway):
@@ -86,7 +86,7 @@ async def test_a_queued_write_is_private_and_redacted(gateway):
     key = await gateway.key("alice")
     client = gateway.remote(key)
     assert (await client.call(note(f"The token is {secret}"))).redacted
-    [file] = letters(client)
+    [file] = queued(client)
     assert secret not in file.read_text(encoding="utf-8")
     assert key not in file.read_text(encoding="utf-8")
     assert [stat.S_IMODE(path.stat().st_mode) for path in (file, file.parent)] == [0o600, 0o700]
@@ -111,7 +111,7 @@ async def test_a_refused_or_damaged_write_is_kept_and_told_and_blocks_no_other(g
     client, gateway.trouble = gateway.remote(), bad_gateway
     for request in (Correct(memory_id="0" * 8, content="Releases are on Fridays"), note("Damaged"), FACT):
         await client.call(request)
-    letters(client)[1].write_bytes(b'{"request": ')
+    queued(client)[1].write_bytes(b'{"request": ')
     gateway.trouble = None
 
     assert await contents(client) == [FACT.fact]
@@ -119,7 +119,7 @@ async def test_a_refused_or_damaged_write_is_kept_and_told_and_blocks_no_other(g
     assert "no memory has the id" in refused
     assert "Fridays" not in refused
     assert "damaged" in damaged
-    kept = letters(client)[0]
+    kept = queued(client)[0]
     assert str(kept) in refused
     assert json.loads(kept.read_bytes())["request"]["content"] == "Releases are on Fridays"
     assert "2 writes are in" in (await client.call(Status())).problems[0]
@@ -137,7 +137,7 @@ async def test_a_queue_waits_out_a_revoked_key_and_goes_to_no_other_key_unasked(
     [problem] = (await new.call(Status())).problems
     assert await contents(new) == []
     assert "another URL or key" in problem
-    [file] = letters(new)
+    [file] = queued(new)
     file.rename(f"{problem.rpartition(' to ')[2]}/{file.name}")
     assert await contents(new) == [FACT.fact]
 
@@ -177,7 +177,7 @@ async def test_erasing_an_entity_takes_its_queued_writes_even_while_the_gateway_
     await client.call(FACT)
     with pytest.raises(Unavailable, match="erased 1 of the writes queued here"):
         await client.call(Erase(entity="carol"))
-    assert [b"Lisbon" in file.read_bytes() for file in letters(client)] == [False]
+    assert [b"Lisbon" in file.read_bytes() for file in queued(client)] == [False]
 
 
 async def test_erasing_a_memory_takes_the_waiting_writes_that_repeat_or_quote_it(gateway):
@@ -188,7 +188,7 @@ async def test_erasing_a_memory_takes_the_waiting_writes_that_repeat_or_quote_it
         await elsewhere.call(request)
     gateway.trouble = None
     assert (await client.call(Erase(memory_id=stored.id[:8]))).erased_count == 3
-    assert [b"Unrelated" in file.read_bytes() for file in letters(client)] == [True]
+    assert [b"Unrelated" in file.read_bytes() for file in queued(client)] == [True]
 
 
 async def test_erasing_an_entity_takes_the_refused_corrections_of_its_memories(gateway):
@@ -202,7 +202,7 @@ async def test_erasing_an_entity_takes_the_refused_corrections_of_its_memories(g
         await teammate.call(Correct(memory_id=memory_id, content="Has moved abroad"))
 
     await client.call(Erase(entity="carol"))
-    assert [b"Braga" in file.read_bytes() for file in letters(client)] == [True]
+    assert [b"Braga" in file.read_bytes() for file in queued(client)] == [True]
 
 
 async def test_a_queued_write_of_a_text_that_was_erased_meanwhile_leaves_no_copy(gateway, tmp_path):
@@ -214,7 +214,7 @@ async def test_a_queued_write_of_a_text_that_was_erased_meanwhile_leaves_no_copy
     await admin.call(Erase(memory_id=stored.id))
 
     assert await contents(client) == []
-    assert letters(client) == []
+    assert queued(client) == []
     [told] = client.problems.take_untold()
     assert "erased" in told
     assert "Tuesdays" not in told

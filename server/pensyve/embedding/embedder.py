@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Sequence
 
-from pensyve.embedding.model import Model
+from pensyve.embedding.model import OnnxModel
 from pensyve.embedding.model_files import locate
 from pensyve.ranking.vectors import Passage, Vectors, pack
 from pensyve.text.splitting import passages
@@ -16,7 +16,7 @@ class Embedder:
 
     def __init__(self, model: str = DEFAULT_MODEL) -> None:
         self.name = model
-        self._model: Model | None = None
+        self._model: OnnxModel | None = None
         self._loading = threading.Lock()
 
     @property
@@ -40,10 +40,10 @@ class Embedder:
         """Whether the word is in the model's vocabulary, and so is no typo. Quick, and False with no model."""
         return self._model is not None and self._model.knows(word)
 
-    def _loaded(self, download: bool = False, progress: bool = False) -> Model:
+    def _loaded(self, download: bool = False, progress: bool = False) -> OnnxModel:
         if self._model is None:
             # Outside the lock: a caller that only wants a cached model must not wait for another's download.
             files = locate(self.name, download=download, progress=progress)
             with self._loading:
-                self._model = self._model or Model(files)
+                self._model = self._model or OnnxModel(files)
         return self._model

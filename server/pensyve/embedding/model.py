@@ -24,7 +24,7 @@ _WORD = re.compile(
 )
 
 
-class Model:
+class OnnxModel:
     def __init__(self, files: ModelFiles) -> None:
         # ONNX Runtime's official builds report usage to Microsoft unless this is set before they start.
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")

@@ -23,7 +23,7 @@ from pensyve.gateway.guards import PAGE, Guards
 from pensyve.gateway.rest import ROUTES
 from pensyve.gateway.telemetry import Telemetry
 from pensyve.gateway.web import site
-from pensyve.mcp.server import Context, build_server
+from pensyve.mcp.server import RequestContext, build_server
 
 
 class _Gateway(FastAPI):
@@ -75,7 +75,7 @@ async def _door(access: Access, request: Request, key: str | None) -> Client:
 def _tools(access: Access) -> StreamableHTTPSessionManager:
     """MCP without sessions, so that any gateway can answer any call."""
 
-    async def client_for(context: Context) -> Client:
+    async def client_for(context: RequestContext) -> Client:
         assert isinstance(context.request, Request)
         project = header_text(context.request.headers, PROJECT_HEADER)
         return access.client(context.request.state.identity, project=project or None)

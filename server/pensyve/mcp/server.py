@@ -18,9 +18,9 @@ from pensyve.mcp.tools import HOOK_TOOL, INSTRUCTIONS, TOOLS
 from pensyve.models.writes import EndEpisode
 from pensyve.problems import summary
 
-Context = ServerRequestContext[Any, Any]
-ClientFor = Callable[[Context], Awaitable[Client]]
-HookHandler = Callable[[Context, dict[str, Any]], Awaitable[dict[str, Any]]]
+RequestContext = ServerRequestContext[Any, Any]
+ClientFor = Callable[[RequestContext], Awaitable[Client]]
+HookHandler = Callable[[RequestContext, dict[str, Any]], Awaitable[dict[str, Any]]]
 
 SANDBOX_STATE = "codex/sandbox-state-meta"
 """Codex sends the project's folder with each call only to a server that advertises this."""
@@ -39,10 +39,10 @@ def build_server(
 ) -> Server[Any]:
     """`client_for` says who is calling, and from which project. With `on_hook` there is a ninth tool."""
 
-    async def list_tools(context: Context, params: types.PaginatedRequestParams | None) -> types.ListToolsResult:
+    async def list_tools(context: RequestContext, params: types.PaginatedRequestParams | None) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[tool.listed() for tool in TOOLS.values()] + [HOOK_TOOL] * bool(on_hook))
 
-    async def call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
+    async def call_tool(context: RequestContext, params: types.CallToolRequestParams) -> types.CallToolResult:
         arguments = params.arguments or {}
         if on_hook and params.name == HOOK_TOOL.name:
             return _result(compact(await on_hook(context, arguments)))

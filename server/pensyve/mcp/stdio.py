@@ -21,7 +21,7 @@ from pensyve.errors import PensyveError
 from pensyve.files import local_path
 from pensyve.mcp.draining import run_to_the_end
 from pensyve.mcp.lines import HostLines
-from pensyve.mcp.server import SANDBOX_STATE, Context, build_server
+from pensyve.mcp.server import SANDBOX_STATE, RequestContext, build_server
 from pensyve.problems import Problems, summary
 
 _UPKEEP_EVERY = 600.0
@@ -38,7 +38,7 @@ class Workstation:
         self._folder = Path(os.environ.get("CLAUDE_PROJECT_DIR") or Path.cwd())
         self._upkeep_due = 0.0
 
-    async def client_for(self, context: Context) -> Client:
+    async def client_for(self, context: RequestContext) -> Client:
         meta: Mapping[str, Any] = context.meta or {}
         client = await self.client_at(_codex_folder(meta))
         return client.acting(session=str(meta.get("threadId") or self._session)[:200])
@@ -46,7 +46,7 @@ class Workstation:
     async def client_at(self, folder: Path | None) -> Client:
         return await self.connected().at(folder or self._folder)
 
-    async def on_hook(self, context: Context, event: dict[str, Any]) -> dict[str, Any]:
+    async def on_hook(self, context: RequestContext, event: dict[str, Any]) -> dict[str, Any]:
         # Codex gives a subagent's commands the parent's session_id; only the thread tells them apart.
         thread = (context.meta or {}).get("threadId")
         if thread and not event.get("agent_id") and thread != event.get("session_id"):

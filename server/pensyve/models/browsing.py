@@ -8,7 +8,7 @@ from pydantic import Field
 
 from pensyve.models.anchor import Anchor
 from pensyve.models.base import Model, Request
-from pensyve.models.fields import Id, Limit, MemoryType, Name, Query, Role, Source, Time
+from pensyve.models.fields import Id, Limit, MemoryType, Name, QueryText, Role, Source, Time
 from pensyve.models.memory import Memory
 
 State = Literal["live", "pinned", "archived", "corrected", "forgotten", "rejected"]
@@ -30,7 +30,7 @@ class Browse(Request[Browsed]):
     types: list[MemoryType] | None = None
     sources: list[Source] | None = None
     as_of: Time | None = None
-    containing: Query | None = None
+    containing: QueryText | None = None
     """Words that the text must hold. Unlike a recall, this reaches memories that are no longer live."""
     offset: int = Field(0, ge=0, le=10**9)
     limit: Limit = 30

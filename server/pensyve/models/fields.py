@@ -88,7 +88,7 @@ def time_in(text: str) -> datetime | None:
 
 
 Content = Annotated[str, AfterValidator(_content)]
-Query = Annotated[str, AfterValidator(_query)]
+QueryText = Annotated[str, AfterValidator(_query)]
 Name = Annotated[str, AfterValidator(_name)]
 Id = Annotated[str, AfterValidator(_id)]
 Time = Annotated[datetime, BeforeValidator(lambda value: _moment(value))]

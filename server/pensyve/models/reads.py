@@ -7,7 +7,19 @@ from typing import Generic, Literal
 from pydantic import Field
 
 from pensyve.models.base import Model, R, Request
-from pensyve.models.fields import Confidence, EndTime, Host, Id, Limit, MemoryType, Name, Outcome, Query, Source, Time
+from pensyve.models.fields import (
+    Confidence,
+    EndTime,
+    Host,
+    Id,
+    Limit,
+    MemoryType,
+    Name,
+    Outcome,
+    QueryText,
+    Source,
+    Time,
+)
 from pensyve.models.memory import Contradiction, Memory, Version
 from pensyve.models.trust import AuditEntry, ReviewItem
 from pensyve.models.tuning import Tuning
@@ -18,7 +30,7 @@ class Search(Request[R], Generic[R]):
     needs = "read"
     prose = ("query",)
 
-    query: Query
+    query: QueryText
     entity: Name | None = Field(None, description="Only memories about this entity")
     types: list[MemoryType] | None = None
     limit: Limit = 5
@@ -66,7 +78,7 @@ class Relevant(Request[Recalled]):
     needs = "read"
     prose = ("prompt",)
 
-    prompt: Query
+    prompt: QueryText
     limit: Limit = 3
     shown: list[Id] = []
     host: Host | None = None

@@ -24,27 +24,27 @@ _STACK_FRAME = re.compile(r'\s*(?:at \S|File "|from \S+:\d|#\d+ )')
 _PROSE = re.compile(r"[^\W\d_]+[,.?!:']?\w{0,2}")
 
 
-class Line(NamedTuple):
+class QueryLine(NamedTuple):
     text: str
     terms: list[str]
     repeats: int
 
 
-def lines(query: str) -> list[Line]:
+def lines(query: str) -> list[QueryLine]:
     """A short query as one line. Otherwise its lines and sentences, once for each shape, without times and hashes."""
     query = query.strip()
     if len(query) <= _SHORT and query.count("\n") < 3:
-        return [Line(query, query_terms(query), 1)]
+        return [QueryLine(query, query_terms(query), 1)]
     shapes: dict[str, list[str]] = {}
     for raw in _NOISE.sub(" ", without_ansi(query, " ")).splitlines():
         for sentence in log_sentences(raw):
             for piece in passages(" ".join(sentence.split()), _LINE_LENGTH):
                 shapes.setdefault(_NUMBER.sub("0", piece), []).append(piece)
-    found = [Line(same[0], query_terms(same[0]), len(same)) for same in shapes.values()]
+    found = [QueryLine(same[0], query_terms(same[0]), len(same)) for same in shapes.values()]
     return [line for line in found if line.terms]
 
 
-def key_lines(query: str, candidates: list[Line], rarity: Rarity) -> list[str]:
+def key_lines(query: str, candidates: list[QueryLine], rarity: Rarity) -> list[str]:
     """The texts to match: the request, the lines that report a failure, and those most like something stored."""
     if len(candidates) < 2:
         return [line.text for line in candidates]
@@ -52,7 +52,7 @@ def key_lines(query: str, candidates: list[Line], rarity: Rarity) -> list[str]:
     for line in candidates:
         spread.update(dict.fromkeys(line.terms, line.repeats))
 
-    def known(line: Line) -> float:
+    def known(line: QueryLine) -> float:
         stored = [term for term in line.terms if term in rarity.document_frequency and term not in ROUTINE_TERMS]
         worth = sum(rarity(term) / spread[term] ** 0.5 for term in stored if not term.isdigit())
         return float(worth / (len(line.terms) + 5) ** 0.5 / (2 if _STACK_FRAME.match(line.text) else 1))

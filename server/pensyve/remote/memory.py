@@ -31,7 +31,7 @@ from pensyve.models.writes import AddMessage, Correct, EndEpisode, EpisodeEnded,
 from pensyve.problems import Problems
 from pensyve.remote import outbox
 from pensyve.remote.link import KeyRefused, Link, OverLimit, hurried
-from pensyve.remote.outbox import Letter, Outbox
+from pensyve.remote.outbox import Outbox, QueuedWrite
 from pensyve.remote.wire import Envelope
 
 # The rest either give an id that the caller needs now, or would act on whatever teammates have stored meanwhile.
@@ -119,7 +119,7 @@ class RemoteMemory:
         except Unavailable as error:
             cause = str(error).partition(";")[0]
         envelope = Envelope.of(request, caller.but(made_at=made_at))
-        self._outbox.add(Letter(operation=type(request).__name__, **dict(envelope)))
+        self._outbox.add(QueuedWrite(operation=type(request).__name__, **dict(envelope)))
         if isinstance(request, EndEpisode):
             return EpisodeEnded(
                 episode_id=request.episode_id, memories_created=0, outcome=request.outcome, status="queued"
@@ -190,21 +190,19 @@ class RemoteMemory:
         return True
 
     async def _deliver_one(self, file: Path) -> None:
-        letter = outbox.read(file)
-        refusal = await self._refusal(letter) if letter else "its file is damaged"
+        write = outbox.read(file)
+        refusal = await self._refusal(write) if write else "its file is damaged"
         if refusal is None:
             file.unlink(missing_ok=True)
-        elif kept := self._outbox.set_aside(file, letter, refusal):
+        elif kept := self._outbox.set_aside(file, write, refusal):
             self._problems.record(f"a queued write was not stored ({refusal}); it is kept in {printable(kept)}")
 
-    async def _refusal(self, letter: Letter) -> str | None:
+    async def _refusal(self, write: QueuedWrite) -> str | None:
         """Send it, and tell why the gateway will never take it, if so."""
-        if letter.operation not in _CAN_WAIT:
+        if write.operation not in _CAN_WAIT:
             return "another version of Pensyve queued it"
         try:
-            reply = await self._link.send(
-                letter.operation, letter, reply_adapter(_CAN_WAIT[letter.operation]), WRITE_WAIT
-            )
+            reply = await self._link.send(write.operation, write, reply_adapter(_CAN_WAIT[write.operation]), WRITE_WAIT)
         except (Unavailable, KeyRefused):
             raise
         except PensyveError as error:

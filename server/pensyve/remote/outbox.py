@@ -23,7 +23,7 @@ from pensyve.remote.wire import Envelope
 _SHORTEST_QUOTE = 16
 
 
-class Letter(Envelope):
+class QueuedWrite(Envelope):
     operation: str
     refusal: str | None = None
 
@@ -55,13 +55,13 @@ class Outbox:
         """Oldest first."""
         return _letters(self.folder)
 
-    def add(self, letter: Letter) -> None:
+    def add(self, write: QueuedWrite) -> None:
         # After the last one even if the clock has been set back.
         last = [file.name.partition("-")[0] for file in self.waiting()[-1:]]
         number = max([time.time_ns(), *(int(digits) + 1 for digits in last if digits.isdecimal())])
         try:
             write_private(
-                self.folder / f"{number:020}-{uuid.uuid4().hex[:8]}.json", letter.model_dump_json(), durable=True
+                self.folder / f"{number:020}-{uuid.uuid4().hex[:8]}.json", write.model_dump_json(), durable=True
             )
         except OSError as error:
             raise Unavailable(
@@ -69,22 +69,22 @@ class Outbox:
                 f" ({error.strerror}); check that folder's permissions and space"
             ) from None
 
-    def set_aside(self, file: Path, letter: Letter | None, refusal: str) -> Path | None:
+    def set_aside(self, file: Path, write: QueuedWrite | None, refusal: str) -> Path | None:
         """Keep a refused write where the user can read it. None if another process has just done so."""
         kept = private_folder(self._refused) / file.name
         try:
             file.rename(kept)
         except FileNotFoundError:
             return None
-        if letter:
-            write_private(kept, letter.but(refusal=refusal).model_dump_json(indent=2), durable=True)
+        if write:
+            write_private(kept, write.but(refusal=refusal).model_dump_json(indent=2), durable=True)
         return kept
 
     def erase(self, entity: str | None, texts: Collection[str], ids: Collection[str]) -> int:
         """Remove the matching writes, whichever gateway they are for, refused ones too."""
         erased = 0
-        for file, letter in self._every():
-            if letter.concerns(entity, texts, ids):
+        for file, write in self._every():
+            if write.concerns(entity, texts, ids):
                 with suppress(FileNotFoundError):
                     file.unlink()
                     erased += 1
@@ -92,7 +92,7 @@ class Outbox:
 
     def corrected(self) -> set[str]:
         """The ids that its corrections name."""
-        return {str(letter.request["memory_id"]) for _, letter in self._every() if "memory_id" in letter.request}
+        return {str(write.request["memory_id"]) for _, write in self._every() if "memory_id" in write.request}
 
     def holds_any(self) -> bool:
         return any(_letters(folder) for folder in self._folders())
@@ -112,20 +112,20 @@ class Outbox:
                     f" to send them here, move the files to {printable(private_folder(self.folder))}"
                 )
 
-    def _every(self) -> Iterator[tuple[Path, Letter]]:
+    def _every(self) -> Iterator[tuple[Path, QueuedWrite]]:
         for file in [file for folder in self._folders() for file in _letters(folder)]:
             with suppress(FileNotFoundError):
-                if letter := read(file):
-                    yield file, letter
+                if write := read(file):
+                    yield file, write
 
     def _folders(self) -> list[Path]:
         return sorted(self._root.glob("*/"))
 
 
-def read(file: Path) -> Letter | None:
+def read(file: Path) -> QueuedWrite | None:
     """None for a file that is damaged."""
     try:
-        return Letter.model_validate_json(file.read_bytes())
+        return QueuedWrite.model_validate_json(file.read_bytes())
     except ValidationError:
         return None
 

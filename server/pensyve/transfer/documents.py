@@ -14,7 +14,7 @@ from pensyve.files import printable
 from pensyve.models.fields import NAME_LIMIT, MemoryType, time_in
 from pensyve.text.control import without_ansi
 from pensyve.transfer import front_matter, markdown
-from pensyve.transfer.markdown import Passage, Section
+from pensyve.transfer.markdown import Block, Section
 
 _ONE_FACT = 2_000
 _HEADING = 100
@@ -44,7 +44,7 @@ _CODEX_GROUP = re.compile(r"^(?=# Task Group:|## Thread `)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class Note:
+class DocumentNote:
     content: str
     entity: str
     quotes: list[str]
@@ -56,7 +56,7 @@ class Note:
 
 @dataclass
 class Document:
-    notes: list[Note] = field(default_factory=list)
+    notes: list[DocumentNote] = field(default_factory=list)
     date: datetime | None = None
     skipped: Counter[str] = field(default_factory=Counter)
 
@@ -73,7 +73,7 @@ def read_document(text: str, path: Path) -> Document:
     elif _text(fields, "name") and _text(fields, "description") and len(body) <= _ONE_FACT:
         description, fact = _text(fields, "description"), body.strip()
         content = fact if description.casefold() in fact.casefold() else f"{description}\n\n{fact}".strip()
-        document.notes.append(Note(content, _text(fields, "name")[:NAME_LIMIT], [fact or description]))
+        document.notes.append(DocumentNote(content, _text(fields, "name")[:NAME_LIMIT], [fact or description]))
     else:
         found = markdown.sections(body)
         title = _text(fields, "title") or _title(found) or _text(fields, "name")
@@ -95,16 +95,16 @@ def _add_sections(document: Document, found: list[Section], title: str, name: st
                 document.notes.append(_note(passage, context, name, folder))
 
 
-def _note(passage: Passage, context: list[str], name: str, folder: str | None = None) -> Note:
+def _note(passage: Block, context: list[str], name: str, folder: str | None = None) -> DocumentNote:
     label = " > ".join(heading[:_HEADING] for heading in [*context[:1], *context[1:][-2:]])
     text = passage.text
     content = f"{label}:{' ' if len(text.splitlines()) == 1 and not text.startswith('- ') else chr(10)}{text}"
     entity = (context[0] if context else name)[:NAME_LIMIT]
     kind: MemoryType = "procedural" if passage.steps else "semantic"
-    return Note(content if label else text, entity, passage.quotes, passage.line, kind, folder)
+    return DocumentNote(content if label else text, entity, passage.quotes, passage.line, kind, folder)
 
 
-def _worthless(passage: Passage, name: str) -> str | None:
+def _worthless(passage: Block, name: str) -> str | None:
     if _ONLY_INCLUDES.fullmatch(passage.text):
         return "a line that only includes another file"
     is_index = name == "MEMORY" and all(_INDEX_ENTRY.match(part) for part in passage.parts)
@@ -124,7 +124,7 @@ def _read_decision(document: Document, fields: dict[str, Any], body: str, name: 
     passages = [(section, passage) for section in found if section not in about_status for passage in section.passages]
     if _RETIRED.match(status):
         content = f'The decision record "{title[:NAME_LIMIT]}" does not apply. Its status: {status}.'
-        document.notes.append(Note(content, title[:NAME_LIMIT], [content]))
+        document.notes.append(DocumentNote(content, title[:NAME_LIMIT], [content]))
         document.skipped["a passage of a decision record that is superseded, deprecated or rejected"] += len(passages)
         return
     undecided = _UNDECIDED.match(status)
@@ -134,7 +134,7 @@ def _read_decision(document: Document, fields: dict[str, Any], body: str, name: 
         if not own and (_STATUS.match(passage.text) or _DATE.match(passage.text)):
             continue
         note = _note(passage, [label, *own], name)
-        document.notes.append(Note(note.content, title[:NAME_LIMIT], note.quotes, note.line))
+        document.notes.append(DocumentNote(note.content, title[:NAME_LIMIT], note.quotes, note.line))
 
 
 def _read_codex_group(document: Document, group: str, name: str) -> None:

@@ -17,12 +17,12 @@ from pensyve.models.transfer import Candidate, Placement, RefreshDocument
 from pensyve.models.writes import Draft
 from pensyve.transfer import formats, host_files, other_stores, restore, sources, tracking
 from pensyve.transfer.batches import Batches
-from pensyve.transfer.documents import Note, read_document
+from pensyve.transfer.documents import DocumentNote, read_document
 from pensyve.transfer.encodings import UnknownFormat, as_utf8, decoded
 from pensyve.transfer.report import Imported, Tally
-from pensyve.transfer.sources import Source
+from pensyve.transfer.sources import ImportFile
 
-Progress = Callable[[str, int, int], None]
+OnProgress = Callable[[str, int, int], None]
 """Told the file being read, the bytes that are done and the bytes in all."""
 
 _LARGEST_NOTES = 8 * 2**20
@@ -34,7 +34,7 @@ async def import_files(
     *,
     hosts: bool = False,
     dry_run: bool = False,
-    progress: Progress = lambda *_: None,
+    progress: OnProgress = lambda *_: None,
 ) -> Imported:
     """A file that cannot be read does not stop the others. If it was named, it is among the reply's `errors`."""
     tally = Tally(dry_run)
@@ -47,13 +47,13 @@ async def import_files(
 
 
 class _Import:
-    def __init__(self, client: Client, tally: Tally, progress: Progress) -> None:
+    def __init__(self, client: Client, tally: Tally, progress: OnProgress) -> None:
         self._client, self._tally, self._progress = client, tally, progress
         self._batches = Batches(tally)
         self._advance: Callable[[int], None] = lambda _: None
         self._loaded: dict[Path, dict[Path, set[Host]]] = {}
 
-    async def run(self, found: list[Source]) -> None:
+    async def run(self, found: list[ImportFile]) -> None:
         sizes = [source.path.stat().st_size if source.path.exists() else 0 for source in found]
         total, done, strangers = sum(sizes), 0, []
         for source, size in zip(found, sizes, strict=True):
@@ -78,7 +78,7 @@ class _Import:
         # A shell pattern may well match a picture too; only when it matched nothing else was it a mistake.
         (self._tally.errors if len(strangers) == len(found) else self._tally.notices).extend(strangers)
 
-    async def _read(self, source: Source, path: Path) -> None:
+    async def _read(self, source: ImportFile, path: Path) -> None:
         match formats.detect(path):
             case "export":
                 await self._export(source, path)
@@ -91,7 +91,7 @@ class _Import:
             case "notes":
                 await self._notes(source, path)
 
-    async def _export(self, source: Source, path: Path) -> None:
+    async def _export(self, source: ImportFile, path: Path) -> None:
         with path.open("rb") as file:
             if source.found == "named" and not tracking.is_tracked(source.path):
                 await restore.restore(self._client, file, self._tally, self._advance)
@@ -103,7 +103,7 @@ class _Import:
             " review. To restore it whole, name a copy that git does not track"
         )
 
-    async def _transcript(self, source: Source, path: Path) -> None:
+    async def _transcript(self, source: ImportFile, path: Path) -> None:
         transcript, client = Transcript.open(path), self._client
         if transcript is None:
             raise UnknownFormat("it is not a transcript that either host wrote")
@@ -128,7 +128,7 @@ class _Import:
         async for _ in self._batches.store(self._client, candidates()):
             pass
 
-    async def _notes(self, source: Source, path: Path) -> None:
+    async def _notes(self, source: ImportFile, path: Path) -> None:
         if path.stat().st_size > _LARGEST_NOTES:
             raise InvalidInput(f"it is past the limit of {_LARGEST_NOTES // 2**20} MB for one file of notes; split it")
         real = source.path.resolve()
@@ -136,7 +136,7 @@ class _Import:
         self._tally.skipped.update(document.skipped)
         now = datetime.now(UTC)
         date = min(document.date or datetime.fromtimestamp(source.path.stat().st_mtime, UTC), now)
-        groups: dict[Path | None, list[Note]] = {} if document.notes else {source.folder: []}
+        groups: dict[Path | None, list[DocumentNote]] = {} if document.notes else {source.folder: []}
         for note in document.notes:
             own = local_path(note.folder) if note.folder and source.found == "host" else source.folder
             groups.setdefault(own, []).append(note)
@@ -148,7 +148,7 @@ class _Import:
             )
 
     async def _store_notes(
-        self, client: Client, path: Path, notes: list[Note], scope: Placement, date: datetime
+        self, client: Client, path: Path, notes: list[DocumentNote], scope: Placement, date: datetime
     ) -> None:
         root = client.workspace.root if client.workspace else Path.cwd()
         name = _name(path, root)

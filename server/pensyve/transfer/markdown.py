@@ -29,7 +29,7 @@ _LEANS_BACK = re.compile(
 
 
 @dataclass
-class Passage:
+class Block:
     parts: list[str]
     line: int
     """Where it starts, from 0."""
@@ -53,7 +53,7 @@ class Passage:
 class Section:
     headings: list[str]
     """From the outermost to its own."""
-    passages: list[Passage] = field(default_factory=list)
+    passages: list[Block] = field(default_factory=list)
 
 
 def sections(text: str, *, whole_lists: bool = False) -> list[Section]:
@@ -77,7 +77,7 @@ def unlinked(text: str) -> str:
     return " ".join(_LINK.sub(r"\1", _IMAGE.sub("", text)).split())
 
 
-def _add_block(passages: list[Passage], node: SyntaxTreeNode, lines: list[str]) -> None:
+def _add_block(passages: list[Block], node: SyntaxTreeNode, lines: list[str]) -> None:
     text, is_code = _source(node, lines), node.type in ("fence", "code_block")
     if not is_code:
         text = _COMMENT.sub("", text)
@@ -93,17 +93,17 @@ def _add_block(passages: list[Passage], node: SyntaxTreeNode, lines: list[str]) 
     header = "\n".join(text.split("\n")[:2]) + "\n" if node.type == "table" else ""
     header = header if len(header) < _PACKED else ""
     size = _LONGEST if is_code or (len(text) <= 2 * _PACKED) else _PACKED
-    passages += [Passage([header + piece], _line(node)) for piece in document_pieces(text[len(header) :], size)]
+    passages += [Block([header + piece], _line(node)) for piece in document_pieces(text[len(header) :], size)]
 
 
-def _add_list(passages: list[Passage], node: SyntaxTreeNode, lines: list[str], whole: bool) -> None:
+def _add_list(passages: list[Block], node: SyntaxTreeNode, lines: list[str], whole: bool) -> None:
     items = [(_item(child, lines), _line(child)) for child in node.children]
     items = [(text, line) for text, line in items if any(character.isalpha() for character in text)]
     steps = node.type == "ordered_list" and len(items) > 1
     lead = passages.pop() if items and passages and _introduces(passages[-1]) else None
     terse = sum(len(text) for text, _ in items) < _STANDS_ALONE * len(items)
     room = _LONGEST if steps else _PACKED if whole or lead or terse else 0
-    current: Passage | None = None
+    current: Block | None = None
     for item, line in items:
         marker = _MARKER.match(item)
         bare = item[marker.end() :] if marker else item
@@ -113,11 +113,11 @@ def _add_list(passages: list[Passage], node: SyntaxTreeNode, lines: list[str], w
                 continue
             if lead:
                 # Only its last part introduces the list, so only that is said again.
-                start = Passage(lead.parts[-1:], line) if current else lead
-                current = Passage(list(start.parts), start.line, steps, list(start.separators))
+                start = Block(lead.parts[-1:], line) if current else lead
+                current = Block(list(start.parts), start.line, steps, list(start.separators))
                 current.add(piece, "\n")
             else:
-                current = Passage([piece], line, steps)
+                current = Block([piece], line, steps)
             passages.append(current)
 
 
@@ -128,7 +128,7 @@ def _item(node: SyntaxTreeNode, lines: list[str]) -> str:
     return text.strip()
 
 
-def _introduces(passage: Passage) -> bool:
+def _introduces(passage: Block) -> bool:
     last = passage.parts[-1]
     is_label = last.startswith("**") and last.endswith("**") and len(last) < 60
     return is_label or last.rstrip("*_").endswith((":", "："))

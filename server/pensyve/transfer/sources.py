@@ -22,7 +22,7 @@ _HIDDEN_BUT_ENTERED = {".claude", ".codex", ".agents", ".cursor", ".github"}
 
 
 @dataclass(frozen=True)
-class Source:
+class ImportFile:
     path: Path
     found: Literal["named", "nearby", "host"]
     """`nearby` is in a named folder or included by a named file. A host's file goes into its own project."""
@@ -30,18 +30,18 @@ class Source:
     """For a host's file, the project that it is about, if its content does not say."""
 
 
-def named(paths: Sequence[Path], skipped: Counter[str]) -> list[Source]:
+def named(paths: Sequence[Path], skipped: Counter[str]) -> list[ImportFile]:
     if missing := [path for path in paths if not path.exists()]:
         raise InvalidInput(f"there is no file or folder {printable(missing[0])}; check the path. Nothing was imported")
-    sources = [Source(path, "named") for path in paths if not path.is_dir()]
-    sources += [Source(file, "nearby") for path in paths if path.is_dir() for file in _walk(path, skipped)]
+    sources = [ImportFile(path, "named") for path in paths if not path.is_dir()]
+    sources += [ImportFile(file, "nearby") for path in paths if path.is_dir() for file in _walk(path, skipped)]
     return _unique(sources + [included for source in sources for included in _included(source, skipped)])
 
 
-def of_hosts(skipped: Counter[str]) -> list[Source]:
+def of_hosts(skipped: Counter[str]) -> list[ImportFile]:
     """Memory files come first: they hold the most for their size, should the import be cut short."""
-    sources = [Source(path, "host") for path in (*host_files.personal_instructions(), *host_files.codex_memories())]
-    sources += [Source(path, "host") for source in list(sources) for path in host_files.includes(source.path)]
+    sources = [ImportFile(path, "host") for path in (*host_files.personal_instructions(), *host_files.codex_memories())]
+    sources += [ImportFile(path, "host") for source in list(sources) for path in host_files.includes(source.path)]
     folders: dict[Path, Path | None] = {}
     for path in host_files.claude_memories():
         projects = host_files.claude_home() / "projects"
@@ -49,10 +49,10 @@ def of_hosts(skipped: Counter[str]) -> list[Source]:
         if own not in folders:
             folders[own] = _folder_of(own)
         if folder := folders[own]:
-            sources.append(Source(path, "host", folder))
+            sources.append(ImportFile(path, "host", folder))
         else:
             skipped["a memory file whose project is no longer there"] += 1
-    return _unique(sources + [Source(path, "host") for path in host_files.transcripts()])
+    return _unique(sources + [ImportFile(path, "host") for path in host_files.transcripts()])
 
 
 def _folder_of(claude_project: Path) -> Path | None:
@@ -80,19 +80,19 @@ def _walk(top: Path, skipped: Counter[str]) -> Iterator[Path]:
                 yield path
 
 
-def _included(source: Source, skipped: Counter[str]) -> Iterator[Source]:
+def _included(source: ImportFile, skipped: Counter[str]) -> Iterator[ImportFile]:
     """A cloned repository's file must not be able to pull the user's other files into a store that a team reads."""
     path = source.path
     if path.suffix.lower() in NOTE_SUFFIXES:
         for target in host_files.includes(path):
             if host_files.is_personal(path.parent.resolve()) or target.is_relative_to(workspace_at(path.parent).root):
-                yield Source(target, "nearby")
+                yield ImportFile(target, "nearby")
             else:
                 skipped["an included file outside the repository; name it to import it"] += 1
 
 
-def _unique(sources: list[Source]) -> list[Source]:
-    first: dict[Path, Source] = {}
+def _unique(sources: list[ImportFile]) -> list[ImportFile]:
+    first: dict[Path, ImportFile] = {}
     for source in sources:
         first.setdefault(source.path.resolve(), source)
     return list(first.values())

@@ -13,7 +13,7 @@ from pensyve.cli.output import plain, print_json, say, warn
 from pensyve.cli.running import AsJson, run
 from pensyve.client import Client
 from pensyve.errors import InvalidInput
-from pensyve.transfer.importer import Progress, import_files
+from pensyve.transfer.importer import OnProgress, import_files
 from pensyve.transfer.report import Imported
 
 _SECONDS_BETWEEN_LINES = 5
@@ -53,7 +53,7 @@ def _print(report: Imported) -> None:
 
 
 @contextmanager
-def _progress() -> Iterator[Progress]:
+def _progress() -> Iterator[OnProgress]:
     """A bar on a terminal. Elsewhere, a line now and then."""
     if sys.stderr.isatty():
         name = bars.TextColumn("{task.description:.40}", markup=False)

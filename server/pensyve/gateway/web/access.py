@@ -15,7 +15,7 @@ from starlette.responses import Response
 from pensyve.client import Client
 from pensyve.errors import InvalidInput, NotAllowed
 
-Door = Callable[[Request, str | None], Awaitable[Client]]
+Authenticator = Callable[[Request, str | None], Awaitable[Client]]
 """Gives the client for a key, or raises NotAllowed."""
 
 Form = ImmutableMultiDict[str, str]
@@ -37,7 +37,7 @@ _FORM_LIMIT = 1024 * 1024
 
 
 class SignedOut(NotAllowed):
-    """The request has no key that the door accepts."""
+    """The request has no key that is accepted."""
 
 
 def base(request: Request) -> str:
@@ -67,9 +67,9 @@ def set_cookie(request: Request, response: Response, name: Cookie, value: str | 
 
 
 async def admit(request: Request, key: str | None) -> Client:
-    door: Door = request.app.state.door
+    authenticate: Authenticator = request.app.state.authenticate
     try:
-        return (await door(request, key)).acting(source="user")
+        return (await authenticate(request, key)).acting(source="user")
     except NotAllowed as error:
         raise SignedOut(str(error)) from None
 

@@ -28,10 +28,10 @@ _HEADINGS = {
 _signing = APIRouter()
 
 
-def site(door: access.Door, *, signs_in: bool = True) -> ASGIApp:
+def site(authenticate: access.Authenticator, *, signs_in: bool = True) -> ASGIApp:
     """Without `signs_in` there is no form for a key: whoever mounts the page sets the cookie."""
     app = FastAPI(openapi_url=None)
-    app.state.door, app.state.signs_in = door, signs_in
+    app.state.authenticate, app.state.signs_in = authenticate, signs_in
     for pages in (search, memory, review, activity, changes):
         app.include_router(pages.router)
     if signs_in:

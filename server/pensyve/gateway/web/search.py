@@ -13,7 +13,7 @@ from pensyve.errors import InvalidInput, NotFound
 from pensyve.gateway.web.visit import Visit, Visiting
 from pensyve.models.base import Model
 from pensyve.models.browsing import Browse, EntityNames, Names, State
-from pensyve.models.fields import EndTime, MemoryType, Name, Query, Source
+from pensyve.models.fields import EndTime, MemoryType, Name, QueryText, Source
 from pensyve.models.memory import Memory
 from pensyve.models.reads import Inspect, Recall
 
@@ -26,7 +26,7 @@ _CHOICES = {"type": get_args(MemoryType), "source": get_args(Source), "state": g
 
 
 class _Asked(Model):
-    q: Query | None = None
+    q: QueryText | None = None
     entity: Name | None = None
     type: MemoryType | None = None
     source: Source | None = None

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pensyve.models.anchor import Anchor
 from pensyve.workspace.anchors import sources
 from pensyve.workspace.anchors.repository import Changes, Repository
-from pensyve.workspace.anchors.sources import Source
+from pensyve.workspace.anchors.sources import SourceFile
 
 _MAX_CANDIDATES = 100
 _SEARCH_SECONDS = 1.0
@@ -16,7 +16,7 @@ _SHARED_LINES = 0.5
 
 class Place(NamedTuple):
     path: str
-    source: Source
+    source: SourceFile
 
 
 class Moves:
@@ -67,7 +67,7 @@ class Moves:
                 return commit, changes
         return None, Changes({}, repository.files, [])
 
-    def _read(self, path: str | None) -> Source | None:
+    def _read(self, path: str | None) -> SourceFile | None:
         return sources.read(sources.locate(self._repository.root, path)) if path else None
 
 

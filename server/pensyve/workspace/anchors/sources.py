@@ -18,7 +18,7 @@ _SAMPLE_BYTES = 16 << 10
 _CLOCK_TICK_NS = 2_000_000_000
 
 
-class Source:
+class SourceFile:
     """One version of one file. Nothing is parsed until the bytes alone cannot answer."""
 
     def __init__(self, name: str, content: bytes) -> None:
@@ -82,7 +82,7 @@ def locate(root: Path, name: str) -> Path | None:
     return path if path.is_relative_to(root) else None
 
 
-def read(path: Path | None) -> Source | None:
+def read(path: Path | None) -> SourceFile | None:
     """The regular file at a located path, or None."""
     if path is None:
         return None
@@ -99,11 +99,11 @@ def read(path: Path | None) -> Source | None:
 
 
 @lru_cache(maxsize=128)
-def _load_settled(path: Path, version: tuple[int, ...]) -> Source:
+def _load_settled(path: Path, version: tuple[int, ...]) -> SourceFile:
     return _load(path)
 
 
-def _load(path: Path) -> Source:
+def _load(path: Path) -> SourceFile:
     with path.open("rb") as file:
         size = os.fstat(file.fileno()).st_size
         if size <= MAX_PARSED_BYTES:
@@ -116,12 +116,12 @@ def _load(path: Path) -> Source:
                 file.seek((size - _SAMPLE_BYTES) * sample // _SAMPLES)
                 content += file.read(_SAMPLE_BYTES)
     # Its hash stands in for a large file, marked as binary, so that the cache stays small.
-    return Source(path.name, b"\0" + _digest(content).encode())
+    return SourceFile(path.name, b"\0" + _digest(content).encode())
 
 
 @lru_cache(maxsize=32)
-def _source(name: str, content: bytes) -> Source:
-    return Source(name, content)
+def _source(name: str, content: bytes) -> SourceFile:
+    return SourceFile(name, content)
 
 
 @lru_cache(maxsize=4)
