@@ -6,7 +6,7 @@ from typing import get_args
 
 from pydantic import Field
 
-from pensyve.errors import NotAllowed
+from pensyve.errors import InvalidInput, NotAllowed
 from pensyve.models.base import Model
 from pensyve.models.fields import Name, Role, Source, Time
 
@@ -66,6 +66,18 @@ class Caller(Keys):
     def approves(self) -> bool:
         """Whether what this caller pins, or puts in an approved memory's place, needs no review."""
         return self.source == "user" and self.role == "admin"
+
+    def keys_for(self, scope: str | None) -> Keys:
+        """The keys that this caller's write takes."""
+        if scope in ("user", "private") and not self.user_id:
+            raise InvalidInput("a personal memory needs a user; pass user_id, or use a named key")
+        personal = scope in ("user", "private") or (scope is None and self.private)
+        return Keys(
+            project=None if scope == "user" else self.project,
+            user_id=self.user_id if personal else None,
+            agent_id=self.agent_id,
+            run_id=self.run_id,
+        )
 
     def require(self, role: Role) -> None:
         if _ROLES.index(self.role) < _ROLES.index(role):

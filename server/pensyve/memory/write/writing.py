@@ -1,4 +1,4 @@
-"""The one write path: check tombstones, merge a repeat, then write the row, its indexes and its audit entry."""
+"""The one write path: read what is stored, decide, check the tombstones, then carry out the plan."""
 
 from __future__ import annotations
 
@@ -8,14 +8,12 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from pensyve import retention
-from pensyve.errors import InvalidInput
 from pensyve.memory import lookup, views
 from pensyve.memory.operation import Operation
-from pensyve.memory.search import search
-from pensyve.memory.write import indexing, repeats
-from pensyve.memory.write.changes import offered_for, retire_replaced, supersede
+from pensyve.memory.write import comparing, indexing, repeats
+from pensyve.memory.write.changes import change, offered_for, retire_replaced, strengthened, supersede
+from pensyve.memory.write.decision import Create, Reinforce, decide
 from pensyve.models.caller import Keys
-from pensyve.models.fields import Review
 from pensyve.models.record import Record, Statement
 from pensyve.models.writes import Draft, Stored, Withheld, Written
 from pensyve.ranking.vectors import Vectors
@@ -36,12 +34,12 @@ class Prepared:
 
     draft: Draft
     vectors: Vectors | None = None
-    comparison: search.Comparison = field(default_factory=search.Comparison)
+    comparison: comparing.Comparison = field(default_factory=comparing.Comparison)
     notice: str | None = None
 
 
 @dataclass
-class Outcome:
+class WriteResult:
     status: Literal["created", "reinforced", "known", "blocked"]
     row: MemoryRow | None = None
     rivals: list[MemoryRow] = field(default_factory=list)
@@ -56,49 +54,38 @@ async def prepare(op: Operation, drafts: Sequence[Draft]) -> list[Prepared]:
     for item in prepared:
         # Turns that arrive in bulk replace nothing, and comparing each would double an import's time.
         if item.draft.memory_type != "episodic" or len(drafts) == 1:
-            item.comparison = await search.compare(op, item.draft, item.vectors)
+            item.comparison = await comparing.compare(op, item.draft, item.vectors)
     return prepared
 
 
-async def write(op: Operation, prepared: Prepared, keys: Keys | None = None) -> Outcome:
+async def write(op: Operation, prepared: Prepared, keys: Keys | None = None) -> WriteResult:
     """Store one draft in the operation's transaction. `keys` are given when an episode or a source fixes them."""
     session = await op.begin()
     draft = prepared.draft
-    if outcome := await _by_id(op, session, draft):
+    if outcome := await _by_id(session, draft):
         return outcome
     old = await lookup.find_live(op, session, draft.supersedes) if draft.supersedes else None
     digest = namespaces.digest(op.hash_key, draft.content)
-    twin = await _settling(op, session, draft, digest, old) if old and not keys else None
-    if old:
-        draft = _inherit(draft, old)
-    keys = keys or twin or (old if old and draft.scope is None else keys_for(op, draft.scope))
-    if reason := await _barred(op, session, draft, keys):
-        return Outcome("blocked", reason=reason)
+    plan = decide(op.caller, draft, await memories.by_digest(session, None, [digest]), old, keys)
+    if reason := await _barred(session, draft, plan.keys):
+        return WriteResult("blocked", reason=reason)
+    if not (plan.reinforce or plan.create):
+        return WriteResult("known", plan.twin)
 
-    twin = twin or await repeats.find(op, session, draft, keys, digest, old)
-    if twin and repeats.is_old_news(draft, twin) and not old:
-        return Outcome("known", twin)
-    if twin and repeats.needs_offer(op, draft, twin):
-        if old:
-            # The correction takes effect at once; only the change to the rule waits.
-            twin = await repeats.merge(op, draft.but(pinned=None, trigger=None), twin, old)
-        draft, old, twin = _inherit(draft, twin), twin, None
-    rivals = await _rivals(session, prepared, {row.seq for row in (old, twin) if row})
-    if twin and not (old and repeats.is_redated(draft, twin)):
-        return Outcome("reinforced", await repeats.merge(op, draft, twin, old), rivals)
-
-    record = _record(op, _inherit(draft, twin) if twin else draft, keys, old, prepared.comparison.surprise)
-    row = await memories.insert(session, record, digest)
-    await indexing.add_words(session, row)
-    if prepared.vectors:
-        await indexing.add_vectors(op, session, row.seq, prepared.vectors)
-    op.audit("create", row.id, digest)
-    if twin:
+    rivals = await _rivals(session, prepared, {row.seq for row in (old, plan.twin) if row})
+    twin = await _reinforce(op, draft, plan.twin, plan.reinforce) if plan.twin and plan.reinforce else plan.twin
+    if not plan.create:
+        return WriteResult("reinforced", twin, rivals)
+    row = await _insert(op, prepared, plan.create, plan.keys, digest)
+    if twin and plan.create.supersedes_twin:
         await supersede(op, twin, row)
-    if old:
-        rivals = [*await _replace(op, draft, old, row), *rivals][: search.MOST_CONFLICTS]
+    if correction := plan.create.correction:
+        # An offer that follows a reinforcement is shown beside the twin as it is now.
+        replaced = twin if twin and plan.reinforce else correction.old
+        still_live = [replaced] if correction.waits else await _replace(op, replaced, row)
+        rivals = [*still_live, *rivals][: comparing.MOST_CONFLICTS]
     await conflicts.add(session, row, rivals)
-    return Outcome("created", row, rivals)
+    return WriteResult("created", row, rivals)
 
 
 async def write_derived(op: Operation, prepared: Prepared, keys: Keys) -> bool:
@@ -109,17 +96,38 @@ async def write_derived(op: Operation, prepared: Prepared, keys: Keys) -> bool:
     return (await write(op, prepared, keys)).status == "created"
 
 
-async def _replace(op: Operation, draft: Draft, old: MemoryRow, row: MemoryRow) -> list[MemoryRow]:
+async def _reinforce(op: Operation, draft: Draft, twin: MemoryRow, step: Reinforce) -> MemoryRow:
+    merged = await change(op, twin, "reinforce", **strengthened(op, twin, "restated") | step.values)
+    if step.correction:
+        old = step.correction.old
+        if step.correction.waits:
+            await conflicts.add(await op.begin(), twin, [old])
+        else:
+            # Settling a conflict restates the newer memory, which has been true since its own time.
+            since = twin.event_time if twin.event_time >= old.event_time else op.now
+            await supersede(op, old, merged, draft.event_time or since)
+    return merged
+
+
+async def _insert(op: Operation, prepared: Prepared, step: Create, keys: Keys, digest: str) -> MemoryRow:
+    session = await op.begin()
+    row = await memories.insert(session, _record(op, step, keys, prepared.comparison.surprise), digest)
+    await indexing.add_words(session, row)
+    if prepared.vectors:
+        await indexing.add_vectors(op, session, row.seq, prepared.vectors)
+    op.audit("create", row.id, digest)
+    return row
+
+
+async def _replace(op: Operation, old: MemoryRow, row: MemoryRow) -> list[MemoryRow]:
     """Put the new row in the old one's place. Returns the approved memories that stay live until it is reviewed."""
-    if repeats.must_wait(op, draft, old):
-        return [old]
     await supersede(op, old, row)
     if row.review == "approved":
         await retire_replaced(op, row)
     return await offered_for(await op.begin(), row, op.visible(any_state=True))
 
 
-def written(op: Operation, prepared: Prepared, outcome: Outcome) -> Written:
+def written(op: Operation, prepared: Prepared, outcome: WriteResult) -> Written:
     if outcome.row is None:
         return Withheld(status="blocked", reason=outcome.reason or "")
     return Stored(
@@ -131,49 +139,20 @@ def written(op: Operation, prepared: Prepared, outcome: Outcome) -> Written:
 
 
 def keys_for(op: Operation, scope: str | None) -> Keys:
-    caller = op.caller
-    if scope in ("user", "private") and not caller.user_id:
-        raise InvalidInput("a personal memory needs a user; pass user_id, or use a named key")
-    personal = scope in ("user", "private") or (scope is None and caller.private)
-    return Keys(
-        project=None if scope == "user" else caller.project,
-        user_id=caller.user_id if personal else None,
-        agent_id=caller.agent_id,
-        run_id=caller.run_id,
-    )
+    return op.caller.keys_for(scope)
 
 
-def _inherit(draft: Draft, old: MemoryRow) -> Draft:
-    """A correction keeps what it does not restate: a rule stays a rule, and a procedure a procedure."""
-    procedure = old.memory_type == "procedural" and draft.memory_type == "semantic"
-    return draft.but(
-        pinned=(old.pinned or None) if draft.pinned is None else draft.pinned,
-        trigger=draft.trigger or old.trigger,
-        anchors=draft.anchors or ([] if draft.scope == "user" else old.anchors),
-        signature=draft.signature or old.signature,
-        memory_type="procedural" if procedure else draft.memory_type,
-    )
-
-
-async def _settling(op: Operation, session: Session, draft: Draft, digest: str, old: MemoryRow) -> MemoryRow | None:
-    """What the same write stored before `supersedes` was added, though the old memory has another type or owner."""
-    keys = keys_for(op, draft.scope)
-    # A memory that fewer people or projects can see must not take the old one's place unasked.
-    covers = all(key in (None, getattr(old, name)) for name, key in keys)
-    return await repeats.find(op, session, draft, keys, digest, old) if covers else None
-
-
-async def _by_id(op: Operation, session: Session, draft: Draft) -> Outcome | None:
+async def _by_id(session: Session, draft: Draft) -> WriteResult | None:
     """A draft whose id is taken changes nothing, whatever it says: that row may be another caller's."""
     if draft.id is None:
         return None
     if row := (await memories.by_id(session, None, [draft.id])).get(draft.id):
-        reason = await _barred(op, session, draft, row) if row.withdrawn else None
-        return Outcome("blocked", reason=reason) if reason else Outcome("known", row)
-    return Outcome("blocked", reason=_BLOCKED["erased"]) if await tombstones.was_erased(session, draft.id) else None
+        reason = await _barred(session, draft, row) if row.withdrawn else None
+        return WriteResult("blocked", reason=reason) if reason else WriteResult("known", row)
+    return WriteResult("blocked", reason=_BLOCKED["erased"]) if await tombstones.was_erased(session, draft.id) else None
 
 
-async def _barred(op: Operation, session: Session, draft: Draft, keys: Keys) -> str | None:
+async def _barred(session: Session, draft: Draft, keys: Keys) -> str | None:
     found = await tombstones.find(session, await namespaces.hash_keys(session), draft.wordings, keys.project)
     if repeats.is_deliberate(draft):
         found.pop("forgotten", None)
@@ -184,10 +163,11 @@ async def _rivals(session: Session, prepared: Prepared, settled: set[int]) -> li
     """The memories that the draft may replace and that are live now, under the lock."""
     seqs = [seq for seq in prepared.comparison.conflicts if seq not in settled]
     rows = await memories.by_seq(session, seqs)
-    return [rows[seq] for seq in seqs if seq in rows and rows[seq].live][: search.MOST_CONFLICTS]
+    return [rows[seq] for seq in seqs if seq in rows and rows[seq].live][: comparing.MOST_CONFLICTS]
 
 
-def _record(op: Operation, draft: Draft, keys: Keys, old: MemoryRow | None, surprise: float | None) -> Record:
+def _record(op: Operation, step: Create, keys: Keys, surprise: float | None) -> Record:
+    draft = step.draft
     salience = retention.salience(draft.content, draft.memory_type, draft.source, draft.confidence, surprise)
     given: dict[str, Any] = {name: getattr(draft, name) for name in Statement.model_fields}
     given |= keys.scope_keys
@@ -198,18 +178,10 @@ def _record(op: Operation, draft: Draft, keys: Keys, old: MemoryRow | None, surp
         author=op.caller.author,
         event_time=draft.event_time or op.asked_at,
         recorded_at=op.now,
-        replaces=old.id if old else None,
-        review=_review(op, draft, old),
+        replaces=step.correction.old.id if step.correction else None,
+        review=step.review,
         pinned=bool(draft.pinned),
         salience=salience,
         strength=retention.initial_strength(salience),
         confirmed_at=op.now,
     )
-
-
-def _review(op: Operation, draft: Draft, old: MemoryRow | None) -> Review | None:
-    if draft.pending or draft.source == "extracted":
-        return "pending"
-    if draft.pinned or draft.trigger or (old and old.review):
-        return "approved" if op.caller.approves and draft.source == "user" else "pending"
-    return None
