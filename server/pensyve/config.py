@@ -17,12 +17,22 @@ from pensyve.errors import InvalidInput
 from pensyve.files import printable
 from pensyve.models.base import describe
 from pensyve.models.fields import Name
+from pensyve.models.identity import same_project
 
 Inject = Literal["on", "quiet", "off"]
 
 
-def find_home(default: str = "~/.pensyve") -> Path:
-    return Path(os.environ.get("PENSYVE_PATH") or default).expanduser().absolute()
+def default_home() -> Path:
+    return Path.home() / ".pensyve"
+
+
+def find_home(*, gateway: bool = False) -> Path:
+    """A relative PENSYVE_PATH counts from the user's home, as in the plugin's launcher, which has a copy of this."""
+    if not (given := os.environ.get("PENSYVE_PATH")):
+        return default_home() / "gateway" if gateway else default_home()
+    path = Path(given).expanduser()
+    # Release 1.0.0 counted from the working directory, and a home that it made there must still open.
+    return path.absolute() if path.is_absolute() or path.is_dir() else Path.home() / path
 
 
 def config_text(home: Path) -> str:
@@ -116,7 +126,7 @@ class Settings(BaseSettings):
         changes = {
             name: value
             for key, table in self.projects.items()
-            if key == self.project or Path(key).expanduser() == root or set(table.marks) & set(marks)
+            if key == self.project or Path(key).expanduser() == root or same_project(marks, table.marks)
             for name, value in table.model_dump(exclude={"marks"}, exclude_none=True).items()
             if not os.environ.get(f"PENSYVE_{name.upper()}")
         }

@@ -12,6 +12,7 @@ from pensyve.config import GatewaySettings, config_text, read_config, setting_na
 from pensyve.errors import InvalidInput
 from pensyve.files import printable, write_private
 from pensyve.models.base import describe
+from pensyve.models.identity import same_project
 from pensyve.workspace.project import Workspace
 
 NAMES = [name for name in GatewaySettings.model_fields if name != "projects"]
@@ -43,7 +44,7 @@ def change(home: Path, name: str, value: str | None, workspace: Workspace | None
 def _project_table(document: Any, workspace: Workspace) -> Any:
     projects = document.setdefault("projects", tomlkit.table(is_super_table=True))
     marks = workspace.checkout.marks
-    key = next((key for key, table in projects.items() if set(table.get("marks", [])) & set(marks)), None)
+    key = next((key for key, table in projects.items() if same_project(marks, table.get("marks", []))), None)
     table = projects.setdefault(key or printable(workspace.root), tomlkit.table())
     table["marks"] = list(dict.fromkeys([*table.get("marks", []), *marks]))
     return table

@@ -72,7 +72,7 @@ def revoke(
 
 
 def _settings() -> Settings:
-    return Settings.load(find_home("~/.pensyve/gateway"))
+    return Settings.load(find_home(gateway=True))
 
 
 def _with_store(job: Callable[[Store], Awaitable[T]]) -> T:

@@ -15,4 +15,4 @@ def command(
     with needs_gateway("serve"):
         from pensyve.gateway.server import serve
 
-    anyio.run(serve, GatewaySettings.load(find_home("~/.pensyve/gateway"), host=host, port=port))
+    anyio.run(serve, GatewaySettings.load(find_home(gateway=True), host=host, port=port))
