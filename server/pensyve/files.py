@@ -1,10 +1,42 @@
-"""Files that only the user may read, written so that a crash leaves the old or the new."""
+"""Reading files as people save them, and writing private ones so that a crash leaves the old or the new."""
 
 from __future__ import annotations
 
 import os
 import tempfile
 from pathlib import Path
+
+from pensyve.errors import InvalidInput
+
+# In order of preference: the library scores a short text so loosely that it would take some valid UTF-8 for UTF-16.
+_ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]
+_UNMARKED_UTF16 = ["utf_16_le", "utf_16_be"]
+_MOST_CHAOS = 1
+
+
+class NotText(InvalidInput):
+    """A binary file, or text in an encoding that could only be guessed."""
+
+
+def encoding_of(data: bytes) -> str:
+    """The name of the codec that reads `data` as text."""
+    # Imported here, since most hooks read no such file and each one starts a process.
+    from charset_normalizer import from_bytes
+
+    tried = _ENCODINGS + _UNMARKED_UTF16 * (b"\0" in data)
+    readings = from_bytes(data, cp_isolation=tried, threshold=float("inf"), preemptive_behaviour=False)
+    for reading in sorted(readings, key=lambda reading: [*_ENCODINGS, reading.encoding].index(reading.encoding)):
+        start = str(reading)[:8000].rstrip("\0")
+        is_binary = start.count("\0") > 1 + len(start) // 1000
+        if not is_binary and (reading.encoding == "utf_8" or reading.bom or reading.chaos < _MOST_CHAOS):
+            return reading.encoding.replace("_", "-")
+    raise NotText("it is not UTF-8, UTF-16 or Windows-1252 text; save it as UTF-8")
+
+
+def decoded(data: bytes) -> str:
+    """A small file's text, with plain line ends."""
+    text = data.decode(encoding_of(data)).lstrip("\ufeff").rstrip("\x1a").replace("\0", "")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def private_folder(path: Path) -> Path:

@@ -42,17 +42,17 @@ def test_a_damaged_model_is_an_error_that_names_the_remedy(folder):
 
 
 def test_a_missing_model_is_not_fetched_unasked(tmp_path, monkeypatch):
-    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
     with pytest.raises(Unavailable, match="not downloaded"):
         Embedder().load(download=False)
     with pytest.raises(Unavailable, match=r"lacks tokenizer\.json"):
         Embedder(str(tmp_path)).load(download=True)
 
 
-def test_a_cached_model_loads_silently_without_the_hub_client_or_telemetry(encoder):
+def test_a_cached_model_loads_silently_without_the_downloader_or_telemetry(encoder):
     script = (
         "import os, sys; from pensyve.embedding import Embedder; Embedder().load(download=True);"
-        "assert 'huggingface_hub' not in sys.modules and os.environ['ORT_DISABLE_TELEMETRY'] == '1'"
+        "assert 'huggingface_hub.file_download' not in sys.modules and os.environ['ORT_DISABLE_TELEMETRY'] == '1'"
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, encoding="utf-8")
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")

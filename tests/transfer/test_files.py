@@ -48,6 +48,15 @@ async def test_any_usual_encoding_reads_the_same(local, tmp_path, encoding, text
     assert list(await stored(local)) == [FACT]
 
 
+@pytest.mark.parametrize(("encoding", "named"), [("utf-8", None), ("utf-16", "utf-16"), ("cp1252", "cp1252")])
+@pytest.mark.parametrize("text", ["café", "José’s", "£5 ± 2°", "déjà vu, à côté"])
+async def test_a_short_file_is_read_and_any_other_encoding_than_utf8_is_named(local, tmp_path, encoding, named, text):
+    file = write(tmp_path / "notes.md", text, encoding)
+    report = await import_files(local, [file])
+    assert list(await stored(local)) == [text]
+    assert report.notices == (named and [f"{file} is not UTF-8; it was read as {named}"])
+
+
 async def test_an_export_survives_powershell_and_gzip(local, tmp_path):
     await local.call(Remember(entity="dev", fact=FACT))
     text = "".join([line async for line in export_lines(local)]).replace("\n", "\r\n")

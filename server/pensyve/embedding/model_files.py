@@ -5,6 +5,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from huggingface_hub import constants
+
 from pensyve.errors import Unavailable
 
 TOKENIZER = "tokenizer.json"
@@ -44,16 +46,10 @@ def _files_in(folder: Path) -> ModelFiles | None:
         return None
 
 
-def _cache_folder() -> Path:
-    """The hub client's own rule, repeated because importing the client costs time and memory at every start."""
-    caches = os.environ.get("XDG_CACHE_HOME") or "~/.cache"
-    home = os.environ.get("HF_HOME") or f"{caches}/huggingface"
-    hub = os.environ.get("HF_HUB_CACHE") or os.environ.get("HUGGINGFACE_HUB_CACHE") or f"{home}/hub"
-    return Path(os.path.expandvars(os.path.expanduser(hub)))  # noqa: PTH111
-
-
 def _cached(model: str) -> ModelFiles | None:
-    repository = _cache_folder() / f"models--{model.replace('/', '--')}"
+    # The client says where its cache is. Its own look-up, `try_to_load_from_cache`, takes over 200 ms to import,
+    # which each start would pay; its constants take 10.
+    repository = Path(constants.HF_HUB_CACHE) / f"models--{model.replace('/', '--')}"
     try:
         revision = (repository / "refs" / "main").read_text(encoding="utf-8").strip()
     except (OSError, ValueError):
@@ -62,12 +58,12 @@ def _cached(model: str) -> ModelFiles | None:
 
 
 def _download(model: str, progress: bool) -> ModelFiles:
-    from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
     from huggingface_hub.errors import EntryNotFoundError
     from huggingface_hub.utils import disable_progress_bars, enable_progress_bars, httpx  # type: ignore[attr-defined]
 
     def fetch(name: str) -> Path:
-        return Path(hf_hub_download(model, name, cache_dir=_cache_folder()))
+        return Path(hf_hub_download(model, name))
 
     def exists(name: str) -> bool:
         # Unlike a download, this is not retried, so a machine without a network learns it at once.

@@ -11,14 +11,14 @@ from pensyve.capture.saving import save
 from pensyve.capture.transcript import Transcript
 from pensyve.client import Client
 from pensyve.errors import InvalidInput
-from pensyve.files import local_path, printable
+from pensyve.files import NotText, decoded, local_path, printable
 from pensyve.models.fields import NAME_LIMIT, Host
 from pensyve.models.transfer import Candidate, Placement, RefreshDocument
 from pensyve.models.writes import Draft
 from pensyve.transfer import formats, host_files, other_stores, restore, sources, tracking
 from pensyve.transfer.batches import Batches
 from pensyve.transfer.documents import DocumentNote, read_document
-from pensyve.transfer.encodings import UnknownFormat, as_utf8, decoded
+from pensyve.transfer.encodings import UnknownFormat, as_utf8
 from pensyve.transfer.report import Imported, Tally
 from pensyve.transfer.sources import ImportFile
 
@@ -64,9 +64,11 @@ class _Import:
             self._advance = advance
             advance(0)
             try:
-                with as_utf8(source.path) as path:
+                with as_utf8(source.path) as (path, encoding):
                     await self._read(source, path)
-            except UnknownFormat as error:
+                if encoding != "utf-8":
+                    self._tally.notices.append(f"{printable(source.path)} is not UTF-8; it was read as {encoding}")
+            except (UnknownFormat, NotText) as error:
                 self._tally.skipped["a file that is empty or in no known format"] += 1
                 strangers += [f"{printable(source.path)}: {error}"] if source.found == "named" else []
             except (InvalidInput, OSError) as error:

@@ -4,9 +4,11 @@ import hashlib
 import os
 import stat
 import time
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
 
+from pensyve.files import NotText, encoding_of
 from pensyve.models.anchor import Anchor
 from pensyve.workspace.anchors import plain, syntax
 
@@ -62,11 +64,11 @@ class SourceFile:
         """The text with plain line endings, or None for a binary or very large file."""
         if len(self._content) > MAX_PARSED_BYTES:
             return None
-        is_wide = self._content.startswith((b"\xff\xfe", b"\xfe\xff"))
-        try:
-            text = self._content.decode("utf-16" if is_wide else "utf-8-sig")
-        except UnicodeDecodeError:
-            text = self._content.decode("latin-1")
+        # Stored fingerprints take each byte of a code page for a character of its own, whichever page it is.
+        text = self._content.decode("latin-1")
+        with suppress(NotText):
+            if (encoding := encoding_of(self._content)).startswith("utf"):
+                text = self._content.decode(encoding).removeprefix("\ufeff")
         return None if "\0" in text else text.replace("\r\n", "\n").replace("\r", "\n")
 
     def _parse(self) -> syntax.Code | plain.Text:
