@@ -14,7 +14,7 @@ from pensyve.memory import LocalMemory
 from pensyve.memory.encoder import Encoder
 from pensyve.memory.operation import Operation
 from pensyve.memory.search import gathering, search
-from pensyve.memory.search.lesson_count import with_crowd
+from pensyve.memory.search.query import prepare_query, with_lesson_count
 from pensyve.memory.write import comparing, indexing
 from pensyve.models.caller import Caller
 from pensyve.models.record import Statement
@@ -129,27 +129,28 @@ class Sampler:
         async with op.read() as session:
             rows = await memories.by_id(session, None, list(ids.values()))
             keys = {rows[memory_id].seq: key for key, memory_id in ids.items()}
-            for kind, mode, question in ((kind, mode, each) for kind in sets for mode in MODES for each in asked):
-                recall = kind in ("locomo", "recall")
-                tuning = Tuning() if recall else search.PROMPT_TUNING
-                reading = {"with_model": mode == "model", "subjects_only": not recall}
-                query = await gathering.read_query(op, session, question.text, **reading)
-                query = await with_crowd(op, session, query)
+        for kind, mode, question in ((kind, mode, each) for kind in sets for mode in MODES for each in asked):
+            recall = kind in ("locomo", "recall")
+            tuning = Tuning() if recall else search.PROMPT_TUNING
+            reading = {"with_model": mode == "model", "subjects_only": not recall}
+            query, _ = await prepare_query(op, question.text, **reading)
+            async with op.read() as session:
+                query = await with_lesson_count(op, session, query)
                 pool, _ = await gathering.gather(op, session, query, op.visible(), tuning, context=recall)
-                matches = [Match(part, query.rarity, pool.passages) for part in query.parts if pool.candidates]
-                found = [keys.get(candidate.seq) for candidate in pool.candidates]
-                sample = Sample(
-                    group,
-                    question,
-                    query,
-                    pool,
-                    [scoring.signals(query, match, pool, mode, around=recall) for match in matches],
-                    np.array([match.read | (mode == "words") for match in matches]),
-                    np.array([key in question.relevant for key in found], dtype=bool),
-                    np.array([key in question.relevant | question.acceptable for key in found], dtype=bool),
-                )
-                pool.passages, pool.candidates = [], [each._replace(payload=b"") for each in pool.candidates]
-                self.samples.setdefault((kind, mode), []).append(sample)
+            matches = [Match(part, query.rarity, pool.passages) for part in query.parts if pool.candidates]
+            found = [keys.get(candidate.seq) for candidate in pool.candidates]
+            sample = Sample(
+                group,
+                question,
+                query,
+                pool,
+                [scoring.signals(query, match, pool, mode, around=recall) for match in matches],
+                np.array([match.read | (mode == "words") for match in matches]),
+                np.array([key in question.relevant for key in found], dtype=bool),
+                np.array([key in question.relevant | question.acceptable for key in found], dtype=bool),
+            )
+            pool.passages, pool.candidates = [], [each._replace(payload=b"") for each in pool.candidates]
+            self.samples.setdefault((kind, mode), []).append(sample)
         await memory.close()
 
     async def _write(self, group: str, lessons: list[dict]) -> None:

@@ -9,10 +9,9 @@ import httpx
 import pytest
 
 from pensyve.gateway.upkeep import tend
-from pensyve.memory.operation import handlers
+from pensyve.memory.operations import consolidation
 from pensyve.models.capture import Capture, Note
 from pensyve.models.reads import Status
-from pensyve.models.trust import Consolidate
 from tests.support.product import Product, ToolFailed
 from tests.support.remote import running_gateway
 from tests.support.served import Served
@@ -90,13 +89,13 @@ def test_a_workstation_rides_out_a_gateway_that_dies(product, tmp_path):
 
 
 async def test_of_two_gateways_one_consolidates_each_namespace(tmp_path, encoder, clock, monkeypatch):
-    consolidated, consolidate = [], handlers()[Consolidate]
+    consolidated, consolidate = [], consolidation.consolidate
 
     async def noting(op, request):
         consolidated.append(op.caller.namespace)
         return await consolidate(op, request)
 
-    monkeypatch.setitem(handlers(), Consolidate, noting)
+    monkeypatch.setattr(consolidation, "consolidate", noting)
     async with running_gateway(tmp_path, encoder, clock) as one, running_gateway(tmp_path, encoder, clock) as two:
         await one.key("alice", namespace="team")
         await tend(one.access, await one.access.namespaces())

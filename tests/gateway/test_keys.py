@@ -5,7 +5,7 @@ import pytest
 
 from pensyve.errors import NotAllowed, StoreReadOnly
 from pensyve.gateway.rest import ROUTES
-from pensyve.memory.operation import handlers
+from pensyve.memory.handlers import HANDLERS
 from pensyve.models.reads import Recall
 from pensyve.models.writes import Remember
 from pensyve.remote import wire
@@ -123,7 +123,7 @@ async def test_the_internal_route_believes_the_key_and_not_the_caller(gateway):
     assert (rule["author"], rule["review"]) == ("bob", "pending")
     assert (await as_bob("Status")).json()["namespace"] == "default"
     assert (await as_bob("Approve", memory_id=rule["id"])).status_code == 403
-    for kind in handlers():
+    for kind in HANDLERS:
         if kind.needs == "admin":
             assert (await as_bob(kind.__name__)).status_code in (400, 403)
     with pytest.raises(NotAllowed, match="another user"):

@@ -6,8 +6,7 @@ import anyio
 import pytest
 
 from pensyve.gateway.upkeep import tend
-from pensyve.memory.operation import handlers
-from pensyve.models.trust import Consolidate
+from pensyve.memory.operations import consolidation
 from pensyve.store import api_keys
 from tests.support.remote import running_gateway
 
@@ -67,7 +66,7 @@ async def test_a_key_revoked_at_one_is_refused_at_the_other(pair, doors, clock):
 
 async def test_one_consolidates_while_the_other_passes_by(pair, doors, monkeypatch):
     await doors[0].post("/v1/remember", json=FACT)
-    consolidate, runs = handlers()[Consolidate], []
+    consolidate, runs = consolidation.consolidate, []
     started, resume = anyio.Event(), anyio.Event()
 
     async def held_up(op, request):
@@ -78,7 +77,7 @@ async def test_one_consolidates_while_the_other_passes_by(pair, doors, monkeypat
                 await resume.wait()
         return await consolidate(op, request)
 
-    monkeypatch.setitem(handlers(), Consolidate, held_up)
+    monkeypatch.setattr(consolidation, "consolidate", held_up)
     async with anyio.create_task_group() as tasks:
         tasks.start_soon(tend, pair[0].access, ["team"])
         await started.wait()

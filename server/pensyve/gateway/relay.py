@@ -12,7 +12,7 @@ from pensyve import __version__
 from pensyve.errors import Unavailable
 from pensyve.gateway.access import Access
 from pensyve.gateway.arguments import json_object
-from pensyve.memory.operation import handlers
+from pensyve.memory.handlers import HANDLERS
 from pensyve.models.base import Request, reply_adapter
 from pensyve.models.reads import StatusReport
 from pensyve.remote import wire
@@ -34,6 +34,6 @@ def add_routes(app: FastAPI, access: Access) -> None:
     async def unknown(http: HttpRequest) -> Response:
         raise Unavailable(f"this gateway runs Pensyve {__version__}, which lacks that operation; upgrade it")
 
-    for kind in handlers():
+    for kind in HANDLERS:
         add(kind)
     app.add_route(wire.path("{unknown}"), unknown, ["POST"], include_in_schema=False)

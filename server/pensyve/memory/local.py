@@ -11,7 +11,8 @@ from typing import cast
 from pensyve.config import Settings
 from pensyve.errors import StateConflict, Unavailable
 from pensyve.memory.encoder import Encoder
-from pensyve.memory.operation import Clock, Operation, handlers
+from pensyve.memory.handlers import HANDLERS
+from pensyve.memory.operation import Clock, Operation
 from pensyve.memory.projects import find_project
 from pensyve.models.base import R, Request, reply_adapter
 from pensyve.models.caller import Caller
@@ -50,7 +51,7 @@ class LocalMemory:
         if writes and caller.idempotency_key:
             return noted(await _once(operation, request), secrets)
         async with operation.running():
-            reply = await handlers()[type(request)](operation, request)
+            reply = await HANDLERS[type(request)](operation, request)
         return noted(cast(R, reply), secrets)
 
     @property
@@ -100,7 +101,7 @@ async def _once(operation: Operation, request: Request[R]) -> R:
     operation.on_begin = refuse_repeat
     try:
         async with operation.running():
-            reply = cast(R, await handlers()[type(request)](operation, request))
+            reply = cast(R, await HANDLERS[type(request)](operation, request))
             saved = replies.Saved(fingerprint, adapter.dump_json(reply).decode())
             await replies.save(await operation.begin(), key, saved, operation.now)
     except _Replayed as replayed:

@@ -8,7 +8,7 @@ from typing import TypeVar
 from pensyve.errors import InvalidInput, NotFound, StateConflict
 from pensyve.memory.operation import Operation
 from pensyve.store import memories
-from pensyve.store.memories import MemoryRow, prefix_range
+from pensyve.store.memories import MemoryRow
 from pensyve.store.protocol import Session
 
 T = TypeVar("T")
@@ -16,14 +16,7 @@ T = TypeVar("T")
 
 async def find(op: Operation, session: Session, prefix: str) -> MemoryRow:
     """A memory that the caller can see, in whatever state."""
-    rows = await memories.select(
-        session,
-        op.visible(any_state=True),
-        "m.id BETWEEN :first AND :last",
-        order="m.id",
-        limit=2,
-        **prefix_range(prefix),
-    )
+    rows = await memories.by_id_prefix(session, op.visible(any_state=True), prefix)
     return only(rows, "memory", prefix, "take an id from a recall or an inspect in this project")
 
 

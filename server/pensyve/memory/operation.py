@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
-import importlib
-import pkgutil
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import cache
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pensyve.config import Settings
 from pensyve.memory.encoder import Encoder
-from pensyve.models.base import Request
 from pensyve.models.caller import Caller, Keys
 from pensyve.store import audit, namespaces
 from pensyve.store.filters import Filter
@@ -96,25 +91,3 @@ class Operation:
         async with self._stack:
             yield
             await self.commit()
-
-
-Handler = Callable[[Operation, Any], Awaitable[Any]]
-H = TypeVar("H", bound=Handler)
-
-_handlers: dict[type[Request[Any]], Handler] = {}
-
-
-def handles(request: type[Request[Any]]) -> Callable[[H], H]:
-    def register(handler: H) -> H:
-        _handlers[request] = handler
-        return handler
-
-    return register
-
-
-@cache
-def handlers() -> dict[type[Request[Any]], Handler]:
-    """Every operation, from this package's modules."""
-    for module in pkgutil.iter_modules([str(Path(__file__).parent / "operations")]):
-        importlib.import_module(f"{__package__}.operations.{module.name}")
-    return _handlers

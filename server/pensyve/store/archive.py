@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pensyve.models.archive import PAGE_ENTRIES, ConflictEntry, EntityEntry, ProjectEntry, TombstoneEntry
 from pensyve.models.fields import normalised
 from pensyve.store.filters import Filter
+from pensyve.store.memories import MemoryRow, select
 from pensyve.store.protocol import Row, Session
 
 
@@ -59,6 +60,10 @@ async def projects(session: Session, where: Filter | None) -> list[ProjectEntry]
 
 async def entities(session: Session, after: Sequence[str]) -> list[EntityEntry]:
     return [EntityEntry.model_validate(row) for row in await _page(session, "entities", ["name"], after)]
+
+
+async def memories(session: Session, where: Filter | None, after: int, last: int) -> list[MemoryRow]:
+    return await select(session, where, "m.seq > :after AND m.seq <= :last", limit=PAGE_ENTRIES, after=after, last=last)
 
 
 async def conflicts(session: Session, where: Filter | None, after: Sequence[str]) -> list[ConflictEntry]:

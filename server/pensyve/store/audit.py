@@ -56,9 +56,21 @@ async def append(session: Session, at: datetime, changes: Sequence[Change]) -> N
     )
 
 
-async def select(
-    session: Session, condition: str = "TRUE", /, *, order: str = "number DESC", limit: int, **params: Any
-) -> list[AuditEntry]:
+async def newest(session: Session, limit: int, before: int | None) -> list[AuditEntry]:
+    return await _select(session, "number < :before", "number DESC", limit, before=before or 2**62)
+
+
+async def about(session: Session, ids: Sequence[str], limit: int) -> list[AuditEntry]:
+    """The newest first."""
+    return await _select(session, "subject IN :ids", "number DESC", limit, ids=ids)
+
+
+async def dismissals(session: Session, ids: Sequence[str], limit: int) -> list[AuditEntry]:
+    """The latest times that feedback called one of these memories not relevant."""
+    return await _select(session, "subject IN :ids AND action = 'not_relevant'", "at DESC", limit, ids=ids)
+
+
+async def _select(session: Session, condition: str, order: str, limit: int, **params: Any) -> list[AuditEntry]:
     rows = await session.run(
         f"SELECT * FROM audit WHERE namespace = :namespace AND ({condition}) ORDER BY {order} LIMIT :limit",
         limit=limit,

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from pensyve.models.fields import normalised
 from pensyve.models.writes import Entity
-from pensyve.store.filters import Filter
+from pensyve.store.filters import Filter, like_escaped
 from pensyve.store.protocol import Session
 
 
@@ -39,3 +39,18 @@ async def page(session: Session, where: Filter, offset: int, limit: int) -> list
 
 async def count(session: Session, where: Filter) -> int:
     return int((await session.run(f"SELECT count(*) AS n FROM ({_all(where)}) AS counted", **where.params))[0]["n"])
+
+
+async def names(session: Session, where: Filter, prefix: str, limit: int) -> list[str]:
+    """The names that start with the prefix, of the entities that memories are about."""
+    key = normalised(prefix)
+    rows = await session.run(
+        f"SELECT max(m.entity) AS name FROM memories m WHERE {where.sql}"
+        " AND m.entity_key >= :prefix AND m.entity_key LIKE :pattern ESCAPE '!'"
+        " GROUP BY m.entity_key ORDER BY m.entity_key LIMIT :limit",
+        prefix=key,
+        pattern=f"{like_escaped(key)}%",
+        limit=limit,
+        **where.params,
+    )
+    return [row["name"] for row in rows]

@@ -1,4 +1,4 @@
-"""Deleting memories and names from every table that can hold their text."""
+"""Finding the memories and names that erasure reaches, and deleting them from every table that can hold their text."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import re
 from collections.abc import AsyncIterator, Sequence
 
 from pensyve.models.fields import normalised
-from pensyve.store.memories import MemoryRow
+from pensyve.store.memories import MemoryRow, select
 from pensyve.store.protocol import Row, Session
 
 _PAGE = 5000
@@ -27,12 +27,24 @@ async def texts(session: Session) -> AsyncIterator[Row]:
         after = rows[-1]["seq"]
 
 
-async def spellings(session: Session, name: str) -> list[str]:
-    """The ways in which this name is written as a speaker."""
+async def about_or_by(session: Session, name: str) -> list[MemoryRow]:
+    """The memories about this entity, then those that it said, however its name is spelt."""
+    about = await select(session, None, "m.entity_key = :key", key=normalised(name))
     rows = await session.run(
         "SELECT DISTINCT source_entity FROM memories WHERE namespace = :namespace AND source_entity IS NOT NULL"
     )
-    return [row["source_entity"] for row in rows if normalised(row["source_entity"]) == normalised(name)]
+    names = [row["source_entity"] for row in rows if normalised(row["source_entity"]) == normalised(name)]
+    return about + (await select(session, None, "m.source_entity IN :names", names=names) if names else [])
+
+
+async def derived(session: Session) -> list[MemoryRow]:
+    """Every memory that names others as its sources."""
+    return await select(session, None, "m.sources IS NOT NULL")
+
+
+async def linked_to(session: Session, ids: Sequence[str]) -> list[MemoryRow]:
+    """The memories that replace one of these, or were corrected by one."""
+    return await select(session, None, "m.replaces IN :ids OR m.superseded_by IN :ids", ids=ids)
 
 
 async def delete_memories(session: Session, rows: Sequence[MemoryRow]) -> None:

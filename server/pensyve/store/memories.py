@@ -81,9 +81,9 @@ async def select(
     return [load(row) for row in rows]
 
 
-async def count(session: Session, where: Filter, condition: str = "TRUE", /, **params: Any) -> int:
-    sql = f"SELECT count(*) AS n FROM memories m WHERE {where.sql} AND ({condition})"
-    return int((await session.run(sql, **where.params | params))[0]["n"])
+async def count(session: Session, where: Filter) -> int:
+    [row] = await session.run(f"SELECT count(*) AS n FROM memories m WHERE {where.sql}", **where.params)
+    return int(row["n"])
 
 
 async def by_seq(session: Session, seqs: Sequence[int]) -> dict[int, MemoryRow]:

@@ -37,6 +37,11 @@ async def lift(session: Session, memory_ids: Sequence[str]) -> None:
     await session.run("DELETE FROM tombstones WHERE namespace = :namespace AND memory_id IN :ids", ids=memory_ids)
 
 
+async def exists(session: Session, memory_id: str) -> bool:
+    sql = "SELECT 1 FROM tombstones WHERE namespace = :namespace AND memory_id = :id"
+    return bool(await session.run(sql, id=memory_id))
+
+
 async def was_erased(session: Session, prefix: str) -> bool:
     rows = await session.run(
         "SELECT memory_id FROM tombstones"

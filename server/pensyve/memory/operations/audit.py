@@ -4,20 +4,17 @@ from __future__ import annotations
 
 from pydantic import ValidationError
 
-from pensyve.memory.operation import Operation, handles
+from pensyve.memory.operation import Operation
 from pensyve.models.trust import Audit, AuditEntry, AuditLog, AuditVerdict, VerifyAudit
 from pensyve.store import audit
 from pensyve.store.protocol import Row
 
 
-@handles(Audit)
 async def log(op: Operation, request: Audit) -> AuditLog:
     async with op.read() as session:
-        entries = await audit.select(session, "number < :before", before=request.before or 2**62, limit=request.limit)
-    return AuditLog(entries=entries)
+        return AuditLog(entries=await audit.newest(session, request.limit, request.before))
 
 
-@handles(VerifyAudit)
 async def verify(op: Operation, request: VerifyAudit) -> AuditVerdict:
     last = audit.Head(0, "")
     async with op.read() as session:

@@ -1,35 +1,84 @@
-"""Looking through the store: lists of memories, projects and entities, and one memory's particulars."""
+"""Looking through the store: `inspect`, the lists of memories, projects and entities, and one memory's details."""
 
 from __future__ import annotations
 
-import re
-
+from pensyve.errors import InvalidInput
 from pensyve.memory import contradictions, lookup
-from pensyve.memory.operation import Operation, handles
-from pensyve.memory.views import view
-from pensyve.models.browsing import Browse, Browsed, Detail, Details, EntityNames, Names, Standpoint, State, Whereabouts
-from pensyve.models.fields import normalised
-from pensyve.store import memories
-from pensyve.store.filters import scope_params, scope_sql
+from pensyve.memory.operation import Operation
+from pensyve.memory.operations import review
+from pensyve.memory.views import version, view
+from pensyve.models.browsing import Browse, Browsed, Detail, Details, EntityNames, Names, Standpoint, Whereabouts
+from pensyve.models.reads import Inspect, Inspected
+from pensyve.store import audit, entities, listings, memories
 from pensyve.store.memories import MemoryRow
 from pensyve.store.protocol import Session
 
-_STANDING = "m.forgotten_at IS NULL AND (m.review IS NULL OR m.review <> 'rejected')"
-_STATES: dict[State, str] = {
-    "live": "TRUE",
-    "pinned": "m.pinned",
-    "archived": f"m.archived_at IS NOT NULL AND m.superseded_by IS NULL AND {_STANDING}",
-    "corrected": f"m.superseded_by IS NOT NULL AND {_STANDING}",
-    "forgotten": "m.forgotten_at IS NOT NULL",
-    "rejected": "m.review = 'rejected'",
-}
+_EVENTS = 50
+_TO_REVIEW = 10
 _WORDS = 8
 _NAMES = 30
 _PROJECTS = 500
 _NEIGHBOURS = 2
 
 
-@handles(Browse)
+async def inspect(op: Operation, request: Inspect) -> Inspected:
+    if request.entity and request.memory_id:
+        raise InvalidInput("give entity or memory_id, not both")
+    async with op.read() as session:
+        if request.memory_id:
+            return await _history(op, session, request.memory_id)
+        if request.entity or request.memory_type:
+            return await _listing(op, session, request)
+        return await _overview(op, session, request)
+
+
+async def _history(op: Operation, session: Session, memory_id: str) -> Inspected:
+    row = await lookup.find(op, session, memory_id)
+    chain = await memories.chain(session, op.visible(any_state=True), row)
+    events = await audit.about(session, [link.id for link in chain], _EVENTS)
+    pairs = await contradictions.unsettled(session, op.visible(), [row])
+    return Inspected(
+        memories=[view(op, row)],
+        history=[version(op, link) for link in chain],
+        events=events[::-1],
+        contradictions=contradictions.among([row], pairs) or None,
+    )
+
+
+async def _listing(op: Operation, session: Session, request: Inspect) -> Inspected:
+    """Newest first. The cursor is the last memory's id, so a page that was cut short can be continued anywhere."""
+    where = op.visible(
+        entity=request.entity, types=[request.memory_type] if request.memory_type else None, include_archived=True
+    )
+    before = 2**62
+    if request.cursor:
+        last = await memories.by_id(session, op.visible(any_state=True), [request.cursor])
+        if not last:
+            raise _bad_cursor(request.cursor)
+        before = last[request.cursor].seq
+    rows = await memories.newest(session, where, request.limit + 1, before)
+    page = rows[: request.limit]
+    return Inspected(memories=[view(op, row) for row in page], next_cursor=page[-1].id if rows != page else None)
+
+
+async def _overview(op: Operation, session: Session, request: Inspect) -> Inspected:
+    cursor = request.cursor or "0"
+    if not (cursor.isascii() and cursor.isdigit() and len(cursor) < 10):
+        raise _bad_cursor(cursor)
+    offset = int(cursor)
+    found = await entities.page(session, op.visible(include_archived=True), offset, request.limit + 1)
+    more = len(found) > request.limit
+    return Inspected(
+        entities=found[: request.limit],
+        next_cursor=str(offset + request.limit) if more else None,
+        needs_review=None if offset else await review.waiting(op, session, _TO_REVIEW) or None,
+    )
+
+
+def _bad_cursor(cursor: str) -> InvalidInput:
+    return InvalidInput(f"unknown cursor {cursor!r}; pass the last page's next_cursor, or leave it out")
+
+
 async def browse(op: Operation, request: Browse) -> Browsed:
     where = op.visible(
         entity=request.entity,
@@ -39,60 +88,27 @@ async def browse(op: Operation, request: Browse) -> Browsed:
         any_state=request.state not in ("live", "pinned"),
     )
     words = (request.containing or "").split()[:_WORDS]
-    patterns = {f"word{number}": f"%{_literally(word)}%" for number, word in enumerate(words)}
-    holds = [f"lower(m.entity || ' ' || m.content) LIKE lower(:{name}) ESCAPE '!'" for name in patterns]
     async with op.read() as session:
-        rows = await session.run(
-            f"SELECT m.seq FROM memories m WHERE {' AND '.join([where.sql, _STATES[request.state], *holds])}"
-            " ORDER BY m.event_time DESC, m.seq DESC LIMIT :limit OFFSET :offset",
-            limit=request.limit + 1,
-            offset=request.offset,
-            **where.params | patterns,
-        )
-        seqs = [row["seq"] for row in rows[: request.limit]]
-        loaded = await memories.by_seq(session, seqs)
-    return Browsed(memories=[view(op, loaded[seq]) for seq in seqs], more=len(rows) > request.limit)
+        seqs = await listings.browse(session, where, request.state, words, request.offset, request.limit + 1)
+        page = seqs[: request.limit]
+        loaded = await memories.by_seq(session, page)
+    return Browsed(memories=[view(op, loaded[seq]) for seq in page], more=seqs != page)
 
 
-@handles(Whereabouts)
-async def whereabouts(op: Operation, request: Whereabouts) -> Standpoint:
-    anywhere = op.caller.but(all_projects=True)
-    # Each step seeks the next project in the index, where DISTINCT would read every memory.
-    after = (
-        f"SELECT m.project FROM memories m WHERE {scope_sql(anywhere, 'm')}"
-        " AND m.project <> '' AND m.project > found.project"
-    )
-    async with op.read() as session:
-        rows = await session.run(
-            f"""WITH RECURSIVE found (project) AS (
-                SELECT CAST('' AS TEXT)
-                UNION ALL SELECT ({after} ORDER BY m.project LIMIT 1) FROM found WHERE found.project IS NOT NULL)
-            SELECT project FROM found WHERE project <> '' LIMIT :limit""",
-            limit=_PROJECTS,
-            **scope_params(anywhere),
-        )
+async def caller_info(op: Operation, request: Whereabouts) -> Standpoint:
     caller = op.caller
-    projects = [row["project"] for row in rows]
+    async with op.read() as session:
+        projects = await listings.projects(session, caller, _PROJECTS)
     return Standpoint(role=caller.role, author=caller.author, project=caller.project, projects=projects)
 
 
-@handles(EntityNames)
 async def entity_names(op: Operation, request: EntityNames) -> Names:
-    where, prefix = op.visible(include_archived=True), normalised(request.prefix or "")
     async with op.read() as session:
-        rows = await session.run(
-            f"SELECT max(m.entity) AS name FROM memories m WHERE {where.sql}"
-            " AND m.entity_key >= :prefix AND m.entity_key LIKE :pattern ESCAPE '!'"
-            " GROUP BY m.entity_key ORDER BY m.entity_key LIMIT :limit",
-            prefix=prefix,
-            pattern=f"{_literally(prefix)}%",
-            limit=_NAMES,
-            **where.params,
+        return Names(
+            names=await entities.names(session, op.visible(include_archived=True), request.prefix or "", _NAMES)
         )
-    return Names(names=[row["name"] for row in rows])
 
 
-@handles(Details)
 async def details(op: Operation, request: Details) -> Detail:
     async with op.read() as session:
         row = await lookup.find(op, session, request.memory_id)
@@ -116,20 +132,7 @@ async def details(op: Operation, request: Details) -> Detail:
 async def _neighbours(op: Operation, session: Session, row: MemoryRow) -> list[MemoryRow]:
     if not row.episode_id:
         return []
-    before, after = [
-        await memories.select(
-            session,
-            op.visible(include_archived=True),
-            f"m.episode_id = :episode AND m.seq {side} :seq",
-            order=f"m.seq {direction}",
-            limit=_NEIGHBOURS,
-            episode=row.episode_id,
-            seq=row.seq,
-        )
-        for side, direction in (("<", "DESC"), (">", "ASC"))
-    ]
-    return [*reversed(before), row, *after] if before or after else []
-
-
-def _literally(text: str) -> str:
-    return re.sub(r"[!%_]", r"!\g<0>", text)
+    where = op.visible(include_archived=True)
+    before = await listings.turns_before(session, where, row.episode_id, _NEIGHBOURS, row.seq)
+    after = await listings.turns_after(session, where, row.episode_id, _NEIGHBOURS, row.seq)
+    return [*before, row, *after] if before or after else []

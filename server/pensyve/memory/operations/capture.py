@@ -6,7 +6,7 @@ import hashlib
 import uuid
 from datetime import datetime
 
-from pensyve.memory.operation import Operation, handles
+from pensyve.memory.operation import Operation
 from pensyve.memory.operations import episodes
 from pensyve.memory.views import view
 from pensyve.memory.write import writing
@@ -15,7 +15,7 @@ from pensyve.models.capture import CURE, Capture, Fetch, FindFixes, ListTriggers
 from pensyve.models.reads import Recalled
 from pensyve.models.record import Episode
 from pensyve.models.writes import Draft, Ingested, Receipt
-from pensyve.store import memories, namespaces, tombstones
+from pensyve.store import listings, memories, namespaces, tombstones
 from pensyve.store.memories import MemoryRow
 from pensyve.store.protocol import Session
 
@@ -24,7 +24,6 @@ _SPEAKERS = {"answer": "assistant", "fix": None}
 _REMOVED = "this was forgotten, rejected or erased, so it is not captured or imported again"
 
 
-@handles(Capture)
 async def capture(op: Operation, request: Capture) -> Ingested:
     async with op.read() as session:
         drafts = [await _draft(op, session, request, note) for note in request.notes]
@@ -43,7 +42,6 @@ async def capture(op: Operation, request: Capture) -> Ingested:
     return Ingested(receipts=[receipts[index] for index in range(len(drafts))])
 
 
-@handles(FindFixes)
 async def find_fixes(op: Operation, request: FindFixes) -> Recalled:
     async with op.read() as session:
         rows = await _fixes(op, session, request.signature, include_archived=True)
@@ -51,15 +49,11 @@ async def find_fixes(op: Operation, request: FindFixes) -> Recalled:
     return Recalled(memories=[view(op, row) for row in rows[:_MOST_FIXES]])
 
 
-@handles(ListTriggers)
 async def list_triggers(op: Operation, request: ListTriggers) -> Triggers:
-    where = op.visible()
     async with op.read() as session:
-        sql = f"SELECT m.id, m.trigger FROM memories m WHERE {where.sql} AND m.trigger IS NOT NULL ORDER BY m.seq DESC"
-        return Triggers(by_id={row["id"]: row["trigger"] for row in await session.run(sql, **where.params)})
+        return Triggers(by_id=await listings.triggers(session, op.visible()))
 
 
-@handles(Fetch)
 async def fetch(op: Operation, request: Fetch) -> Recalled:
     async with op.read() as session:
         rows = await memories.by_id(session, op.visible(), request.ids)
@@ -104,25 +98,18 @@ async def _settled(op: Operation, session: Session, drafts: list[Draft]) -> dict
     """The drafts that would change nothing, by position. Finding them first saves embedding them."""
     keys = await namespaces.hash_keys(session) or [""]
     digests = [namespaces.digest(keys[0], draft.content) for draft in drafts]
-    stored = await memories.select(
-        session, op.visible(any_state=True), "m.digest IN :digests", order="m.digest", digests=digests or [""]
-    )
-    twins = {row.digest: row for row in stored}
+    twins = {row.digest: row for row in await memories.by_digest(session, op.visible(any_state=True), digests)}
     receipts: dict[int, Receipt] = {}
     seen: set[str] = set()
     for index, (draft, digest) in enumerate(zip(drafts, digests, strict=True)):
         twin = twins.get(digest)
-        if await tombstones.find(session, keys, draft.wordings, op.caller.project) or await _buried(session, draft):
+        barred = await tombstones.find(session, keys, draft.wordings, op.caller.project)
+        if barred or (draft.id and await tombstones.exists(session, draft.id)):
             receipts[index] = Receipt(status="blocked", reason=_REMOVED)
         elif digest in seen or (twin and not _confirms(draft, twin)):
             receipts[index] = Receipt(status="known", id=twin.id if twin else None)
         seen.add(digest)
     return receipts
-
-
-async def _buried(session: Session, draft: Draft) -> bool:
-    sql = "SELECT 1 FROM tombstones WHERE namespace = :namespace AND memory_id = :id"
-    return bool(draft.id and await session.run(sql, id=draft.id))
 
 
 def _confirms(draft: Draft, twin: MemoryRow) -> bool:
@@ -136,8 +123,7 @@ async def _fixes(op: Operation, session: Session, signature: str, **states: bool
     """One error is the other if all its lines are among the other's: some of several errors may have gone."""
     lines = set(signature.split())
     where = op.visible(**states)
-    sql = f"SELECT m.id, m.signature FROM memories m WHERE {where.sql} AND m.signature IS NOT NULL"
-    known = {row["id"]: set(row["signature"].split()) for row in await session.run(sql, **where.params)}
+    known = {id_: set(theirs.split()) for id_, theirs in (await listings.signatures(session, where)).items()}
     ids = [memory_id for memory_id, theirs in known.items() if theirs <= lines or lines <= theirs]
     return list((await memories.by_id(session, where, ids)).values())
 

@@ -4,30 +4,27 @@ from __future__ import annotations
 
 import uuid
 from datetime import timedelta
-from typing import Any
 
 from pensyve.errors import NotFound, StateConflict
 from pensyve.memory import lookup
-from pensyve.memory.operation import Operation, handles
+from pensyve.memory.operation import Operation
 from pensyve.memory.write import writing
 from pensyve.memory.write.changes import change, strengthened
 from pensyve.models.fields import Outcome
 from pensyve.models.record import Episode
 from pensyve.models.writes import EndEpisode, EpisodeEnded, EpisodeStarted, StartEpisode
 from pensyve.store import episodes
-from pensyve.store.memories import MemoryRow, prefix_range
+from pensyve.store.memories import MemoryRow
 from pensyve.store.protocol import Session
 
 IDLE_LIMIT = timedelta(minutes=30)
 
 
-@handles(StartEpisode)
 async def start(op: Operation, request: StartEpisode) -> EpisodeStarted:
     episode = await _open(op, request.participants, session_name=None)
     return EpisodeStarted(episode_id=episode.id, participants=episode.participants, started_at=episode.started_at)
 
 
-@handles(EndEpisode)
 async def end(op: Operation, request: EndEpisode) -> EpisodeEnded:
     """An expired episode takes no more messages, but its outcome is still worth knowing."""
     session = await op.begin()
@@ -39,17 +36,13 @@ async def end(op: Operation, request: EndEpisode) -> EpisodeEnded:
         await _credit(op, row, request.outcome)
     await episodes.save(session, episode.but(ended_at=op.now, outcome=request.outcome))
     op.audit("end_episode", episode.id)
-    [counted] = await session.run(
-        "SELECT count(*) AS n FROM memories WHERE namespace = :namespace AND episode_id = :id AND replaces IS NULL",
-        id=episode.id,
-    )
-    return EpisodeEnded(episode_id=episode.id, memories_created=counted["n"], outcome=request.outcome)
+    created = await episodes.count_memories(session, episode.id)
+    return EpisodeEnded(episode_id=episode.id, memories_created=created, outcome=request.outcome)
 
 
 async def find(op: Operation, session: Session, prefix: str) -> Episode:
     """A caller need not repeat the keys that it started the episode with, but may not bring others."""
-    found = await episodes.select(session, "e.id BETWEEN :first AND :last", limit=2, **prefix_range(prefix))
-    mine = [episode for episode in found if _fits(op, episode)]
+    mine = [episode for episode in await episodes.by_id_prefix(session, prefix) if _fits(op, episode)]
     return lookup.only(mine, "episode", prefix, "start one, or observe without an episode_id")
 
 
@@ -75,26 +68,17 @@ async def current(op: Operation, episode_id: str | None, speaker: str | None) ->
 async def adopt(op: Operation, episode: Episode) -> None:
     """Keep an episode that happened elsewhere, such as a host's conversation, as the caller's own."""
     session = await op.begin()
-    known = await episodes.select(session, "e.id = :id", id=episode.id)
+    known = await episodes.by_id(session, episode.id)
     if not known:
         keys = writing.keys_for(op, "private" if op.caller.user_id else None)
         await episodes.save(session, episode.but(**keys.model_dump()))
         op.audit("start_episode", episode.id)
-    elif _fits(op, known[0]) and episode.active_at > known[0].active_at:
-        await episodes.save(session, known[0].but(active_at=episode.active_at, ended_at=episode.ended_at))
+    elif _fits(op, known) and episode.active_at > known.active_at:
+        await episodes.save(session, known.but(active_at=episode.active_at, ended_at=episode.ended_at))
 
 
 async def _opened_by_itself(op: Operation, session: Session) -> Episode | None:
-    keys: dict[str, Any] = {name: value or "" for name, value in writing.keys_for(op, None)}
-    same_keys = " AND ".join(f"coalesce(e.{name}, '') = :{name}" for name in keys)
-    found = await episodes.select(
-        session,
-        f"e.ended_at IS NULL AND e.session = :session_name AND {same_keys}",
-        order="e.active_at DESC",
-        session_name=op.caller.session or "-",
-        **keys,
-    )
-    return found[0] if found else None
+    return await episodes.open_in(session, op.caller.session or "-", writing.keys_for(op, None))
 
 
 async def _open(op: Operation, participants: list[str], session_name: str | None) -> Episode:

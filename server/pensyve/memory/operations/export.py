@@ -1,4 +1,4 @@
-"""Reading a namespace out, a page at a time."""
+"""What leaves the store: a namespace a page at a time, reviewed memories for `sync`, and proven procedures."""
 
 from __future__ import annotations
 
@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from typing import get_args
 
 from pensyve.errors import InvalidInput
-from pensyve.memory.operation import Operation, handles
+from pensyve.memory.operation import Operation
+from pensyve.memory.views import view
 from pensyve.models.archive import (
     PAGE_ENTRIES,
     Bookmark,
@@ -19,15 +20,16 @@ from pensyve.models.archive import (
     Section,
 )
 from pensyve.models.base import Model
-from pensyve.store import archive, episodes, memories, namespaces
-from pensyve.store.filters import Filter, scope_sql
+from pensyve.models.transfer import ListProven, ListReviewed, Procedures, Reviewed
+from pensyve.store import archive, episodes, listings, namespaces
+from pensyve.store.filters import Filter
 from pensyve.store.protocol import Session
 
 _SECTIONS: tuple[Section, ...] = get_args(Section)
 _UNCORRECTED = {"superseded_by": None, "superseded_at": None, "valid_until": None}
+_PROVEN_AFTER = 2
 
 
-@handles(Export)
 async def export(op: Operation, request: Export) -> Exported:
     where = None if op.caller.role == "admin" else Filter(op.caller.but(all_projects=True), any_state=True)
     async with op.read() as session:
@@ -52,13 +54,7 @@ async def _read(session: Session, where: Filter | None, place: Bookmark) -> tupl
             declared = await archive.entities(session, place.after)
             return declared, [entity.name for entity in declared[-1:]]
         case "episodes":
-            found = await episodes.select(
-                session,
-                f"e.id > :after AND {scope_sql(where.caller, 'e') if where else 'TRUE'}",
-                limit=PAGE_ENTRIES,
-                after="".join(place.after),
-                **(where.params if where else {}),
-            )
+            found = await episodes.page(session, where, "".join(place.after), PAGE_ENTRIES)
             return [EpisodeEntry.model_construct(**vars(episode)) for episode in found], [e.id for e in found[-1:]]
         case "memories":
             return await _memories(session, where, place)
@@ -74,10 +70,21 @@ async def _memories(session: Session, where: Filter | None, place: Bookmark) -> 
     after = "".join(place.after) or "0"
     if not after.isdecimal() or int(after) > place.last_seq:
         raise InvalidInput("this bookmark is not one that an export gave; start the export again")
-    rows = await memories.select(
-        session, where, "m.seq > :after AND m.seq <= :last", limit=PAGE_ENTRIES, after=int(after), last=place.last_seq
-    )
+    rows = await archive.memories(session, where, int(after), place.last_seq)
     too_new = await archive.ids_after(session, place.last_seq)
     entries = [MemoryEntry.of(row) for row in rows]
     entries = [entry.but(**_UNCORRECTED) if entry.superseded_by in too_new else entry for entry in entries]
     return entries, [str(row.seq) for row in rows[-1:]]
+
+
+async def list_reviewed(op: Operation, request: ListReviewed) -> Reviewed:
+    nobody = op.caller.but(user_id=None, agent_id=None, run_id=None, all_projects=False)
+    async with op.read() as session:
+        rows = await listings.reviewed(session, Filter(nobody, any_state=True), request.after, PAGE_ENTRIES)
+    return Reviewed(memories=list(map(MemoryEntry.of, rows)), after=rows[-1].seq if len(rows) == PAGE_ENTRIES else None)
+
+
+async def list_proven(op: Operation, request: ListProven) -> Procedures:
+    async with op.read() as session:
+        rows = await listings.proven(session, op.visible(types=["procedural"]), _PROVEN_AFTER)
+    return Procedures(memories=[view(op, row) for row in rows])

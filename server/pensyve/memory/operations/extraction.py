@@ -7,15 +7,15 @@ from datetime import timedelta
 import anyio
 
 from pensyve.extraction import findings
-from pensyve.memory.operation import Operation, handles
+from pensyve.memory.operation import Operation
 from pensyve.memory.operations.episodes import IDLE_LIMIT
 from pensyve.memory.write import writing
 from pensyve.models.fields import Outcome
 from pensyve.models.upkeep import Extract, Extracted
 from pensyve.models.writes import Draft
 from pensyve.redaction.requests import redacted
-from pensyve.store import episodes, extractions, leases, memories
-from pensyve.store.extractions import READABLE, Extraction
+from pensyve.store import episodes, extractions, leases
+from pensyve.store.extractions import Extraction
 from pensyve.store.memories import MemoryRow
 from pensyve.store.protocol import Session
 
@@ -29,7 +29,6 @@ _LEASE, _LEASE_TIME = "extraction", timedelta(minutes=3)
 _MALFORMED = "the extractor's output was malformed, not the JSON asked for; try a more capable model"
 
 
-@handles(Extract)
 async def extract(op: Operation, request: Extract) -> Extracted:
     if not op.settings.extractor_model or not await _next(op, request, []):
         return Extracted()
@@ -95,17 +94,14 @@ async def _next(op: Operation, request: Extract, failed: list[str]) -> Extractio
 async def _unread(op: Operation, due: Extraction) -> tuple[list[MemoryRow], Outcome | None]:
     """As many messages as one call takes, and the episode's outcome if they are its last."""
     async with op.read() as session:
-        [episode] = await episodes.select(session, "e.id = :id", id=due.episode_id)
-        condition, limit = f"m.episode_id = :id AND {READABLE} AND m.seq > :after", _MESSAGES_A_CALL + 1
-        rows = await memories.select(session, None, condition, limit=limit, id=episode.id, after=due.last_seq)
+        episode = await episodes.by_id(session, due.episode_id)
+        outcome = episode.outcome if episode else None
+        rows = await extractions.unread(session, due, _MESSAGES_A_CALL + 1)
         if not rows:
             # Its outcome came after it had gone idle and been read.
-            rows = await memories.select(
-                session, None, condition, order="m.seq DESC", limit=limit, id=episode.id, after=0
-            )
-            return _fitting(rows)[::-1], episode.outcome
+            return _fitting(await extractions.last_messages(session, due.episode_id, _MESSAGES_A_CALL))[::-1], outcome
     messages = _fitting(rows)
-    return messages, episode.outcome if len(messages) == len(rows) else None
+    return messages, outcome if len(messages) == len(rows) else None
 
 
 def _fitting(rows: list[MemoryRow]) -> list[MemoryRow]:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from pensyve.memory import contradictions
-from pensyve.memory.operation import Operation, handles
+from pensyve.memory.operation import Operation
 from pensyve.memory.search import search
+from pensyve.memory.search.query import prepare_query
 from pensyve.memory.views import view
 from pensyve.models.memory import Memory
 from pensyve.models.reads import Group, Grouped, Recall, Recalled, RecallGrouped, Relevant, Search
@@ -19,51 +20,56 @@ from pensyve.store.protocol import Session
 _FILTERS = ("entity", "types", "sources", "min_confidence", "as_of", "known_at", "since", "until", "include_archived")
 
 
-@handles(Recall)
 async def recall(op: Operation, request: Recall) -> Recalled:
     return (await _search(op, request))[0]
 
 
-@handles(RecallGrouped)
 async def recall_grouped(op: Operation, request: RecallGrouped) -> Grouped:
     recalled, rows = await _search(op, request)
-    sittings: dict[str, list[Memory]] = {}
+    by_episode: dict[str, list[Memory]] = {}
     for _, memory in sorted(zip(rows, recalled.memories, strict=True), key=lambda p: (p[0].event_time, p[0].seq)):
-        sittings.setdefault(_sitting(memory) or memory.id, []).append(memory)
+        by_episode.setdefault(_episode_of(memory) or memory.id, []).append(memory)
     groups = [
         Group(
-            session_id=_sitting(members[0]),
+            session_id=_episode_of(members[0]),
             session_time=members[0].event_time,
             group_score=max(memory.score or 0 for memory in members),
             memories=members,
         )
-        for members in sittings.values()
+        for members in by_episode.values()
     ]
     if request.order == "relevance":
         groups.sort(key=lambda group: -group.group_score)
     return Grouped(groups=groups, notice=recalled.notice)
 
 
-@handles(Relevant)
 async def relevant(op: Operation, request: Relevant) -> Recalled:
     where = op.visible(host=request.host)
+    query, notice = await prepare_query(op, request.prompt, subjects_only=True)
     async with op.read() as session:
-        found = await search.worth_injecting(op, session, request.prompt, where)
-        return (await _answer(op, session, where, found, request.limit, set(request.shown)))[0]
+        found = await search.worth_injecting(op, session, query, where)
+        return (await _answer(op, session, where, found, notice, request.limit, set(request.shown)))[0]
 
 
 async def _search(op: Operation, request: Search[Any]) -> tuple[Recalled, list[MemoryRow]]:
     where = op.visible(**{name: getattr(request, name) for name in _FILTERS})
+    tuning = request.tuning or Tuning()
+    query, notice = await prepare_query(op, request.query, with_model=tuning.mode != "lexical")
     async with op.read() as session:
-        tuning = request.tuning or Tuning()
-        found = await search.search(op, session, request.query, where, request.limit, tuning, request.explain)
-        return await _answer(op, session, where, found, request.limit, set())
+        found = await search.search(op, session, query, where, request.limit, tuning, request.explain)
+        return await _answer(op, session, where, found, notice, request.limit, set())
 
 
 async def _answer(
-    op: Operation, session: Session, where: Filter, found: search.Found, limit: int, shown: set[str]
+    op: Operation,
+    session: Session,
+    where: Filter,
+    found: list[search.Hit],
+    notice: str | None,
+    limit: int,
+    shown: set[str],
 ) -> tuple[Recalled, list[MemoryRow]]:
-    hits = {hit.seq: hit for hit in found.hits}
+    hits = {hit.seq: hit for hit in found}
     loaded = await memories.by_seq(session, list(hits))
     rows = [loaded[seq] for seq in hits if loaded[seq].id not in shown]
     pairs = await contradictions.unsettled(session, where, rows)
@@ -75,7 +81,7 @@ async def _answer(
         hit = hits.get(row.seq)
         score = max(score, hit.score if hit else _led_score(row, pairs, hits))
         views.append(view(op, row, score=round(score, 3), explain=hit.explain if hit else None))
-    answer = Recalled(memories=views[::-1], contradictions=contradictions.among(rows, pairs), notice=found.notice)
+    answer = Recalled(memories=views[::-1], contradictions=contradictions.among(rows, pairs), notice=notice)
     return answer, rows
 
 
@@ -83,5 +89,5 @@ def _led_score(row: MemoryRow, pairs: list[contradictions.Pair], hits: dict[int,
     return max((hits[older.seq].score for newer, older in pairs if newer.id == row.id and older.seq in hits), default=0)
 
 
-def _sitting(memory: Memory) -> str | None:
+def _episode_of(memory: Memory) -> str | None:
     return memory.episode_id if memory.memory_type == "episodic" else None

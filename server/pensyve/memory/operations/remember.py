@@ -7,7 +7,7 @@ from typing import TypedDict
 
 from pensyve.errors import InvalidInput
 from pensyve.memory import lookup
-from pensyve.memory.operation import Operation, handles
+from pensyve.memory.operation import Operation
 from pensyve.memory.operations import episodes
 from pensyve.memory.write import repeats, writing
 from pensyve.models.fields import MemoryType
@@ -36,7 +36,6 @@ class _Typed(TypedDict):
     memory_type: MemoryType
 
 
-@handles(Remember)
 async def remember(op: Operation, request: Remember) -> Written:
     if request.files and not request.anchors:
         raise InvalidInput(
@@ -52,7 +51,6 @@ async def remember(op: Operation, request: Remember) -> Written:
     return writing.written(op, prepared, await writing.write(op, prepared))
 
 
-@handles(Observe)
 async def observe(op: Operation, request: Observe) -> Written:
     draft = Draft.model_construct(
         **_typed(request.content, "episodic"),
@@ -72,7 +70,6 @@ async def observe(op: Operation, request: Observe) -> Written:
     return reply.but(episode_id=episode.id) if isinstance(reply, Stored) else reply
 
 
-@handles(AddMessage)
 async def add_message(op: Operation, request: AddMessage) -> Written:
     async with op.read() as session:
         episode = await episodes.find(op, session, request.episode_id)
@@ -87,7 +84,6 @@ async def add_message(op: Operation, request: AddMessage) -> Written:
     return await observe(op, message)
 
 
-@handles(Correct)
 async def correct(op: Operation, request: Correct) -> Written:
     if request.content is None and request.confidence is None:
         raise InvalidInput("there is nothing to correct; give content, confidence or both")
@@ -105,7 +101,6 @@ async def correct(op: Operation, request: Correct) -> Written:
     return writing.written(op, prepared, await writing.write(op, prepared))
 
 
-@handles(Ingest)
 async def ingest(op: Operation, request: Ingest) -> Ingested:
     if any(repeats.is_deliberate(draft) for draft in request.drafts):
         raise InvalidInput("a batch holds only captured, imported or extracted memories; use remember for others")
@@ -118,7 +113,6 @@ async def ingest(op: Operation, request: Ingest) -> Ingested:
     )
 
 
-@handles(CreateEntity)
 async def create_entity(op: Operation, request: CreateEntity) -> Entity:
     entity = await entities.declare(await op.begin(), op.visible(), request.name, request.kind)
     op.audit("declare_entity")

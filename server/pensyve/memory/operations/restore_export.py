@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TypeVar
 
-from pensyve.memory.operation import Operation, handles
-from pensyve.memory.operations import import_preview
+from pensyve.memory.operation import Operation
+from pensyve.memory.operations import importing
 from pensyve.memory.write import indexing, repeats
 from pensyve.memory.write.changes import change
 from pensyve.models.archive import EpisodeEntry, Load, Loaded, MemoryEntry, Origin, Page, ProjectEntry
@@ -23,18 +23,17 @@ _NOT_YOURS = "another user's personal memory, which only an admin key restores"
 Keyed = TypeVar("Keyed", MemoryEntry, EpisodeEntry)
 
 
-@handles(Load)
-async def load(op: Operation, request: Load) -> Loaded:
+async def restore_export(op: Operation, request: Load) -> Loaded:
     page, admin = request.page, op.caller.role == "admin"
     async with op.read() as session:
-        entries = await _unentangled(op, session, _owned(op, request.origin, page.memories))
-        new, skipped = await _sifted(session, entries)
+        entries = await _without_foreign_links(op, session, _owned(op, request.origin, page.memories))
+        new, skipped = await _new_entries(session, entries)
         mapped = {project.id: await _project_here(session, project) for project in page.projects}
-        embeds = new and not request.dry_run and not await op.encoder.problem(session)
     if not request.dry_run:
+        embeds = new and not await op.model_problem()
         vectors = dict(zip((entry.id for entry in new), await indexing.encode(op, new) if embeds else [], strict=False))
         session = await op.begin()
-        new, skipped = await _sifted(session, entries)
+        new, skipped = await _new_entries(session, entries)
         if admin:
             await _carry_corrections(op, session, entries)
         await _add_context(op, session, page.but(episodes=_owned(op, request.origin, page.episodes)), mapped)
@@ -59,7 +58,7 @@ def _owned(op: Operation, origin: Origin, entries: Sequence[Keyed]) -> list[Keye
     return [entry for entry in mine if admin or entry.user_id in (None, me)]
 
 
-async def _unentangled(op: Operation, session: Session, entries: list[MemoryEntry]) -> list[MemoryEntry]:
+async def _without_foreign_links(op: Operation, session: Session, entries: list[MemoryEntry]) -> list[MemoryEntry]:
     """Without those in a chain with another user's memory, which approving or erasing them would reach."""
     if op.caller.role == "admin":
         return entries
@@ -78,7 +77,7 @@ def _unprivileged(op: Operation, entry: MemoryEntry) -> MemoryEntry:
     )
 
 
-async def _sifted(session: Session, entries: Sequence[MemoryEntry]) -> tuple[list[MemoryEntry], Counter[str]]:
+async def _new_entries(session: Session, entries: Sequence[MemoryEntry]) -> tuple[list[MemoryEntry], Counter[str]]:
     """The entries that are new here, and why the others are not."""
     keys = await namespaces.hash_keys(session)
     present = await memories.by_id(session, None, [entry.id for entry in entries])
@@ -88,7 +87,7 @@ async def _sifted(session: Session, entries: Sequence[MemoryEntry]) -> tuple[lis
         here = present.get(entry.id)
         if entry.id in new or (here and (entry.withdrawn or not here.withdrawn)):
             skipped[KNOWN] += 1
-        elif reason := await import_preview.barred(session, keys, entry.wordings, entry.project):
+        elif reason := await importing.barred(session, keys, entry.wordings, entry.project):
             skipped[reason] += 1
         elif here or await _has_twin(session, keys, entry):
             skipped[KNOWN] += 1
@@ -107,7 +106,7 @@ async def _has_twin(session: Session, keys: Sequence[str], entry: MemoryEntry) -
         row.live
         and repeats.identity(row, row) == repeats.identity(stated, stated)
         and (entry.review != "approved" or row.review == "approved")
-        for row in await memories.select(session, None, "m.digest = :digest", order="m.digest", digest=digest)
+        for row in await memories.by_digest(session, None, [digest])
     )
 
 
@@ -144,7 +143,7 @@ async def _add_context(op: Operation, session: Session, page: Page, mapped: dict
         if await archive.add_entity(session, entity):
             op.audit("declare_entity")
     for episode in page.episodes:
-        if not await episodes.select(session, "e.id = :id", id=episode.id):
+        if not await episodes.by_id(session, episode.id):
             await episodes.save(session, episode)
             op.audit("import_episode", episode.id)
 

@@ -1,18 +1,29 @@
-"""A person's decisions about memories, and the queue of those that wait for one."""
+"""Judgements on stored memories: a person's decisions, the queue of those that wait for one, and feedback."""
 
 from __future__ import annotations
 
 from pensyve.errors import InvalidInput, NotAllowed, NotFound
 from pensyve.memory import lookup
-from pensyve.memory.operation import Operation, handles
+from pensyve.memory.operation import Operation
 from pensyve.memory.views import view
 from pensyve.memory.write import repeats
-from pensyve.memory.write.changes import change, offered_for, retire_replaced, supersede
+from pensyve.memory.write.changes import change, offered_for, retire_replaced, strengthened, supersede
 from pensyve.models.fields import ID_PREFIX
 from pensyve.models.memory import Memory
 from pensyve.models.transfer import REMOVAL
-from pensyve.models.trust import Approve, Pin, Reject, ReviewItem, ReviewItems, ReviewQueue, Settle, Settled
-from pensyve.store import conflicts, memories, tombstones
+from pensyve.models.trust import (
+    Approve,
+    Feedback,
+    Pin,
+    Reject,
+    Renew,
+    ReviewItem,
+    ReviewItems,
+    ReviewQueue,
+    Settle,
+    Settled,
+)
+from pensyve.store import conflicts, listings, memories, tombstones
 from pensyve.store.memories import MemoryRow
 from pensyve.store.protocol import Session
 
@@ -20,7 +31,6 @@ from pensyve.store.protocol import Session
 _ANCHORED = 2000
 
 
-@handles(Approve)
 async def approve(op: Operation, request: Approve) -> Memory:
     row = await lookup.find_live(op, await op.begin(), request.memory_id)
     if row.review != "approved":
@@ -34,7 +44,6 @@ async def approve(op: Operation, request: Approve) -> Memory:
     return view(op, row)
 
 
-@handles(Reject)
 async def reject(op: Operation, request: Reject) -> Memory:
     session = await op.begin()
     row = await lookup.find(op, session, request.memory_id)
@@ -50,7 +59,6 @@ async def reject(op: Operation, request: Reject) -> Memory:
     return view(op, row)
 
 
-@handles(Pin)
 async def pin(op: Operation, request: Pin) -> Memory:
     row = await lookup.find_live(op, await op.begin(), request.memory_id)
     if row.pinned == request.pinned:
@@ -62,7 +70,6 @@ async def pin(op: Operation, request: Pin) -> Memory:
     return view(op, await change(op, row, "pin", pinned=True, review=review, archived_at=None))
 
 
-@handles(Settle)
 async def settle(op: Operation, request: Settle) -> Settled:
     session = await op.begin()
     newer, older = [await lookup.find_live(op, session, memory_id) for memory_id in (request.newer, request.older)]
@@ -86,7 +93,6 @@ async def settle(op: Operation, request: Settle) -> Settled:
     return Settled(live=[view(op, kept)])
 
 
-@handles(ReviewQueue)
 async def review_queue(op: Operation, request: ReviewQueue) -> ReviewItems:
     async with op.read() as session:
         return ReviewItems(items=await waiting(op, session, request.limit))
@@ -95,7 +101,7 @@ async def review_queue(op: Operation, request: ReviewQueue) -> ReviewItems:
 async def waiting(op: Operation, session: Session, limit: int) -> list[ReviewItem]:
     """Pending memories, oldest first; then conflicts; then every lesson whose code the client can check."""
     where, ever = op.visible(), op.visible(any_state=True)
-    pending = await memories.select(session, where, "m.review = 'pending'", limit=limit)
+    pending = await memories.oldest(session, op.visible(pending=True), limit)
     replaced = {row.id: next(iter(await offered_for(session, row, ever)), None) for row in pending}
     items = [
         ReviewItem(reason="pending", memory=view(op, row), other=view(op, old) if (old := replaced[row.id]) else None)
@@ -109,16 +115,14 @@ async def waiting(op: Operation, session: Session, limit: int) -> list[ReviewIte
         for pair in pairs
         if offers.isdisjoint({(pair.newer, pair.older), (pair.older, pair.newer)})
     ]
-    anchored = await memories.select(
-        session, where, "m.anchors IS NOT NULL AND m.memory_type <> 'episodic'", order="m.confirmed_at", limit=_ANCHORED
-    )
+    anchored = await listings.anchored(session, where, _ANCHORED)
     checkable = [memory for memory in (view(op, row) for row in anchored if row.id not in replaced) if memory.anchors]
     return items[:limit] + [ReviewItem(reason="stale", memory=memory) for memory in checkable]
 
 
 async def _revive_replaced(op: Operation, session: Session, rejected: MemoryRow) -> None:
     """A correction that was wrong corrected nothing."""
-    for row in await memories.select(session, None, "m.superseded_by = :id", id=rejected.id):
+    for row in await memories.superseded_by(session, rejected.id):
         if row.digest != rejected.digest:
             await change(op, row, "revive", superseded_by=None, superseded_at=None, valid_until=None)
             if row.review == "rejected":
@@ -132,3 +136,17 @@ def _guard(op: Operation, row: MemoryRow, verb: str, *, needs_person: bool = Tru
             f"memory {row.id[:ID_PREFIX]} is approved, so only someone who may approve can {verb} it;"
             " use `pensyve review` in a terminal, or the web page"
         )
+
+
+async def feedback(op: Operation, request: Feedback) -> Memory:
+    row = await lookup.find_live(op, await op.begin(), request.memory_id)
+    if request.relevant:
+        return view(op, await change(op, row, "relevant", **strengthened(op, row, "feedback")))
+    return view(op, await change(op, row, "not_relevant", dismissals=row.dismissals + 1))
+
+
+async def renew(op: Operation, request: Renew) -> Memory:
+    row = await lookup.find_live(op, await op.begin(), request.memory_id)
+    if request.anchors is None:
+        return view(op, await change(op, row, "confirm", **strengthened(op, row, "restated")))
+    return view(op, await change(op, row, "anchor", anchors=request.anchors))

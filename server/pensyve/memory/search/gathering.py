@@ -1,4 +1,4 @@
-"""Reading a query, and collecting the candidates that the index's arms offer for it."""
+"""Collecting the candidates that the index's arms offer for a query."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from datetime import datetime
 from pensyve import retention
 from pensyve.memory.operation import Operation
 from pensyve.models.tuning import Tuning
-from pensyve.ranking import dates, parts, spelling
+from pensyve.ranking import dates
 from pensyve.ranking.candidates import Candidate, Pool, fuse
 from pensyve.ranking.query import Part, Query, Rarity
 from pensyve.ranking.vectors import Passage, pack
@@ -17,7 +17,7 @@ from pensyve.store import candidates
 from pensyve.store.filters import Filter
 from pensyve.store.protocol import Row, Session
 from pensyve.text.splitting import passages, titled
-from pensyve.text.terms import links, query_terms
+from pensyve.text.terms import links
 
 Offers = list[tuple[str, list[int]]]
 """Each arm's name with its memories, best first. An arm appears once for each part of the query."""
@@ -26,29 +26,7 @@ Offers = list[tuple[str, list[int]]]
 _POSTINGS = 1200
 _MOST_TERMS = 32
 _WITH_NEIGHBOURS = 20
-_CROWDED = 0.5
-
-
-async def read_query(
-    op: Operation, session: Session, text: str, *, with_model: bool, subjects_only: bool = False
-) -> Query:
-    """With `subjects_only`, chatter makes no part, and so costs no embedding."""
-    lines = parts.lines(text)
-    rarity = await _rarity(session, [term for line in lines for term in line.terms])
-    texts = parts.key_lines(text, lines, rarity)
-    fragments = len(lines) > 1
-    if subjects_only:
-        texts = [text for text in texts if Part(Passage(text), fragments).subject]
-    # Only what a person typed has typos, and that comes first.
-    if texts and (doubtful := spelling.guesses(texts[0], rarity.document_frequency, op.encoder.knows)):
-        stored = await _rarity(session, [term for terms in doubtful.values() for term in terms])
-        if stored.document_frequency:
-            texts[0] = spelling.mended(texts[0], doubtful, stored.document_frequency)
-            meant = await _rarity(session, query_terms(texts[0]))
-            rarity = Rarity(rarity.memories, {**rarity.document_frequency, **meant.document_frequency})
-    read = await op.encoder.queries(texts) if with_model and texts else [Passage(text) for text in texts]
-    asked = texts[0] if texts else ""
-    return Query(asked, [Part(passage, fragments) for passage in read], rarity, dates.periods(asked, op.now))
+_MOSTLY_TURNS = 0.5
 
 
 async def gather(
@@ -58,7 +36,7 @@ async def gather(
     offers = await _offers(session, query, where, tuning)
     fused = _fused(query, offers, tuning)
     rows = await _described(session, where, fused)
-    if sum(map(_is_turn, rows)) > _CROWDED * tuning.candidate_limit:
+    if sum(map(_is_turn, rows)) > _MOSTLY_TURNS * tuning.candidate_limit:
         # Turns outnumber lessons many times over, and must not take all their places.
         lessons = await _offers(session, query, replace(where, lessons=True), tuning)
         more, offers = _fused(query, lessons, tuning), offers + lessons
@@ -82,10 +60,6 @@ async def pool_of(op: Operation, session: Session, where: Filter, seqs: Sequence
 def _unread(text: str) -> bytes:
     """The payload of a text that the model has not read."""
     return pack([Passage(piece) for piece in passages(text)]).payload
-
-
-async def _rarity(session: Session, terms: list[str]) -> Rarity:
-    return Rarity(*await session.index.frequencies(list(dict.fromkeys(terms))))
 
 
 async def _offers(session: Session, query: Query, where: Filter, tuning: Tuning) -> Offers:

@@ -9,15 +9,16 @@ import numpy as np
 
 from pensyve.memory.operation import Operation
 from pensyve.memory.search import gathering
-from pensyve.memory.search.lesson_count import with_crowd
+from pensyve.memory.search.query import with_lesson_count
 from pensyve.memory.write.comparing import MOST_CONFLICTS, Comparison, compare
 from pensyve.models.tuning import Tuning
 from pensyve.ranking import gate, scoring
+from pensyve.ranking.query import Query
 from pensyve.ranking.weights import BARS
 from pensyve.store.filters import Filter
 from pensyve.store.protocol import Session
 
-__all__ = ["MOST_CONFLICTS", "Comparison", "Found", "Hit", "compare", "search", "worth_injecting"]
+__all__ = ["MOST_CONFLICTS", "Comparison", "Hit", "compare", "search", "worth_injecting"]
 
 PROMPT_TUNING = Tuning(candidate_limit=48)
 
@@ -29,25 +30,16 @@ class Hit:
     explain: dict[str, Any] | None = None
 
 
-@dataclass
-class Found:
-    hits: list[Hit]
-    """Best first."""
-    notice: str | None = None
-    """Why the search went by words only."""
-
-
 async def search(
-    op: Operation, session: Session, text: str, where: Filter, limit: int, tuning: Tuning, explain: bool = False
-) -> Found:
-    notice = await op.encoder.problem(session)
-    query = await gathering.read_query(op, session, text, with_model=not notice and tuning.mode != "lexical")
+    op: Operation, session: Session, query: Query, where: Filter, limit: int, tuning: Tuning, explain: bool = False
+) -> list[Hit]:
+    """Best first."""
     if limit > tuning.candidate_limit:
         tuning = tuning.model_copy(update={"candidate_limit": limit})
     pool, offers = await gathering.gather(op, session, query, where, tuning, context=True)
     if not pool.candidates:
-        return Found([], notice)
-    scored = scoring.score(await with_crowd(op, session, query), pool, around=True)
+        return []
+    scored = scoring.score(await with_lesson_count(op, session, query), pool, around=True)
     scores = scored.scores.tolist()
     hits = []
     for at in np.argsort(-scored.logits, kind="stable")[:limit].tolist():
@@ -55,20 +47,18 @@ async def search(
             seq = pool.candidates[at].seq
             why = {"arms": _places(offers, seq), **scored.explain(at)} if explain else None
             hits.append(Hit(seq, scores[at], why))
-    return Found(hits, notice)
+    return hits
 
 
-async def worth_injecting(op: Operation, session: Session, prompt: str, where: Filter) -> Found:
+async def worth_injecting(op: Operation, session: Session, query: Query, where: Filter) -> list[Hit]:
     """The hits that pass the gate, best first. The caller drops those already shown and applies its limit."""
-    notice = await op.encoder.problem(session)
-    query = await gathering.read_query(op, session, prompt, with_model=not notice, subjects_only=True)
     pool, _ = await gathering.gather(op, session, query, where, PROMPT_TUNING, context=False)
     if not pool.candidates:
-        return Found([], notice)
-    scored = scoring.score(await with_crowd(op, session, query), pool, around=False)
+        return []
+    scored = scoring.score(await with_lesson_count(op, session, query), pool, around=False)
     scores = scored.scores
     admitted = gate.admitted(query, pool, scores, scored.by_model, BARS)
-    return Found([Hit(pool.candidates[at].seq, float(scores[at])) for at in admitted], notice)
+    return [Hit(pool.candidates[at].seq, float(scores[at])) for at in admitted]
 
 
 def _places(offers: gathering.Offers, seq: int) -> dict[str, int]:

@@ -1,19 +1,26 @@
-"""Finds statements that recur across episodes, word for word or nearly, and are not yet held as facts."""
+"""Consolidation: promote what recurs across episodes, and archive old turns. It destroys nothing."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import AsyncIterator
+from datetime import datetime
+from typing import get_args
 
 from pensyve import retention
 from pensyve.memory.operation import Operation
-from pensyve.memory.write import repeats
-from pensyve.models.fields import normalised
-from pensyve.store import memories
+from pensyve.memory.write import repeats, writing
+from pensyve.models.fields import MemoryType, normalised
+from pensyve.models.trust import Consolidate, Consolidated
+from pensyve.models.writes import Draft
+from pensyve.store import consolidations, memories
+from pensyve.store.consolidations import Trace
 from pensyve.store.filters import Filter
 from pensyve.store.memories import MemoryRow
 from pensyve.text.terms import query_terms, terms
 
+_BATCH = 500
+_MOST_SOURCES = 50
 # A search for other wordings costs about as much as a recall, so after a bulk import only the newest turns get one.
 _SEARCHED = 200
 _NEIGHBOURS = 20
@@ -37,17 +44,89 @@ _NEGATION = re.compile(r"\b(?:no|not|never|cannot|without|avoid)\b|n['’]t\b")
 _SPECIFIC = re.compile(r"\w*\d\w*|\w+(?:[_./]\w+)+|(?<=[a-z,] )[A-Z]\w+|(?<=`)[^`\n]+(?=`)")
 
 
-async def groups(op: Operation, after: int, until: int) -> AsyncIterator[list[MemoryRow]]:
-    """Each group holds one statement's turns, of which at least one has a `seq` in the range."""
-    new = "m.memory_type = 'episodic' AND m.episode_id IS NOT NULL AND m.seq > :after AND m.seq <= :until"
-    repeated = (
-        "EXISTS (SELECT 1 FROM memories o WHERE o.namespace = :namespace AND o.digest = m.digest"
-        " AND o.episode_id <> m.episode_id)"
-    )
+async def consolidate(op: Operation, request: Consolidate) -> Consolidated:
+    now = op.now
     async with op.read() as session:
-        rows = await memories.select(session, None, new, order="m.seq DESC", limit=_SEARCHED, after=after, until=until)
-        if len(rows) == _SEARCHED:
-            rows += await memories.select(session, None, f"{new} AND {repeated}", after=after, until=rows[-1].seq - 1)
+        mark = await consolidations.last(session)
+        newest = await memories.newest(session, None, 1)
+    if not newest:
+        return Consolidated(promoted=0, decayed=0, archived=0)
+    promoted = 0
+    async for group in _recurring(op, mark.last_seq if mark else 0, newest[0].seq):
+        promoted += await _promote(op, group)
+    faded = await _faded(op, now)
+    decayed = sum(not (mark and retention.should_forget(_retention(trace, mark.at))) for trace in faded)
+    archived = await _archive(op, [trace.seq for trace in faded if _is_due(trace, now)])
+    await consolidations.save(await op.begin(), consolidations.Mark(last_seq=newest[0].seq, at=now))
+    return Consolidated(promoted=promoted, decayed=decayed, archived=archived)
+
+
+async def _promote(op: Operation, group: list[MemoryRow]) -> bool:
+    """Offer the latest wording as a fact, in the scope of its sources and to nobody else."""
+    latest = max(group, key=lambda row: (row.event_time, row.seq))
+    draft = Draft.model_construct(
+        content=latest.content,
+        entity=latest.entity,
+        source="extracted",
+        confidence=min(0.9, round(0.5 + 0.1 * len({row.episode_id for row in group}), 1)),
+        event_time=latest.event_time,
+        anchors=latest.anchors,
+        sources=list(dict.fromkeys([latest.id, *(row.id for row in group)]))[:_MOST_SOURCES],
+    )
+    scoped = op.deriving(latest)
+    async with scoped.running():
+        [prepared] = await writing.prepare(scoped, [draft])
+        return await writing.write_derived(scoped, prepared, latest)
+
+
+async def _faded(op: Operation, now: datetime) -> list[Trace]:
+    """The live memories that are under the forget threshold and not archived yet."""
+    faded = []
+    for memory_type in get_args(MemoryType):
+        since, after = now - retention.soonest_fading(memory_type), 0
+        while True:
+            async with op.read() as session:
+                traces = await consolidations.unconfirmed(session, memory_type, since, after, _BATCH)
+            faded += [trace for trace in traces if retention.should_forget(_retention(trace, now))]
+            if len(traces) < _BATCH:
+                break
+            after = traces[-1].seq
+    return faded
+
+
+async def _archive(op: Operation, seqs: list[int]) -> int:
+    archived = 0
+    for start in range(0, len(seqs), _BATCH):
+        session = await op.begin()
+        rows = (await memories.by_seq(session, seqs[start : start + _BATCH])).values()
+        # Decided again under the lock, since one may just have been confirmed.
+        due = [row for row in rows if not row.archived_at and _is_due(row, op.now)]
+        if due:
+            await memories.update(session, [row.seq for row in due], archived_at=op.now)
+        for row in due:
+            op.audit("archive", row.id, row.digest)
+        archived += len(due)
+        await op.commit()
+    return archived
+
+
+def _retention(memory: Trace | MemoryRow, at: datetime) -> float:
+    return retention.retention(memory.memory_type, memory.strength, memory.confirmed_at, at)
+
+
+def _is_due(memory: Trace | MemoryRow, at: datetime) -> bool:
+    return retention.should_archive(
+        memory.memory_type, _retention(memory, at), memory.pinned or memory.review == "approved"
+    )
+
+
+async def _recurring(op: Operation, after: int, until: int) -> AsyncIterator[list[MemoryRow]]:
+    """The statements that recur across episodes, word for word or nearly, and are not yet held as facts.
+
+    Each group holds one statement's turns, of which at least one has a `seq` in the range.
+    """
+    async with op.read() as session:
+        rows = await consolidations.new_turns(session, after, until, _SEARCHED)
     seen: set[str] = set()
     for row in rows:
         if row.id not in seen and row.live and _is_statement(row):
@@ -61,8 +140,8 @@ async def groups(op: Operation, after: int, until: int) -> AsyncIterator[list[Me
 
 def _has_recurred(turns: list[MemoryRow]) -> bool:
     noted = {row.episode_id for row in turns if repeats.is_deliberate(row)}
-    overheard = {row.episode_id for row in turns} - noted
-    return retention.should_promote(len(noted), len(overheard), max(row.salience for row in turns))
+    captured = {row.episode_id for row in turns} - noted
+    return retention.should_promote(len(noted), len(captured), max(row.salience for row in turns))
 
 
 def _is_statement(row: MemoryRow) -> bool:
@@ -96,7 +175,7 @@ async def _restatements(op: Operation, row: MemoryRow) -> list[MemoryRow]:
     async with op.read() as session:
         near = [seq for each in (where, facts) for seq in await session.index.by_terms(words, each, _NEIGHBOURS)]
         found = await memories.by_seq(session, near)
-        exact = await memories.select(session, where, "m.digest = :digest", order="m.digest", digest=row.digest)
+        exact = await memories.by_digest(session, where, [row.digest])
     known = {other.seq for other in exact}
     same = exact + [other for seq, other in found.items() if seq not in known and await _agree(op, row, other)]
     return [

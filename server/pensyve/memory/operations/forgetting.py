@@ -1,29 +1,89 @@
-"""Erasure: a text leaves the store for good, with its history and all that was made from it."""
+"""Forgetting hides memories under a snapshot's id, restoring undoes a forget or a reject, and erasing is for good."""
 
 from __future__ import annotations
 
 import re
+import uuid
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pensyve.errors import NotFound
+from pensyve.errors import NotFound, StateConflict
 from pensyve.memory import lookup
-from pensyve.memory.operation import Operation, handles
-from pensyve.memory.write.changes import change
+from pensyve.memory.operation import Operation
+from pensyve.memory.write import repeats
+from pensyve.memory.write.changes import change, offered_for
 from pensyve.models.fields import ID_PREFIX, normalised
-from pensyve.models.trust import Erase, Erased
-from pensyve.store import erasure, memories, tombstones
+from pensyve.models.trust import Erase, Erased, Forget, Forgotten, Restore, Restored
+from pensyve.store import conflicts, erasure, memories, tombstones
 from pensyve.store.memories import MemoryRow
 from pensyve.store.protocol import Session
 
 _SHORTEST_QUOTE = 16
 _NAMED = 10
 _TURNS = ("episodic", "observation")
-_OVERHEARD = ("captured", "extracted")
+_AUTOMATIC = ("captured", "extracted")
 
 
-class _Traces(NamedTuple):
+async def forget(op: Operation, request: Forget) -> Forgotten:
+    session = await op.begin()
+    if request.memory_id:
+        rows = [await lookup.find(op, session, request.memory_id)]
+        if rows[0].withdrawn:
+            raise NotFound(f"memory {request.memory_id} is forgotten or rejected already; there is nothing to do")
+    else:
+        # Corrected versions go too, or `as_of` would still tell of the entity.
+        rows = await memories.oldest(session, op.visible(entity=request.entity, any_state=True))
+        rows = [row for row in rows if not row.withdrawn]
+    if not rows:
+        return Forgotten(forgotten_count=0)
+    snapshot_id = str(uuid.uuid4())
+    await memories.update(
+        session, [row.seq for row in rows], forgotten_at=op.now, snapshot_id=snapshot_id, forget_reason=request.reason
+    )
+    await tombstones.add(session, rows, "forgotten", op.now)
+    for row in rows:
+        op.audit("forget", row.id, row.digest)
+    return Forgotten(forgotten_count=_counted(rows), snapshot_id=snapshot_id)
+
+
+async def restore(op: Operation, request: Restore) -> Restored:
+    session = await op.begin()
+    rows = await _restorable(op, session, request.id)
+    await tombstones.lift(session, [row.id for row in rows])
+    for row in rows:
+        review = "pending" if row.review == "rejected" else row.review
+        back = await change(op, row, "restore", forgotten_at=None, snapshot_id=None, forget_reason=None, review=review)
+        if back.live and back.review == "pending":
+            await conflicts.add(session, back, await offered_for(session, back))
+        if back.live:
+            await repeats.absorb_twins(op, back)
+    return Restored(restored_count=_counted(rows))
+
+
+async def _restorable(op: Operation, session: Session, prefix: str) -> list[MemoryRow]:
+    rows = await memories.by_snapshot_prefix(session, op.visible(any_state=True), prefix)
+    if rows:
+        lookup.only(list({row.snapshot_id for row in rows}), "snapshot", prefix, "")
+        return rows
+    try:
+        row = await lookup.find(op, session, prefix)
+    except NotFound:
+        raise NotFound(
+            f"no snapshot or memory has the id {prefix}; give a forget's snapshot_id or a rejected memory's id."
+            " What was erased cannot be restored"
+        ) from None
+    if not row.withdrawn:
+        raise StateConflict(f"memory {prefix} is neither forgotten nor rejected; there is nothing to restore")
+    return [row]
+
+
+def _counted(rows: list[MemoryRow]) -> int:
+    """Corrected versions are not counted beside the memory that they led to."""
+    return sum(row.superseded_by is None for row in rows) or len(rows)
+
+
+class _Mentions(NamedTuple):
     """The ids of the other memories that hold an erased text or name."""
 
     quoting: list[str]
@@ -34,39 +94,36 @@ class _Traces(NamedTuple):
     """Forgotten memories, which lose only the reason that was given."""
 
 
-@handles(Erase)
 async def erase(op: Operation, request: Erase) -> Erased:
+    """A text leaves the store for good, with its history and all that was made from it."""
     op.caller = op.caller.but(all_projects=True)
     session = await op.begin()
-    doomed = await _with_relatives(session, await _targets(op, session, request), request)
-    traces = await _traces(session, doomed, request.entity)
-    doomed |= await _with_derived(session, await memories.by_id(session, None, traces.quoting))
-    for row in (await memories.by_id(session, None, traces.in_reason)).values():
+    to_erase = await _with_relatives(session, await _targets(op, session, request), request)
+    mentions = await _mentions(session, to_erase, request.entity)
+    to_erase |= await _with_derived(session, await memories.by_id(session, None, mentions.quoting))
+    for row in (await memories.by_id(session, None, mentions.in_reason)).values():
         await change(op, row, "erase_reason", forget_reason=None)
-    rows = list(doomed.values())
+    rows = list(to_erase.values())
     if rows:
         await erasure.delete_memories(session, rows)
         await tombstones.add(session, rows, "erased", op.now)
     if request.entity:
         await erasure.delete_name(session, request.entity)
         op.audit("erase_entity")
-    await erasure.delete_replies(session, set(doomed), request.entity)
+    await erasure.delete_replies(session, set(to_erase), request.entity)
     for row in rows:
         op.audit("erase", row.id, row.digest)
     await op.commit()
     return Erased(
         erased_count=len(rows),
         backups_not_reached=await op.store.purge(),
-        notice=_notice([memory_id for memory_id in traces.mentioning if memory_id not in doomed]),
+        notice=_notice([memory_id for memory_id in mentions.mentioning if memory_id not in to_erase]),
     )
 
 
 async def _targets(op: Operation, session: Session, request: Erase) -> list[MemoryRow]:
     if request.entity:
-        about = await memories.select(session, None, "m.entity_key = :key", key=normalised(request.entity))
-        speakers = await erasure.spellings(session, request.entity)
-        said = await memories.select(session, None, "m.source_entity IN :names", names=speakers) if speakers else []
-        return about + said
+        return await erasure.about_or_by(session, request.entity)
     assert request.memory_id
     try:
         return [await lookup.find(op, session, request.memory_id)]
@@ -82,7 +139,7 @@ async def _with_relatives(session: Session, targets: Sequence[MemoryRow], reques
     found = await _with_derived(session, {row.id: row for row in targets})
     while found:
         digests = list({row.digest for row in found.values()})
-        copies = await memories.select(session, None, "m.digest IN :digests", order="m.digest", digests=digests)
+        copies = await memories.by_digest(session, None, digests)
         # "Prefers tea" about another person is that person's own fact.
         new = {
             row.id: row for row in copies if row.id not in found and (request.memory_id or row.memory_type in _TURNS)
@@ -96,12 +153,12 @@ async def _with_relatives(session: Session, targets: Sequence[MemoryRow], reques
 async def _with_derived(session: Session, start: dict[str, MemoryRow]) -> dict[str, MemoryRow]:
     """These memories, every version of each, and all that names one of them as a source."""
     found, edge = dict(start), start
-    derived = await memories.select(session, None, "m.sources IS NOT NULL") if start else []
+    derived = await erasure.derived(session) if start else []
     while edge:
         named = [other for row in edge.values() for other in (row.replaces, row.superseded_by) if other]
         joined = [
             *(await memories.by_id(session, None, named)).values(),
-            *await memories.select(session, None, "m.replaces IN :ids OR m.superseded_by IN :ids", ids=list(edge)),
+            *await erasure.linked_to(session, list(edge)),
             *(row for row in derived if not edge.keys().isdisjoint(row.sources)),
         ]
         edge = {row.id: row for row in joined if row.id not in found}
@@ -109,10 +166,10 @@ async def _with_derived(session: Session, start: dict[str, MemoryRow]) -> dict[s
     return found
 
 
-async def _traces(session: Session, doomed: dict[str, MemoryRow], name: str | None) -> _Traces:
+async def _mentions(session: Session, to_erase: dict[str, MemoryRow], name: str | None) -> _Mentions:
     # A text is looked for only where its longest word occurs, so that many texts cost no more than one.
     by_word: dict[str, set[str]] = defaultdict(set)
-    for row in doomed.values():
+    for row in to_erase.values():
         text = normalised(row.content).rstrip(".!。")
         by_word[max(re.findall(r"[a-z0-9]+", text), key=len, default="")].add(text)
     named = re.compile(rf"(?<!\w){re.escape(normalised(name))}(?!\w)") if name else None
@@ -121,20 +178,20 @@ async def _traces(session: Session, doomed: dict[str, MemoryRow], name: str | No
         words = by_word.keys() & {"", *re.findall(r"[a-z0-9]+", content)}
         return max((len(text.encode()) for word in words for text in by_word[word] if text in content), default=0)
 
-    traces = _Traces([], [], [])
+    mentions = _Mentions([], [], [])
     async for other in erasure.texts(session):
-        if other["id"] in doomed:
+        if other["id"] in to_erase:
             continue
         content = normalised(other["content"])
         longest = longest_quote(content)
-        if longest >= _SHORTEST_QUOTE and (other["memory_type"] in _TURNS or other["source"] in _OVERHEARD):
-            traces.quoting.append(other["id"])
+        if longest >= _SHORTEST_QUOTE and (other["memory_type"] in _TURNS or other["source"] in _AUTOMATIC):
+            mentions.quoting.append(other["id"])
         elif longest or (named and named.search(content)):
-            traces.mentioning.append(other["id"])
+            mentions.mentioning.append(other["id"])
         reason = normalised(other["forget_reason"] or "")
         if reason and (longest_quote(reason) or (named and named.search(reason))):
-            traces.in_reason.append(other["id"])
-    return traces
+            mentions.in_reason.append(other["id"])
+    return mentions
 
 
 def _notice(ids: list[str]) -> str | None:

@@ -1,0 +1,123 @@
+"""Every request, with the function that carries it out."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable
+from typing import Any, Protocol, TypeVar
+
+from pensyve.memory.operation import Operation
+from pensyve.memory.operations import (
+    audit,
+    browsing,
+    capture,
+    consolidation,
+    episodes,
+    export,
+    extraction,
+    forgetting,
+    importing,
+    recall,
+    remember,
+    restore_export,
+    review,
+    status,
+    upkeep,
+)
+from pensyve.models.archive import Export, Load
+from pensyve.models.base import R, Request
+from pensyve.models.browsing import Browse, Details, EntityNames, Whereabouts
+from pensyve.models.capture import Capture, Fetch, FindFixes, ListTriggers
+from pensyve.models.reads import Brief, Inspect, Recall, RecallGrouped, Relevant, Status
+from pensyve.models.transfer import ListProven, ListReviewed, RefreshDocument, Screen
+from pensyve.models.trust import (
+    Approve,
+    Audit,
+    Consolidate,
+    Erase,
+    Feedback,
+    Forget,
+    Pin,
+    Reject,
+    Renew,
+    Restore,
+    ReviewQueue,
+    Settle,
+    VerifyAudit,
+)
+from pensyve.models.upkeep import CheckIndex, DailyUpkeep, Extract, FillVectors, RebuildWords
+from pensyve.models.usage import Activity, LogInjection, RecentInjections
+from pensyve.models.writes import AddMessage, Correct, CreateEntity, EndEpisode, Ingest, Observe, Remember, StartEpisode
+
+Q_co = TypeVar("Q_co", covariant=True)
+Handler = Callable[[Operation, Any], Awaitable[Any]]
+
+
+class _RequestClass(Protocol[Q_co, R]):
+    """A request's class, seen twice, since a type variable cannot be bound to `Request[R]`.
+
+    One method tells mypy the request's own type, and the other tells it the reply's.
+    """
+
+    def model_validate_json(self, text: str, /) -> Q_co: ...
+
+    def parse(self, data: Any, /) -> Request[R]: ...
+
+
+def _entry(request: _RequestClass[Q_co, R], handler: Callable[[Operation, Q_co], Awaitable[R]]) -> tuple[Any, Handler]:
+    """This fails mypy unless the handler takes this request and returns its reply."""
+    return request, handler
+
+
+HANDLERS: dict[type[Request[Any]], Handler] = dict(
+    [
+        _entry(Remember, remember.remember),
+        _entry(Observe, remember.observe),
+        _entry(AddMessage, remember.add_message),
+        _entry(Correct, remember.correct),
+        _entry(Ingest, remember.ingest),
+        _entry(CreateEntity, remember.create_entity),
+        _entry(StartEpisode, episodes.start),
+        _entry(EndEpisode, episodes.end),
+        _entry(Capture, capture.capture),
+        _entry(FindFixes, capture.find_fixes),
+        _entry(ListTriggers, capture.list_triggers),
+        _entry(Fetch, capture.fetch),
+        _entry(Recall, recall.recall),
+        _entry(RecallGrouped, recall.recall_grouped),
+        _entry(Relevant, recall.relevant),
+        _entry(Inspect, browsing.inspect),
+        _entry(Browse, browsing.browse),
+        _entry(Details, browsing.details),
+        _entry(EntityNames, browsing.entity_names),
+        _entry(Whereabouts, browsing.caller_info),
+        _entry(Status, status.status),
+        _entry(Brief, status.brief),
+        _entry(Activity, status.activity),
+        _entry(LogInjection, status.log_injection),
+        _entry(RecentInjections, status.recent_injections),
+        _entry(Approve, review.approve),
+        _entry(Reject, review.reject),
+        _entry(Pin, review.pin),
+        _entry(Settle, review.settle),
+        _entry(ReviewQueue, review.review_queue),
+        _entry(Feedback, review.feedback),
+        _entry(Renew, review.renew),
+        _entry(Forget, forgetting.forget),
+        _entry(Restore, forgetting.restore),
+        _entry(Erase, forgetting.erase),
+        _entry(Audit, audit.log),
+        _entry(VerifyAudit, audit.verify),
+        _entry(Export, export.export),
+        _entry(ListReviewed, export.list_reviewed),
+        _entry(ListProven, export.list_proven),
+        _entry(Load, restore_export.restore_export),
+        _entry(Screen, importing.preview),
+        _entry(RefreshDocument, importing.refresh_document),
+        _entry(Consolidate, consolidation.consolidate),
+        _entry(Extract, extraction.extract),
+        _entry(FillVectors, upkeep.fill_vectors),
+        _entry(RebuildWords, upkeep.rebuild_words),
+        _entry(CheckIndex, upkeep.check_index),
+        _entry(DailyUpkeep, upkeep.daily_upkeep),
+    ]
+)

@@ -1,0 +1,72 @@
+"""Imports: what one would add, and keeping an imported document's memories in step with the document."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from pensyve.memory.operation import Operation
+from pensyve.memory.write import writing
+from pensyve.memory.write.changes import change
+from pensyve.models.fields import normalised
+from pensyve.models.transfer import ERASED, KNOWN, Candidate, RefreshDocument, Refreshed, Screen, Screened, Verdict
+from pensyve.redaction.requests import redacted
+from pensyve.store import listings, memories, namespaces, tombstones
+from pensyve.store.protocol import Session
+
+_BARRED: dict[tombstones.Cause, str] = {
+    "erased": ERASED,
+    "rejected": "rejected earlier; `pensyve restore` undoes that",
+    "forgotten": "forgotten earlier; `pensyve restore` undoes that",
+}
+
+
+async def barred(session: Session, keys: Sequence[str], texts: Sequence[str], project: str | None) -> str | None:
+    """Why a tombstone keeps one of these texts out of an import."""
+    found = await tombstones.find(session, keys, texts, project)
+    return next((reason for cause, reason in _BARRED.items() if cause in found), None)
+
+
+async def preview(op: Operation, request: Screen) -> Screened:
+    """What an import would add, found without writing."""
+    # Stored texts were redacted, and a read is not redacted on its way in.
+    candidates = (redacted(request)[0] if op.settings.redact else request).candidates
+    async with op.read() as session:
+        keys = await namespaces.hash_keys(session)
+        taken = await memories.by_id(session, None, [each.draft.id for each in candidates if each.draft.id])
+        return Screened(verdicts=[await _verdict(op, session, keys, each) for each in candidates], taken=list(taken))
+
+
+async def _verdict(op: Operation, session: Session, keys: Sequence[str], candidate: Candidate) -> Verdict:
+    draft, quotes = candidate.draft, candidate.quotes
+    project = writing.keys_for(op, draft.scope).project
+    texts = [draft.content, *quotes] if len(quotes) == 1 else [draft.content]
+    digests = [namespaces.digest(key, text) for key in keys[:1] for text in texts]
+    same = await memories.by_digest(session, op.visible(any_state=True), digests)
+    # A passage names its own subject. Another tool's "Uses Redis" is a different fact for each entity.
+    same = [row for row in same if quotes or normalised(row.entity) == normalised(draft.entity)]
+    same = [row for row in same if not row.withdrawn and row.memory_type != "episodic"]
+    if same:
+        return Verdict(reason=KNOWN, id=max(same, key=lambda row: row.live).id)
+    return Verdict(reason=await barred(session, keys, [*draft.wordings, *quotes], project))
+
+
+async def refresh_document(op: Operation, request: RefreshDocument) -> Refreshed:
+    """Archiving, not forgetting: the file may be another branch's, and only a person decides what is believed."""
+    session = await op.begin()
+    keys = writing.keys_for(op, request.scope)
+    current, loaded, archived = set(request.current), set(request.loaded), 0
+    hosts = "both" if len(set(request.loaded_by)) > 1 else next(iter(request.loaded_by), None)
+    imported = op.visible(sources=["imported"], include_archived=True)
+    for row in await listings.of_document(session, imported, request.name, request.current):
+        ours = row.source_entity == request.name and (row.project, row.user_id) == (keys.project, keys.user_id)
+        reader = hosts if row.id in loaded else None
+        if row.id in current and row.archived_at:
+            row = await change(op, row, "unarchive", archived_at=None)
+        elif ours and row.id not in current and not row.archived_at and row.review != "approved" and not row.pinned:
+            row = await change(op, row, "archive", archived_at=op.now)
+            archived += 1
+        if not ours and reader and row.loaded_by not in (None, reader):
+            reader = "both"
+        if reader != row.loaded_by and (ours or reader):
+            await change(op, row, "mark_loaded", loaded_by=reader)
+    return Refreshed(archived=archived)

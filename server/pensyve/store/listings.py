@@ -1,0 +1,139 @@
+"""Lists and counts of memories, for browsing, review, briefings, hooks and status."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from pensyve.models.browsing import State
+from pensyve.models.caller import Caller
+from pensyve.store.filters import LIVE, NOT_WITHDRAWN, Filter, like_escaped, scope_params, scope_sql
+from pensyve.store.memories import MemoryRow, select
+from pensyve.store.protocol import Row, Session
+
+_STATES: dict[State, str] = {
+    "live": "TRUE",
+    "pinned": "m.pinned",
+    "archived": f"m.archived_at IS NOT NULL AND {LIVE}",
+    "corrected": f"m.superseded_by IS NOT NULL AND {NOT_WITHDRAWN}",
+    "forgotten": "m.forgotten_at IS NOT NULL",
+    "rejected": "m.review = 'rejected'",
+}
+# For each count, the column that dates it and a condition that only leads to a partial index.
+_CHANGES = {
+    "stored": ("recorded_at", "m.digest <> ''"),
+    "corrected": ("superseded_at", "m.superseded_by > ''"),
+    "forgotten": ("forgotten_at", "m.snapshot_id > ''"),
+}
+
+
+async def browse(
+    session: Session, where: Filter, state: State, words: Sequence[str], offset: int, limit: int
+) -> list[int]:
+    """The `seq` of each memory in this state that contains all the words, the latest event first."""
+    patterns = {f"word{number}": f"%{like_escaped(word)}%" for number, word in enumerate(words)}
+    contains = [f"lower(m.entity || ' ' || m.content) LIKE lower(:{name}) ESCAPE '!'" for name in patterns]
+    rows = await session.run(
+        f"SELECT m.seq FROM memories m WHERE {' AND '.join([where.sql, _STATES[state], *contains])}"
+        " ORDER BY m.event_time DESC, m.seq DESC LIMIT :limit OFFSET :offset",
+        limit=limit,
+        offset=offset,
+        **where.params | patterns,
+    )
+    return [row["seq"] for row in rows]
+
+
+async def projects(session: Session, caller: Caller, limit: int) -> list[str]:
+    """The projects in which the caller has a memory to see."""
+    anywhere = caller.but(all_projects=True)
+    # Each step seeks the next project in the index, where DISTINCT would read every memory.
+    after = (
+        f"SELECT m.project FROM memories m WHERE {scope_sql(anywhere, 'm')}"
+        " AND m.project <> '' AND m.project > found.project"
+    )
+    rows = await session.run(
+        f"""WITH RECURSIVE found (project) AS (
+            SELECT CAST('' AS TEXT)
+            UNION ALL SELECT ({after} ORDER BY m.project LIMIT 1) FROM found WHERE found.project IS NOT NULL)
+        SELECT project FROM found WHERE project <> '' LIMIT :limit""",
+        limit=limit,
+        **scope_params(anywhere),
+    )
+    return [row["project"] for row in rows]
+
+
+async def turns_before(
+    session: Session, where: Filter, episode_id: str, limit: int, seq: int = 2**62
+) -> list[MemoryRow]:
+    """The episode's last memories before this `seq`, in the order that they were stored."""
+    condition = "m.episode_id = :episode AND m.seq < :seq"
+    return (await select(session, where, condition, order="m.seq DESC", limit=limit, episode=episode_id, seq=seq))[::-1]
+
+
+async def turns_after(session: Session, where: Filter, episode_id: str, limit: int, seq: int) -> list[MemoryRow]:
+    return await select(
+        session, where, "m.episode_id = :episode AND m.seq > :seq", limit=limit, episode=episode_id, seq=seq
+    )
+
+
+async def for_briefing(session: Session, where: Filter, limit: int) -> list[MemoryRow]:
+    """Approved memories first and captured ones last, and otherwise the newest first."""
+    order = "coalesce(m.review = 'approved', FALSE) DESC, m.source = 'captured', m.seq DESC"
+    return await select(session, where, order=order, limit=limit)
+
+
+async def anchored(session: Session, where: Filter, limit: int) -> list[MemoryRow]:
+    """Lessons that are tied to code, the longest unconfirmed first."""
+    condition = "m.anchors IS NOT NULL AND m.memory_type <> 'episodic'"
+    return await select(session, where, condition, order="m.confirmed_at", limit=limit)
+
+
+async def reviewed(session: Session, where: Filter, after: int, limit: int) -> list[MemoryRow]:
+    """A project's memories that have or await a review, except captured ones."""
+    condition = "m.project IS NOT NULL AND m.review IS NOT NULL AND m.source <> 'captured' AND m.seq > :after"
+    return await select(session, where, condition, limit=limit, after=after)
+
+
+async def proven(session: Session, where: Filter, successes: int) -> list[MemoryRow]:
+    return await select(session, where, "m.successes >= :least", least=successes)
+
+
+async def of_document(session: Session, where: Filter, name: str, ids: Sequence[str]) -> list[MemoryRow]:
+    """The lessons that were imported from the document, or that have one of these ids."""
+    condition = "m.memory_type <> 'episodic' AND (m.source_entity = :name OR m.id IN :ids)"
+    return await select(session, where, condition, name=name, ids=ids)
+
+
+async def triggers(session: Session, where: Filter) -> dict[str, str]:
+    """By the memory's id, the newest first."""
+    sql = f"SELECT m.id, m.trigger FROM memories m WHERE {where.sql} AND m.trigger IS NOT NULL ORDER BY m.seq DESC"
+    return {row["id"]: row["trigger"] for row in await session.run(sql, **where.params)}
+
+
+async def signatures(session: Session, where: Filter) -> dict[str, str]:
+    """The signature of the error that each fix is for, by the fix's id."""
+    sql = f"SELECT m.id, m.signature FROM memories m WHERE {where.sql} AND m.signature IS NOT NULL"
+    return {row["id"]: row["signature"] for row in await session.run(sql, **where.params)}
+
+
+async def counts_by_type(session: Session, where: Filter) -> list[Row]:
+    return await session.run(
+        "SELECT m.memory_type, count(*) AS total_memories, count(m.archived_at) AS archived,"
+        " count(*) FILTER (WHERE NOT m.embedded) AS pending_vectors,"
+        " count(*) FILTER (WHERE m.review = 'pending') AS pending_review"
+        f" FROM memories m WHERE {where.sql} GROUP BY m.memory_type",
+        **where.params,
+    )
+
+
+async def changes_by_day(session: Session, caller: Caller, start: datetime) -> list[Row]:
+    """Each row has a `day` and one count: `stored`, `corrected` or `forgotten`."""
+    rows = []
+    for name, (column, condition) in _CHANGES.items():
+        rows += await session.run(
+            f"SELECT date(m.{column}) AS day, count(*) AS {name} FROM memories m"
+            f" WHERE {scope_sql(caller, 'm')} AND {condition} AND m.{column} >= :start GROUP BY 1",
+            start=start,
+            **scope_params(caller),
+        )
+    return rows
