@@ -10,15 +10,12 @@ import numpy as np
 from pensyve.memory.operation import Operation
 from pensyve.memory.search import gathering
 from pensyve.memory.search.query import with_lesson_count
-from pensyve.memory.write.comparing import MOST_CONFLICTS, Comparison, compare
 from pensyve.models.tuning import Tuning
 from pensyve.ranking import gate, scoring
 from pensyve.ranking.query import Query
 from pensyve.ranking.weights import BARS
 from pensyve.store.filters import Filter
 from pensyve.store.protocol import Session
-
-__all__ = ["MOST_CONFLICTS", "Comparison", "Hit", "compare", "search", "worth_injecting"]
 
 PROMPT_TUNING = Tuning(candidate_limit=48)
 
