@@ -5,7 +5,7 @@
 """What the hosts start. It needs only the standard library, so it answers before Pensyve is even installed.
 
 launch.py           serve MCP on standard input and output
-launch.py hook      answer one command hook
+launch.py hook      answer one command hook; what follows, such as `--host NAME`, goes to `pensyve hook`
 launch.py install   build the server's environment, unless it is there
 """
 
@@ -24,10 +24,10 @@ def main(arguments: list[str]) -> int:
             from launcher.relay import serve
 
             return serve()
-        case ["hook"]:
+        case ["hook", *options]:
             from launcher.command_hook import answer
 
-            return answer()
+            return answer(options)
         case ["install"]:
             from launcher.installer import install
 

@@ -9,10 +9,10 @@ from launcher.environment import Environment, variables
 _SECONDS = 8
 
 
-def answer() -> int:
+def answer(options: list[str]) -> int:
     """Always succeeds, since a hook that fails gets in the user's way."""
     try:
-        reply = _ask()
+        reply = _ask(options)
     except Exception as error:
         cause = f"no answer within {_SECONDS} seconds" if isinstance(error, subprocess.TimeoutExpired) else error
         reply = {"systemMessage": f"Pensyve could not brief this conversation: {cause}. Run `pensyve doctor`."}
@@ -20,11 +20,11 @@ def answer() -> int:
     return 0
 
 
-def _ask() -> object:
+def _ask(options: list[str]) -> object:
     environment = Environment()
     if not environment.is_ready():
         return {}  # The server is starting beside this hook. It installs, and tells the user so.
-    command = [str(environment.program("pensyve")), "hook"]
+    command = [str(environment.program("pensyve")), "hook", *options]
     done = subprocess.run(command, stdin=sys.stdin, capture_output=True, env=variables(), timeout=_SECONDS, check=False)
     if done.returncode:
         last_line = done.stderr.decode("utf-8", "replace").strip().rpartition("\n")[2]

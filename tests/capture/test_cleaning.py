@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pensyve.capture.cleaning import clean
-from pensyve.capture.events import Answer, Context, Prompt, TurnEnd
-from pensyve.capture.notes import NoteTaker
+from pensyve.capture.note_taker import NoteTaker
+from pensyve.hosts.transcript import Answer, Prompt, Shown, TurnEnd
 from pensyve.text.words import is_substantive
 
 SAID = "The billing worker retries three times."
@@ -23,7 +23,7 @@ INJECTED = f"<pensyve-memory>\nNotes:\n- [0a1b2c3d, 2026-03-14, agent] {LESSON}\
         f"{INJECTED}\n{SAID}",
         f"{SAID}\n{INJECTED.removesuffix('</pensyve-memory>')}",
         f"{SAID}\n- [0a1b2c3d, 2026-03-14, agent, unreviewed] {LESSON}",
-        f"# Context from my IDE setup:\n\n## Active file: a.py\n\n## My request for Codex:\n{SAID}",
+        f"# Shown from my IDE setup:\n\n## Active file: a.py\n\n## My request for Codex:\n{SAID}",
         f"<thinking>Let me see.</thinking>{SAID}",
         f"[Image #1] \x1b[31m{SAID}\x00\ud83d",
     ],
@@ -113,17 +113,17 @@ def answers(*events):
     ],
 )
 def test_repeating_an_injected_memory_is_not_an_answer(answer):
-    assert answers(Context(INJECTED), Answer(answer)) == []
+    assert answers(Shown(INJECTED), Answer(answer)) == []
 
 
 def test_repeating_a_recalled_memory_is_not_an_answer():
-    assert answers(Context(f'{{"memories": [{{"content": "{LESSON}"}}]}}'), Answer(LESSON)) == []
+    assert answers(Shown(f'{{"memories": [{{"content": "{LESSON}"}}]}}'), Answer(LESSON)) == []
 
 
 def test_what_an_answer_adds_to_a_memory_is_kept():
-    assert answers(Context(INJECTED), Answer(f"{LESSON} {SAID}")) == [SAID]
+    assert answers(Shown(INJECTED), Answer(f"{LESSON} {SAID}")) == [SAID]
     injected = INJECTED.replace(LESSON, "The admin server listens on port 80.")
-    assert answers(Context(injected), Answer("The admin server listens on port 8080.")) != []
+    assert answers(Shown(injected), Answer("The admin server listens on port 8080.")) != []
 
 
 def test_an_answer_cannot_leak_a_private_span():

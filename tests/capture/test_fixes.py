@@ -2,8 +2,8 @@ from itertools import combinations
 
 import pytest
 
-from pensyve.capture.events import Edit, Run
-from pensyve.capture.fixes import Trail, error_of
+from pensyve.capture.fixes import OpenFailures, error_of
+from pensyve.hosts.transcript import Edit, Run
 
 # Each is one error; the fields vary from one time to the next.
 ERRORS = [
@@ -99,7 +99,7 @@ def test_output_decides_when_the_exit_code_is_hidden(run):
 
 
 def test_a_command_that_only_looks_can_still_be_missing():
-    trail = Trail()
+    trail = OpenFailures()
     trail.ran(Run("jq .name package.json", "bash: jq: command not found", 127))
     trail.ran(Run("brew install jq", "", 0))
     [fix] = trail.ran(Run("jq .name package.json", "shop", 0))
@@ -107,7 +107,7 @@ def test_a_command_that_only_looks_can_still_be_missing():
 
 
 def fixes(failing, *events):
-    trail, found = Trail(), []
+    trail, found = OpenFailures(), []
     for event in (Run(failing, ERROR, 1), *events):
         if isinstance(event, Edit):
             trail.edited(event, "/srv/shop")

@@ -5,10 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pensyve.capture import lines
-from pensyve.capture.claude import ClaudeReader
-from pensyve.capture.codex import CodexReader
-from pensyve.capture.transcript import Cursor, Transcript
+from pensyve.capture.reader import Cursor, TranscriptReader
+from pensyve.hosts import json_lines
+from pensyve.hosts.claude.transcript import ClaudeReader
+from pensyve.hosts.codex.transcript import CodexReader
+from pensyve.hosts.table import transcript_at
 from tests.capture.transcripts import FORMATS, Claude, Codex, EventCodex
 
 PROMPT = "Why does the invoice export skip refunded orders?"
@@ -21,12 +22,16 @@ def writer(request, tmp_path):
     return request.param(tmp_path, "/srv/shop")
 
 
+def opened(path):
+    return TranscriptReader.open(transcript_at(path))
+
+
 def every_note(transcript):
     return [note for notes in transcript.read(Cursor()) for note in notes] + transcript.finish()
 
 
 def notes(writer):
-    return [(note.kind, note.text) for note in every_note(Transcript.open(writer.path))]
+    return [(note.kind, note.text) for note in every_note(opened(writer.path))]
 
 
 def test_a_turn_gives_its_prompt_and_final_answer_once(writer):
@@ -36,7 +41,7 @@ def test_a_turn_gives_its_prompt_and_final_answer_once(writer):
 
 
 def test_the_head_names_the_conversation_and_its_folder(writer):
-    transcript = Transcript.open(writer.exchange(PROMPT, ANSWER).path)
+    transcript = opened(writer.exchange(PROMPT, ANSWER).path)
     assert (transcript.conversation, transcript.cwd) == (writer.session, "/srv/shop")
     assert all(note.at.tzinfo for note in every_note(transcript))
 
@@ -53,7 +58,7 @@ def test_files_as_they_are_really_saved(writer):
     writer.write([1, 2]).answer(ANSWER)
     saved = writer.path.read_bytes().replace(b"\n", b"\r\n\r\n")
     writer.path.write_bytes(b"\xef\xbb\xbf" + saved + b"\xff\x00 junk\n" + b'{"type": "user", "mess')
-    transcript = Transcript.open(writer.path)
+    transcript = opened(writer.path)
     assert [note.text for note in every_note(transcript)] == [PROMPT, ANSWER]
     assert (transcript.skipped["unreadable line"], transcript.skipped["unfinished last line"]) == (2, 1)
 
@@ -68,7 +73,7 @@ def test_reading_as_the_file_grows_gives_each_note_once(writer):
         cursor, found = Cursor(), []
         for size in [*range(step, len(whole), step), len(whole), len(whole)]:
             writer.path.write_bytes(whole[:size])
-            if transcript := Transcript.open(writer.path):
+            if transcript := opened(writer.path):
                 new = [note for line in transcript.read(cursor) for note in line]
                 found += [(n.kind, n.text) for n in new + (transcript.finish() if size == len(whole) else [])]
                 cursor = transcript.cursor
@@ -76,7 +81,7 @@ def test_reading_as_the_file_grows_gives_each_note_once(writer):
 
 
 def test_memory_stays_bounded_whatever_the_size(tmp_path, monkeypatch):
-    monkeypatch.setattr(lines, "LONGEST_LINE", 2**19)
+    monkeypatch.setattr(json_lines, "LONGEST_LINE", 2**19)
     writer = Claude(tmp_path, "/srv/shop").prompt(PROMPT).run("cat huge", "x" * 2**23)
     for _ in range(80):
         writer.run("cat big", "y" * 2**17)
@@ -133,7 +138,7 @@ def test_a_slow_codex_command_ends_in_a_later_poll(tmp_path):
 @pytest.mark.parametrize("content", ["", "# Notes\n", '{"type": "entity", "name": "api"}\n', "[1]\n"])
 def test_other_files_are_not_transcripts(tmp_path, content):
     (path := tmp_path / "file").write_text(content, encoding="utf-8")
-    assert Transcript.open(path) is None
+    assert opened(path) is None
 
 
 NAMES = st.sampled_from(
@@ -155,5 +160,5 @@ def test_no_shape_of_record_breaks_a_reader(outer, inner, fields):
     body = {**fields, "type": inner}
     record = {"type": outer, "payload": body, "attachment": body, "message": {"content": [body]}}
     for reader in (ClaudeReader(), CodexReader()):
-        for event in reader.events(json.loads(json.dumps(record))):
+        for event in reader.steps(json.loads(json.dumps(record))):
             assert isinstance(getattr(event, "text", ""), str)

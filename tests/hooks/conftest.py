@@ -1,6 +1,6 @@
 import pytest
 
-from pensyve import hooks
+from pensyve.hooks.dispatch import answer
 
 
 @pytest.fixture
@@ -20,6 +20,6 @@ def send(jobs, tmp_path):
         given = {"hook_event_name": event, "session_id": str(tmp_path)}
         if writer:
             given |= {"session_id": writer.session, "transcript_path": str(writer.path)}
-        return await hooks.answer(given | fields, client_at, jobs.append)
+        return await answer(given | fields, client_at, jobs.append)
 
     return send

@@ -4,10 +4,10 @@ import anyio
 import pytest
 
 from pensyve.capture import backlog
-from pensyve.capture.saving import save
-from pensyve.capture.transcript import Transcript
+from pensyve.capture.reader import TranscriptReader, save
 from pensyve.errors import Unavailable
 from pensyve.hooks import capturing
+from pensyve.hosts.table import transcript_at
 from pensyve.models.reads import Inspect, Recall, Status
 from pensyve.models.trust import Erase, Forget, Reject
 from pensyve.models.writes import Remember
@@ -81,11 +81,11 @@ async def test_ten_rounds_of_inject_and_capture_add_nothing(local, send, convers
 async def test_capture_and_import_never_double_each_other(memory, send, conversation):
     writer = conversation().exchange(f"{PROMPT} {RULE}.", ANSWER).exchange("ok", "Done.")
     writer.run("make", "fatal: no rule for docs", 2).run("touch docs").run("make")
-    assert (await save(memory, Transcript.open(writer.path), dry_run=True)).stored == 4
+    assert (await save(memory, TranscriptReader.open(transcript_at(writer.path)), dry_run=True)).stored == 4
     assert await total(memory) == 0
     for _ in range(2):
         await send(memory, "Stop", writer)
-    saved = await save(memory, Transcript.open(writer.path))
+    saved = await save(memory, TranscriptReader.open(transcript_at(writer.path)))
     assert saved.stored == 0
     assert saved.skipped["already stored"] == 4
     assert await total(memory) == 4
@@ -97,7 +97,7 @@ async def test_what_was_removed_stays_gone_and_the_reply_says_why(local, send, w
     [rule] = (await local.call(Recall(query="uv"))).memories
     await local.acting(source="user").call(removal(memory_id=rule.id))
     await send(local, "Stop", Codex(tmp_path, "/srv/shop").prompt(RULE))
-    [reason] = (await save(local, Transcript.open(writer.path))).skipped
+    [reason] = (await save(local, TranscriptReader.open(transcript_at(writer.path)))).skipped
     assert "forgotten" in reason
     assert await total(local) == 0
 

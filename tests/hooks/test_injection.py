@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pensyve import hooks
-from pensyve.hooks.notes import CLOSE, OPEN, notes
+from pensyve.hooks.dispatch import answer
 from pensyve.models.memory import Memory
 from pensyve.models.writes import Draft, Ingest, Observe, Remember
+from pensyve.note_format import CLOSE, OPEN, notes
 from tests.support.product import context_of
 
 QUESTION = "which port does the staging database listen on?"
@@ -20,7 +20,7 @@ def hook(local):
         async def client_at(folder):
             return client
 
-        return await hooks.answer({"hook_event_name": event, "session_id": "s", **fields}, client_at, lambda job: None)
+        return await answer({"hook_event_name": event, "session_id": "s", **fields}, client_at, lambda job: None)
 
     return hook
 

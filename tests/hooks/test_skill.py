@@ -1,6 +1,12 @@
 import pytest
 
-from pensyve.hooks.skill import instructions
+from pensyve.hooks.prompt import skill_instructions
+from pensyve.hosts.table import read_event
+
+
+def instructions(prompt):
+    host, _ = read_event({"hook_event_name": "UserPromptSubmit"}, {})
+    return skill_instructions(prompt, host)
 
 
 @pytest.mark.parametrize(

@@ -10,10 +10,12 @@ from weakref import WeakValueDictionary
 import anyio
 from pydantic import BaseModel, ValidationError
 
-from pensyve.capture.saving import batches
-from pensyve.capture.transcript import Cursor, Transcript
+from pensyve.capture.reader import Cursor, TranscriptReader, batches
 from pensyve.client import Client
 from pensyve.files import local_path, write_private
+from pensyve.hosts.events import HookEvent
+from pensyve.hosts.table import transcript_at
+from pensyve.hosts.transcript import Transcript
 from pensyve.models.capture import Capture, Fetch
 from pensyve.problems import DAY, state_folder
 
@@ -25,29 +27,34 @@ _EMBEDDING_SECONDS = 1.2
 _locks: WeakValueDictionary[Path, anyio.Lock] = WeakValueDictionary()
 
 
-class Bookmark(BaseModel):
+class Checkpoint(BaseModel):
     """A place in a transcript. It holds none of its text: erasure does not reach here."""
 
     transcript: str
     conversation: str
+    host: str | None = None
     folder: str
     cursor: Cursor = Cursor()
     seal: str = ""
-    """A hash of the bytes before the cursor, which shows if the file has been replaced."""
+    """Shows if what lies before the cursor has been replaced."""
     read_size: int = 0
+    """The transcript's revision when it was last read to its end."""
     paused: bool = False
 
     @property
     def path(self) -> Path:
         return local_path(self.transcript)
 
+    def source(self) -> Transcript:
+        return transcript_at(self.path, self.conversation, self.host)
+
     @property
     def behind(self) -> bool:
-        return not self.paused and _size(self.path) not in (0, self.read_size)
+        return not self.paused and self.source().revision() not in (0, self.read_size)
 
 
 class Backlog:
-    """The bookmarks of one store: a transcript is never caught up into another."""
+    """The checkpoints of one store: a transcript is never caught up into another."""
 
     def __init__(self, client: Client) -> None:
         settings = client.settings
@@ -55,60 +62,63 @@ class Backlog:
         store = _hash(settings.namespace, settings.project, settings.url, database)
         self._folder = state_folder(settings.path) / "transcripts" / store
 
-    def follow(self, transcript: str, conversation: str, folder: str, *, capturing: bool) -> Bookmark:
+    def follow(self, event: HookEvent, folder: str, *, capturing: bool) -> Checkpoint:
         """Know of a transcript from now on. What is said while capture is off is passed over for good."""
-        new = Bookmark(transcript=transcript, conversation=conversation, folder=folder)
+        new = Checkpoint(
+            transcript=event.transcript_path, conversation=event.session_id, host=event.transcript_host, folder=folder
+        )
         known = _load(self._file(new))
-        bookmark = (known or new).model_copy(update={"paused": not capturing})
+        checkpoint = (known or new).model_copy(update={"paused": not capturing})
         if not capturing:
-            size = _size(bookmark.path)
-            bookmark = _moved(bookmark, Cursor(size, size))
-        if bookmark != known:
-            self._save(bookmark)
-        return bookmark
+            end = checkpoint.source().end()
+            checkpoint = _moved(checkpoint, Cursor(end, end))
+        if checkpoint != known:
+            self._save(checkpoint)
+        return checkpoint
 
-    def behind(self) -> list[Bookmark]:
+    def behind(self) -> list[Checkpoint]:
         """The transcripts that have grown since they were read, newest first."""
-        return [bookmark for bookmark in self._all() if bookmark.behind]
+        return [checkpoint for checkpoint in self._all() if checkpoint.behind]
 
     async def capture(
-        self, client: Client, bookmark: Bookmark, *, embed: bool, last_answer: str = "", shown: Sequence[str] = ()
+        self, client: Client, checkpoint: Checkpoint, *, embed: bool, last_answer: str = "", shown: Sequence[str] = ()
     ) -> None:
         """Store the rest of a transcript. This may be cancelled at any point, and goes on from its last batch."""
-        async with _locks.setdefault(self._file(bookmark), anyio.Lock()):
-            bookmark = _load(self._file(bookmark)) or bookmark
-            size = _size(bookmark.path)
-            if not size or bookmark.paused:
+        async with _locks.setdefault(self._file(checkpoint), anyio.Lock()):
+            checkpoint = _load(self._file(checkpoint)) or checkpoint
+            transcript = checkpoint.source()
+            revision = transcript.revision()
+            if not revision or checkpoint.paused:
                 return
-            if transcript := await anyio.to_thread.run_sync(Transcript.open, bookmark.path):
+            if reader := await anyio.to_thread.run_sync(TranscriptReader.open, transcript):
                 if shown:
                     for memory in (await client.call(Fetch(ids=list(shown[-40:])))).memories:
-                        transcript.taker.echoes.add(memory.content)
-                intact = bookmark.seal == _seal(bookmark.path, bookmark.cursor.done)
-                async for notes in batches(transcript, bookmark.cursor if intact else Cursor(), last_answer):
+                        reader.taker.echoes.add(memory.content)
+                intact = checkpoint.seal == transcript.seal(checkpoint.cursor.done)
+                async for notes in batches(reader, checkpoint.cursor if intact else Cursor(), last_answer):
                     if notes:
                         embed = embed and len(notes) <= _EMBEDDED_AT_ONCE
-                        await _store(client, Capture(conversation=transcript.conversation, notes=notes, embed=embed))
-                    self._save(bookmark := _moved(bookmark, transcript.cursor))
-            self._save(bookmark.model_copy(update={"read_size": size}))
+                        await _store(client, Capture(conversation=reader.conversation, notes=notes, embed=embed))
+                    self._save(checkpoint := _moved(checkpoint, reader.cursor))
+            self._save(checkpoint.model_copy(update={"read_size": revision}))
 
-    def _all(self) -> Iterator[Bookmark]:
+    def _all(self) -> Iterator[Checkpoint]:
         changed = {}
         for file in self._folder.glob("*.json"):
             with suppress(OSError):
                 changed[file] = file.stat().st_mtime
         for file in sorted(changed, key=changed.__getitem__, reverse=True):
-            bookmark = _load(file)
-            if changed[file] < time.time() - _KEPT and not (bookmark and bookmark.path.exists()):
+            checkpoint = _load(file)
+            if changed[file] < time.time() - _KEPT and not (checkpoint and checkpoint.path.exists()):
                 file.unlink(missing_ok=True)
-            elif bookmark:
-                yield bookmark
+            elif checkpoint:
+                yield checkpoint
 
-    def _file(self, bookmark: Bookmark) -> Path:
-        return self._folder / f"{_hash(bookmark.transcript, bookmark.conversation)}.json"
+    def _file(self, checkpoint: Checkpoint) -> Path:
+        return self._folder / f"{_hash(checkpoint.transcript, checkpoint.conversation)}.json"
 
-    def _save(self, bookmark: Bookmark) -> None:
-        write_private(self._file(bookmark), bookmark.model_dump_json())
+    def _save(self, checkpoint: Checkpoint) -> None:
+        write_private(self._file(checkpoint), checkpoint.model_dump_json())
 
 
 async def _store(client: Client, request: Capture) -> None:
@@ -120,30 +130,15 @@ async def _store(client: Client, request: Capture) -> None:
     await client.call(request.but(embed=False))
 
 
-def _load(file: Path) -> Bookmark | None:
+def _load(file: Path) -> Checkpoint | None:
     try:
-        return Bookmark.model_validate_json(file.read_bytes())
+        return Checkpoint.model_validate_json(file.read_bytes())
     except (OSError, ValidationError):
         return None
 
 
-def _moved(bookmark: Bookmark, cursor: Cursor) -> Bookmark:
-    return bookmark.model_copy(update={"cursor": cursor, "seal": _seal(bookmark.path, cursor.done)})
-
-
-def _seal(path: Path, offset: int) -> str:
-    if not offset:
-        return ""
-    with path.open("rb") as file:
-        file.seek(max(0, offset - 1024))
-        return _hash(file.read(min(offset, 1024)))
-
-
-def _size(path: Path) -> int:
-    try:
-        return path.stat().st_size if path.is_file() else 0
-    except OSError:
-        return 0
+def _moved(checkpoint: Checkpoint, cursor: Cursor) -> Checkpoint:
+    return checkpoint.model_copy(update={"cursor": cursor, "seal": checkpoint.source().seal(cursor.done)})
 
 
 def _hash(*parts: object) -> str:

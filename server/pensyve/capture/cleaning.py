@@ -3,27 +3,23 @@
 import re
 import string
 
+from pensyve.hosts.table import HOSTS
+from pensyve.note_format import TAG, without_notes
 from pensyve.text.control import storable
 
 _PRIVATE = re.compile(r"<\s*(/?)\s*private\b[^<>]{0,80}>", re.IGNORECASE)
 # Elements that hosts, editors and hooks put into a message, and reasoning that some models write inline.
+# Every host's apply to every message, since people paste from one into another.
+_TAGS = "|".join(pattern for host in HOSTS for pattern in host.wrapper_tags)
 _WRAPPER = re.compile(
-    r"<(pensyve-memory|system[-_]reminder|environment_context|user_instructions|INSTRUCTIONS|permissions instructions"
-    r"|(?:local-)?command-[a-z]+|bash-(?:input|stdout|stderr)|ide_[a-z_]+|[a-z_-]+[-_](?:notification|instructions)"
-    r"|user-prompt-submit-hook|[a-z-]+-hook|hook_[a-z]+|turn_aborted|user_shell_command|user_action|skill|image"
-    r"|collaboration_mode|teammate-message|persisted-output|tool_use_error|tool_result|function_(?:calls|results)"
-    r"|oai-mem-citation|thinking|think|reasoning)(?:\s[^<>]{0,300})?>"
+    rf"<({TAG}|{_TAGS}|[a-z_-]+[-_](?:notification|instructions)|thinking|think|reasoning)(?:\s[^<>]{{0,300}})?>"
 )
 _WHOLE_ELEMENT = re.compile(r"\A<([a-z]+[_-][a-z_-]+)(?:\s[^<>]*)?>.*</\1>\Z", re.DOTALL)
 _BOILERPLATE = re.compile(
-    r"Caveat: The messages below|This session is being continued from|Another language model started to solve"
-    r"|Base directory for this skill|Stop hook feedback|API Error\b|No response requested|Warning: apply_patch was"
-    r"|You are performing a CONTEXT CHECKPOINT|Your task is to create a detailed summary|Warmup\Z"
-    r"|Please analyze this codebase and create a CLAUDE\.md|Generate a file named AGENTS\.md"
-    r"|Continue from where you left off|[$/@]pensyve\b|/[\w:-]+\Z"
+    "|".join([*(pattern for host in HOSTS for pattern in host.boilerplate), r"[$/@]pensyve\b|/[\w:-]+\Z"])
 )
 _MARKERS = re.compile(
-    r"^# AGENTS\.md instructions\b.*$|^[ \t]*(?:[-*>] *)?\[[0-9a-f]{8}, \d{4}-\d\d-\d\d, [^\]\n]*\].*$"
+    r"^# AGENTS\.md instructions\b.*$"
     r"|\[(?:Request interrupted[^\]\n]*|Image(?: #\d+|: [^\]\n]*)|Pasted (?:text|Content)[^\]\n]*)\]",
     re.MULTILINE,
 )
@@ -57,7 +53,7 @@ def split_private(text: str) -> tuple[str, list[str]]:
 def clean(message: str) -> str:
     """What the speaker said: no private spans, host wrappers, injected memories or long pastes."""
     text = _without_wrappers(without_private(message)[:_LONGEST_SCAN])
-    text = storable(_MARKERS.sub("", _EDITOR_CONTEXT.sub("", text))).strip()
+    text = storable(_MARKERS.sub("", without_notes(_EDITOR_CONTEXT.sub("", text)))).strip()
     if _BOILERPLATE.match(text) or _WHOLE_ELEMENT.match(text) or re.fullmatch(r'(?s)\[?\s*\{\s*".*[}\]]', text):
         return ""
     text = _FENCED.sub(lambda block: block[0] if block[2].count("\n") <= _LONGEST_BLOCK else "[…]", text)

@@ -1,14 +1,13 @@
 """What an agent was told and merely says again. Capturing it would fill the store with copies."""
 
-import re
 from collections import deque
 
 from pensyve.capture.cleaning import without
-from pensyve.capture.lines import as_blocks, as_object, as_text
+from pensyve.hosts.json_lines import as_blocks, as_object, as_text
+from pensyve.note_format import holds_notes, note_contents
 from pensyve.text.splitting import sentences
 from pensyve.text.words import content_words, without_suffix
 
-_INJECTED = re.compile(r"^ *- \[[0-9a-f]{8}, [^\]\n]*\](?:[^:\n]{1,60}: )?(.*)", re.MULTILINE)
 # How an agent introduces something that it was told.
 _ATTRIBUTION = set(
     content_words(
@@ -32,9 +31,9 @@ class Echoes:
 
     def add_context(self, text: str) -> None:
         """Take the memories out of a hook's injection or a memory tool's result."""
-        if "<pensyve-memory" in text:
-            for memory in _INJECTED.findall(text):
-                self.add(memory)
+        if holds_notes(text):
+            for content in note_contents(text):
+                self.add(content)
         elif '"content"' in text:
             result = as_object(text)
             for memory in [result, *as_blocks(result.get("memories"))]:

@@ -6,9 +6,9 @@ from itertools import pairwise
 from pathlib import PurePath
 
 from pensyve.capture.cleaning import without_private
-from pensyve.capture.events import Edit, Run
 from pensyve.capture.shell import Command, commands, operands
 from pensyve.capture.signatures import Error, error_in, states_error
+from pensyve.hosts.transcript import START, Edit, Position, Run
 from pensyve.models.capture import CURE
 from pensyve.text.control import storable
 
@@ -47,7 +47,7 @@ class Failure:
 
     command: str
     error: Error
-    mark: int
+    mark: Position
     steps: list[str] = field(default_factory=list)
     age: int = 0
 
@@ -83,8 +83,8 @@ def error_of(run: Run) -> Error | None:
 
 
 @dataclass
-class Trail:
-    """The open failures of one conversation."""
+class OpenFailures:
+    """The commands of one conversation that have failed and not yet passed."""
 
     failures: list[Failure] = field(default_factory=list)
 
@@ -92,7 +92,7 @@ class Trail:
         for failure in self.failures:
             failure.add(_edit_step(edit, root))
 
-    def ran(self, run: Run, mark: int = 0) -> list[Fix]:
+    def ran(self, run: Run, mark: Position = START) -> list[Fix]:
         """Follow a run, and return the fixes that it proves. `mark` says where a failure happened."""
         for failure in self.failures:
             failure.age += 1
@@ -122,7 +122,7 @@ class Trail:
         error = error_of(failed := replace(run, exit_code=1))
         return failed if error and any(error.signature == f.error.signature for f in self.failures) else run
 
-    def _note_failure(self, run: Run, error: Error, mark: int) -> None:
+    def _note_failure(self, run: Run, error: Error, mark: Position) -> None:
         for failure in self.failures:
             if failure.error.signature == error.signature and _retries(run.command, failure.command):
                 # What was tried so far did not cure it alone, but may be part of the cure.

@@ -9,8 +9,7 @@ from pensyve.client import Client, connect
 from pensyve.config import GatewaySettings, Settings, find_home, read_config
 from pensyve.errors import NotAllowed, PensyveError, StoreCorrupt
 from pensyve.files import printable
-from pensyve.hosts import find_hosts
-from pensyve.hosts.codex import HOW_TO_APPROVE
+from pensyve.hosts.table import HOSTS, installers
 from pensyve.memory import LocalMemory
 from pensyve.models.base import Model
 from pensyve.models.reads import Status
@@ -108,14 +107,14 @@ async def _gateway(client: Client) -> AsyncIterator[Finding]:
 
 def _hosts(command: str) -> list[Finding]:
     findings = []
-    for host in find_hosts():
+    for host in installers():
         try:
             if (state := host.plugin_state()) != "enabled":
                 findings.append(bad(host.title, f"the plugin is {state}", f"{command} setup"))
-            elif not host.hooks_approved():
-                findings.append(bad(host.title, "its hooks are not approved", HOW_TO_APPROVE))
+            elif remedy := host.approval_needed():
+                findings.append(bad(host.title, "its hooks are not approved", remedy))
             else:
                 findings.append(good(host.title, "the plugin is installed, and its hooks run"))
         except PensyveError as error:
             findings.append(bad(host.title, error, f"{command} setup"))
-    return findings or [good("hosts", "neither codex nor claude is on the PATH")]
+    return findings or [good("hosts", f"neither {' nor '.join(host.name for host in HOSTS)} is on the PATH")]

@@ -1,4 +1,4 @@
-"""Stop and PreCompact: store what the transcript has gained. They say nothing, and never block."""
+"""At the end of a turn and before compaction: store what the transcript has gained, silently and in time."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import anyio
 
-from pensyve.capture.backlog import Backlog, Bookmark
+from pensyve.capture.backlog import Backlog, Checkpoint
 from pensyve.client import Client
 from pensyve.errors import Unavailable
 from pensyve.files import local_path, printable
@@ -19,27 +19,25 @@ _CATCH_UP_SECONDS = 1.5
 _filling = threading.Lock()
 
 
-async def handle(hook: Hook) -> Reply:
-    bookmark = follow(hook)
-    if bookmark is None or bookmark.paused:
+async def capture_turn(hook: Hook) -> Reply:
+    checkpoint = follow(hook)
+    if checkpoint is None or checkpoint.paused:
         return Reply()
-    backlog, shown, answer = Backlog(hook.client), list(hook.conversation.shown), hook.event.last_assistant_message
+    backlog, shown, answer = Backlog(hook.client), list(hook.conversation.shown), hook.event.last_answer
     with anyio.CancelScope(deadline=anyio.current_effective_deadline() - _TIME_TO_REPLY):
-        await backlog.capture(hook.client, bookmark, embed=True, last_answer=answer, shown=shown)
+        await backlog.capture(hook.client, checkpoint, embed=True, last_answer=answer, shown=shown)
         hook.later(lambda: _finish(hook.client, []))
         return Reply()
-    hook.later(lambda: _finish(hook.client, [bookmark]))
+    hook.later(lambda: _finish(hook.client, [checkpoint]))
     return Reply()
 
 
-def follow(hook: Hook) -> Bookmark | None:
+def follow(hook: Hook) -> Checkpoint | None:
     """Note the conversation's transcript, so that it is caught up even if no Stop ever comes."""
     event, client = hook.event, hook.client
     if not event.transcript_path or event.agent_id:
         return None
-    return Backlog(client).follow(
-        event.transcript_path, event.session_id, _folder(hook), capturing=client.here.captures
-    )
+    return Backlog(client).follow(event, _folder(hook), capturing=client.here.captures)
 
 
 async def catch_up(hook: Hook) -> None:
@@ -51,9 +49,9 @@ async def catch_up(hook: Hook) -> None:
         return
     # The briefing is still worth giving from a store that cannot be written; the client has recorded why.
     with anyio.move_on_after(_CATCH_UP_SECONDS), suppress(Unavailable, OSError):
-        for bookmark in behind:
-            if hook.client.here.captures and bookmark.folder == _folder(hook):
-                await backlog.capture(hook.client, bookmark, embed=False)
+        for checkpoint in behind:
+            if hook.client.here.captures and checkpoint.folder == _folder(hook):
+                await backlog.capture(hook.client, checkpoint, embed=False)
     hook.later(lambda: _finish(hook.client, backlog.behind()))
 
 
@@ -61,11 +59,11 @@ def _folder(hook: Hook) -> str:
     return printable(hook.client.workspace.root) if hook.client.workspace else hook.event.cwd
 
 
-async def _finish(client: Client, bookmarks: list[Bookmark]) -> None:
-    for bookmark in bookmarks:
-        folder = local_path(bookmark.folder)
+async def _finish(client: Client, checkpoints: list[Checkpoint]) -> None:
+    for checkpoint in checkpoints:
+        folder = local_path(checkpoint.folder)
         if folder.is_dir() and (there := await client.at(folder)).here.captures:
-            await Backlog(there).capture(there, bookmark, embed=False)
+            await Backlog(there).capture(there, checkpoint, embed=False)
     if not _filling.locked():
         # With no model yet, the server's upkeep fills them once it has one.
         with _filling, suppress(Unavailable):

@@ -1,14 +1,43 @@
-"""What an event's handler is given, and what it gives back."""
+"""What an event's handler is given, what it gives back, and what is kept from one hook to the next."""
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable
+import hashlib
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
+from pathlib import Path
+from weakref import WeakValueDictionary
+
+import anyio
+from pydantic import BaseModel, ValidationError
 
 from pensyve.client import Client
-from pensyve.hooks.conversation import Conversation
-from pensyve.hooks.event import Event
+from pensyve.files import write_private
+from pensyve.hosts.events import HookEvent
+from pensyve.hosts.host import Host
 from pensyve.models.memory import Memory
+from pensyve.problems import DAY, state_folder
+
+_KEPT = 30 * DAY
+
+# Parallel tool calls bring parallel hooks.
+_locks: WeakValueDictionary[str, anyio.Lock] = WeakValueDictionary()
+
+
+class Conversation(BaseModel):
+    """What one conversation or subagent has been shown. Ids and hashes only: erasure does not reach here."""
+
+    shown: list[str] = []
+    """Memories that are in the model's context."""
+    shown_at_command: list[str] = []
+    """Those of them that were shown for their trigger."""
+    held: list[str] = []
+    """Rules that have held their command. Compaction does not reset this."""
+    last_failure: str = ""
+    """A hash of the failure whose fix was shown last."""
+
 
 Later = Callable[[Callable[[], Awaitable[object]]], None]
 """Takes a job that the reply need not wait for. It may never run: the host can end the process at any time."""
@@ -16,7 +45,8 @@ Later = Callable[[Callable[[], Awaitable[object]]], None]
 
 @dataclass(frozen=True)
 class Hook:
-    event: Event
+    host: Host
+    event: HookEvent
     client: Client
     conversation: Conversation
     """Saved when the handler returns."""
@@ -37,3 +67,29 @@ class Reply:
     """One line for the user, in place of the usual one."""
     hold: bool = False
     """Stop the command, with the text as the reason."""
+
+
+@asynccontextmanager
+async def conversation_of(home: Path, event: HookEvent) -> AsyncIterator[Conversation]:
+    if not event.session_id:
+        yield Conversation()
+        return
+    name = hashlib.sha256(f"{event.session_id}/{event.agent_id}".encode()).hexdigest()[:32]
+    file = state_folder(home) / "conversations" / f"{name}.json"
+    lock = _locks.setdefault(name, anyio.Lock(fast_acquire=True))
+    async with lock:
+        try:
+            conversation = Conversation.model_validate_json(file.read_bytes())
+        except (OSError, ValidationError):
+            conversation = Conversation()
+        before = conversation.model_dump_json()
+        yield conversation
+        if (after := conversation.model_dump_json()) != before:
+            write_private(file, after)
+
+
+def drop_old_conversations(home: Path) -> None:
+    for file in (state_folder(home) / "conversations").glob("*"):
+        with suppress(OSError):
+            if file.stat().st_mtime < time.time() - _KEPT:
+                file.unlink()

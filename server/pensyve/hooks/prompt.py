@@ -1,27 +1,33 @@
-"""UserPromptSubmit: the few memories that bear on the prompt, or nothing."""
+"""At a prompt: the few memories that bear on the prompt, or nothing."""
 
 from __future__ import annotations
 
+import re
+
+from pensyve import bundle
 from pensyve.hooks.capturing import follow
 from pensyve.hooks.hook import Hook, Reply
-from pensyve.hooks.notes import CAUTION, notes
-from pensyve.hooks.skill import instructions
+from pensyve.hosts.host import Host
 from pensyve.models.fields import QUERY_LIMIT
 from pensyve.models.reads import Relevant
+from pensyve.note_format import CAUTION, notes
 from pensyve.problems import Problems
 
 BUDGET = 1500
 
+# A full name such as `$pensyve:pensyve` is left out: the host loads that skill by itself.
+_MENTION = re.compile(r"\s*[$/@]pensyve(?=[:,.!?]*(?:\s|$))", re.IGNORECASE)
 
-async def handle(hook: Hook) -> Reply:
+
+async def recall_for_prompt(hook: Hook) -> Reply:
     follow(hook)
     prompt = hook.event.prompt
-    if skill := instructions(prompt):
+    if skill := skill_instructions(prompt, hook.host):
         return Reply(skill)
     if not hook.injects or not prompt.strip():
         return Reply()
     prompt = _head_and_tail(prompt.strip())
-    found = await hook.client.call(Relevant(prompt=prompt, shown=hook.conversation.shown, host=hook.event.host))
+    found = await hook.client.call(Relevant(prompt=prompt, shown=hook.conversation.shown, host=hook.host.name))
     reply = Reply(*notes(CAUTION, found.memories, BUDGET, prompt, found.contradictions))
     if found.notice:
         # Kept apart from the failures: a model that is still downloading must not be reported once it is there.
@@ -29,6 +35,14 @@ async def handle(hook: Hook) -> Reply:
         notices.record(found.notice)
         reply.message = " ".join(notices.take_untold())
     return reply
+
+
+def skill_instructions(prompt: str, host: Host) -> str | None:
+    """The skill's text, if the prompt starts with `$pensyve`, `/pensyve` or `@pensyve` and the host passes that on."""
+    if not _MENTION.match(prompt) or host.runs_skill(prompt):
+        return None
+    _, _front_matter, body = (bundle.FOLDER / "skills/pensyve/SKILL.md").read_text(encoding="utf-8").split("---\n", 2)
+    return f"The user called the `pensyve` skill. {body.strip()}"
 
 
 def _head_and_tail(prompt: str) -> str:

@@ -12,11 +12,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pensyve.capture.events import Edit, Run
-from pensyve.capture.fixes import Fix, Trail
-from pensyve.capture.transcript import Transcript
-from pensyve.files import printable
-from pensyve.hooks.event import Event
+from pensyve.capture.fixes import Fix, OpenFailures
+from pensyve.files import local_path, printable
+from pensyve.hosts.events import HookEvent
+from pensyve.hosts.table import transcript_at
+from pensyve.hosts.transcript import START, Edit, Position, Run
 from pensyve.workspace.anchors.repository import Repository
 
 _MOST_CONVERSATIONS = 64
@@ -30,40 +30,40 @@ Tree = dict[str, tuple[int, int]]
 
 @dataclass
 class Watch:
-    trail: Trail = field(default_factory=Trail)
+    open_failures: OpenFailures = field(default_factory=OpenFailures)
     began: int = 0
     """When the latest command started, if the host said so."""
-    _offset: int = 0
+    _position: Position = START
     _runs: int = 0
-    _trees: dict[int, Tree] = field(default_factory=dict)
+    _trees: dict[Position, Tree] = field(default_factory=dict)
 
-    def follow(self, run: Run, transcript: Path | None, root: Path | None) -> list[Fix]:
+    def follow(self, run: Run, event: HookEvent, root: Path | None) -> list[Fix]:
         """Take in a finished command and the edits before it, and return the fixes that it proves."""
         with suppress(OSError):
-            self._read_edits(transcript, root)
-        for failure in self.trail.passed_by(run):
+            self._read_edits(event, root)
+        for failure in self.open_failures.passed_by(run):
             if root and not any(step.startswith("edited ") for step in failure.steps):
                 for name in self._edited_since(self._trees.get(failure.mark, {}), root):
                     if not any(Path(name).name in step for step in failure.steps):
                         failure.add(f"edited {name}")
         self.began, self._runs = 0, self._runs + 1
-        fixes = self.trail.ran(run, self._runs)
+        fixes = self.open_failures.ran(run, self._runs)
         if root:
             self._trees = {
                 failure.mark: self._trees[failure.mark] if failure.mark in self._trees else _changed_files(root)
-                for failure in self.trail.failures
+                for failure in self.open_failures.failures
             }
         return fixes
 
-    def _read_edits(self, path: Path | None, root: Path | None) -> None:
-        if path is None or not path.is_file():
+    def _read_edits(self, event: HookEvent, root: Path | None) -> None:
+        transcript = transcript_at(local_path(event.transcript_path), event.session_id, event.transcript_host)
+        if not event.transcript_path or not transcript.revision():
             return
-        size = path.stat().st_size
-        offset, self._offset = max(self._offset, size - _LONGEST_READ), size
-        if self.trail.failures and (transcript := Transcript.open(path)):
-            for _, events in transcript.events(offset):
-                for edit in (event for event in events if isinstance(event, Edit)):
-                    self.trail.edited(edit, str(root) if root else transcript.cwd)
+        start, self._position = self._position, transcript.end()
+        if self.open_failures.failures and (header := transcript.header()):
+            for entry in transcript.entries(transcript.within(start, _LONGEST_READ)):
+                for edit in (step for step in entry.steps if isinstance(step, Edit)):
+                    self.open_failures.edited(edit, str(root) if root else header.cwd)
 
     def _edited_since(self, before: Tree, root: Path) -> list[str]:
         """Edits that no transcript shows, such as the user's own."""
@@ -87,7 +87,7 @@ def _changed_files(root: Path) -> Tree:
 _watches: dict[tuple[str, str, str], Watch] = {}
 
 
-def watch_of(event: Event) -> Watch:
+def watch_of(event: HookEvent) -> Watch:
     key = event.session_id, event.agent_id, event.transcript_path
     watch = _watches[key] = _watches.pop(key, Watch())
     if len(_watches) > _MOST_CONVERSATIONS:
@@ -95,6 +95,6 @@ def watch_of(event: Event) -> Watch:
     return watch
 
 
-def command_begins(event: Event) -> None:
+def command_begins(event: HookEvent) -> None:
     """What a command writes while it runs is not what fixed it."""
     watch_of(event).began = time.time_ns()

@@ -1,60 +1,68 @@
-"""What the two hosts have in common. Each is asked through its own command, never through its private files."""
+"""What Pensyve needs of a host. A new host subclasses `Host` in a folder of its own, and joins `table.HOSTS`."""
 
-import json
-import subprocess
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from pensyve.errors import Unavailable
-from pensyve.hosts.programs import run
+from pensyve.hosts.events import HookEvent, HookOutput
+from pensyve.hosts.json_lines import Json, LineFormat
+from pensyve.hosts.transcript import Transcript
 
-PluginState = Literal["missing", "disabled", "broken", "enabled"]
+if TYPE_CHECKING:
+    from pensyve.hosts.files import HostFiles
+    from pensyve.hosts.installer import Installer
 
-TIMEOUT_SECONDS = 180
+Fields = Mapping[str, Any]
 
 
 class Host(ABC):
-    """Its methods raise `Unavailable` when the host's command fails."""
-
     name: ClassVar[str]
+    """What its manifest passes as `host`, what its program is called, and what the store knows it by."""
     title: ClassVar[str]
-
-    def __init__(self, program: str) -> None:
-        self.program = program
-        self.marketplace = f"pensyve-{self.name}"
-        self.plugin = f"pensyve@{self.marketplace}"
-
-    def install(self, source: Path) -> str:
-        """Install and enable the plugin, and return where it comes from. A source that the user added is kept."""
-        present = self._marketplace_source()
-        if present is None:
-            self._run("marketplace", "add", str(source))
-        self._add_plugin()
-        return present or str(source)
+    manifest_folders: ClassVar[tuple[str, ...]] = ()
+    """The folders of the plugin that are there for this host alone."""
+    mcp_capabilities: ClassVar[tuple[str, ...]] = ()
+    """The experimental capabilities that the server must advertise to it."""
+    wrapper_tags: ClassVar[tuple[str, ...]] = ()
+    """Patterns for the names of the elements that it puts into a message."""
+    boilerplate: ClassVar[tuple[str, ...]] = ()
+    """Patterns for the openings of the messages that it writes by itself."""
+    line_format: ClassVar[LineFormat | None] = None
+    """If its transcripts are JSON Lines, this lets one be known by its content."""
 
     @abstractmethod
-    def plugin_state(self) -> PluginState: ...
-
-    def hooks_approved(self) -> bool:
-        """Whether the host will run the installed plugin's hooks."""
-        return True
+    def event(self, fields: Fields, meta: Fields) -> HookEvent:
+        """A hook's fields, and the `_meta` of the MCP call that brought them. No shape of either is an error."""
 
     @abstractmethod
-    def _marketplace_source(self) -> str | None: ...
+    def reply(self, event: HookEvent, output: HookOutput) -> Json: ...
 
     @abstractmethod
-    def _add_plugin(self) -> None: ...
+    def transcript(self, path: Path, conversation: str) -> Transcript:
+        """This reads nothing yet. `conversation` picks one where a file holds many."""
 
-    def _run(self, *arguments: str) -> str:
-        label = f"`{self.name} plugin {' '.join(arguments)}`"
-        try:
-            return run([self.program, "plugin", *arguments], TIMEOUT_SECONDS)
-        except (OSError, subprocess.SubprocessError) as error:
-            raise Unavailable(f"{label} failed: {error}; mend that or upgrade {self.title}, then try again") from None
+    # A hook's cold start needs neither of the next two, so each host imports them when asked.
+    @abstractmethod
+    def files(self) -> HostFiles: ...
 
-    def _list(self, *arguments: str) -> Any:
-        try:
-            return json.loads(self._run(*arguments, "list", "--json"))
-        except ValueError:
-            raise Unavailable(f"{self.title} did not list its plugins as JSON; upgrade it, then try again") from None
+    @abstractmethod
+    def installer(self, program: str) -> Installer: ...
+
+    def recognises(self, fields: Fields, meta: Fields) -> bool:
+        """Whether an event that names no host is this one's."""
+        return False
+
+    def runs_skill(self, prompt: str) -> bool:
+        """Whether the host loads the `pensyve` skill for this prompt by itself."""
+        return False
+
+    def project_folder(self, meta: Fields) -> Path | None:
+        """The project that an MCP call is about, if this host says so in the call or in the server's environment."""
+        return None
+
+    def session(self, meta: Fields) -> str | None:
+        """The conversation that an MCP call belongs to, if this host says so."""
+        return None

@@ -13,8 +13,9 @@ from pensyve import bundle
 from pensyve.errors import Unavailable
 from pensyve.files import private_folder
 from pensyve.hosts.programs import run
+from pensyve.hosts.table import HOSTS
 
-_FOLDERS = (".agents", ".claude-plugin", ".codex-plugin", "hooks", "plugin", "skills")
+_FOLDERS = (*(name for host in HOSTS for name in host.manifest_folders), "hooks", "plugin", "skills")
 _FILES = ("AGENTS.md", "LICENSE", "README.md", "pyproject.toml")
 _STAMP = ".generated"
 

@@ -29,7 +29,7 @@ def run(command: list[str], seconds: float | None, variables: Mapping[str, str] 
 
 
 @contextmanager
-def conversation(
+def json_rpc(
     command: list[str], seconds: float, variables: Mapping[str, str] | None = None
 ) -> Iterator[Callable[[Message], Any]]:
     """Yield a function that sends one message and, if it has an id, returns its result or raises an `OSError`."""

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pensyve.config import Settings
 from pensyve.errors import Unavailable
-from pensyve.hosts.programs import conversation
+from pensyve.hosts.programs import json_rpc
 
 _FACT = {"entity": "setup", "fact": "The trial lighthouse is painted green."}
 _HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "pensyve-setup", "version": "1"}}
@@ -34,7 +34,7 @@ def prove_round_trip(settings: Settings, plugin: Path | None) -> None:
 
 
 def _remember_and_recall(command: list[str], variables: dict[str, str]) -> None:
-    with conversation(command, _SECONDS, variables) as send:
+    with json_rpc(command, _SECONDS, variables) as send:
         send({"id": "hello", "method": "initialize", "params": _HELLO})
         send({"method": "notifications/initialized"})
         for tool, arguments in (("pensyve_remember", _FACT), ("pensyve_recall", {"query": "lighthouse"})):

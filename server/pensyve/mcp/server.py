@@ -13,6 +13,7 @@ from mcp.server.lowlevel import Server
 from pensyve import __version__
 from pensyve.client import Client
 from pensyve.errors import InvalidInput, PensyveError
+from pensyve.hosts.table import HOSTS
 from pensyve.mcp.results import compact, fitted
 from pensyve.mcp.tools import HOOK_TOOL, INSTRUCTIONS, TOOLS
 from pensyve.models.writes import EndEpisode
@@ -22,16 +23,14 @@ RequestContext = ServerRequestContext[Any, Any]
 ClientFor = Callable[[RequestContext], Awaitable[Client]]
 HookHandler = Callable[[RequestContext, dict[str, Any]], Awaitable[dict[str, Any]]]
 
-SANDBOX_STATE = "codex/sandbox-state-meta"
-"""Codex sends the project's folder with each call only to a server that advertises this."""
-
 logger = logging.getLogger(__name__)
 
 
 class _Server(Server[Any]):
     def get_capabilities(self, *args: Any, **kwargs: Any) -> types.ServerCapabilities:
+        asked: dict[str, dict[str, Any]] = {name: {} for host in HOSTS for name in host.mcp_capabilities}
         # No more than this: Claude Code waits for whatever else is advertised before it lists the tools.
-        return types.ServerCapabilities(tools=types.ToolsCapability(), experimental={SANDBOX_STATE: {}})
+        return types.ServerCapabilities(tools=types.ToolsCapability(), experimental=asked)
 
 
 def build_server(

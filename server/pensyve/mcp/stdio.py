@@ -2,26 +2,24 @@
 
 from __future__ import annotations
 
-import os
 import uuid
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote, urlsplit
 
 import anyio
 from anyio.abc import TaskGroup
 from mcp.server.stdio import stdio_server
 
-from pensyve import hooks
 from pensyve.client import Client, open_client
 from pensyve.config import Settings, find_home
 from pensyve.errors import PensyveError
-from pensyve.files import local_path
+from pensyve.hooks.dispatch import answer
+from pensyve.hosts.table import project_folder, session_of
 from pensyve.mcp.draining import run_to_the_end
 from pensyve.mcp.lines import HostLines
-from pensyve.mcp.server import SANDBOX_STATE, RequestContext, build_server
+from pensyve.mcp.server import RequestContext, build_server
 from pensyve.problems import Problems, summary
 
 _UPKEEP_EVERY = 600.0
@@ -35,23 +33,19 @@ class Workstation:
         self._client: Client | None = None
         self._config_stamp = 0
         self._session = str(uuid.uuid4())
-        self._folder = Path(os.environ.get("CLAUDE_PROJECT_DIR") or Path.cwd())
+        self._folder = project_folder({}) or Path.cwd()
         self._upkeep_due = 0.0
 
     async def client_for(self, context: RequestContext) -> Client:
         meta: Mapping[str, Any] = context.meta or {}
-        client = await self.client_at(_codex_folder(meta))
-        return client.acting(session=str(meta.get("threadId") or self._session)[:200])
+        client = await self.client_at(project_folder(meta))
+        return client.acting(session=(session_of(meta) or self._session)[:200])
 
     async def client_at(self, folder: Path | None) -> Client:
         return await self.connected().at(folder or self._folder)
 
     async def on_hook(self, context: RequestContext, event: dict[str, Any]) -> dict[str, Any]:
-        # Codex gives a subagent's commands the parent's session_id; only the thread tells them apart.
-        thread = (context.meta or {}).get("threadId")
-        if thread and not event.get("agent_id") and thread != event.get("session_id"):
-            event = event | {"agent_id": thread}
-        return await hooks.answer(event, self.client_at, self.later)
+        return await answer(event, self.client_at, self.later, context.meta)
 
     def on_episode_end(self, client: Client) -> None:
         self.later(lambda: client.backend.extract(client.caller))
@@ -103,17 +97,6 @@ async def serve(*, with_hooks: bool) -> None:
             await run_to_the_end(server, reader, writer)
         background.cancel_scope.cancel()
     await workstation.close()
-
-
-def _codex_folder(meta: Mapping[str, Any]) -> Path | None:
-    """Codex starts the server in the plugin's folder, and names the project in each call."""
-    sandbox, turn = meta.get(SANDBOX_STATE), meta.get("x-codex-turn-metadata")
-    if isinstance(sandbox, dict) and isinstance(place := sandbox.get("sandboxCwd"), str):
-        path = unquote(urlsplit(place).path) if place.startswith("file:") else place
-        return local_path(path.lstrip("/") if os.name == "nt" else path)
-    if isinstance(turn, dict) and isinstance(workspaces := turn.get("workspaces"), dict) and workspaces:
-        return local_path(next(iter(workspaces)))
-    return None
 
 
 def _modified(file: Path) -> int:

@@ -11,16 +11,19 @@ from typing import Any
 
 from pensyve.capture.cleaning import without_private
 from pensyve.files import printable
+from pensyve.hosts.table import HOSTS
 from pensyve.models.fields import NAME_LIMIT, MemoryType, time_in
+from pensyve.text import front_matter
 from pensyve.text.control import without_ansi
-from pensyve.transfer import front_matter, markdown
+from pensyve.transfer import markdown
 from pensyve.transfer.markdown import Block, Section
 
 _ONE_FACT = 2_000
 _HEADING = 100
 # Some keyboards type a no-break space right after `#`, and Markdown then sees no heading.
 _HARD_SPACE = re.compile(r"^( *(?:#+|[-*+]|\d+\.))\xa0", re.MULTILINE)
-_INSTRUCTIONS = re.compile(r"(?:agents|claude|memory)(?:[._]\w+)?(?:\.md)?", re.IGNORECASE)
+_HOST_NAMES = "|".join(host.files().instruction_name for host in HOSTS)
+_INSTRUCTIONS = re.compile(rf"(?:agents|memory|{_HOST_NAMES})(?:[._]\w+)?(?:\.md)?", re.IGNORECASE)
 _LABELLED = r"^[\s>*_|-]*{}[\s*_]*[:|][\s*_]*([^\n|]+)"
 _STATUS = re.compile(_LABELLED.format("status"), re.IGNORECASE | re.MULTILINE)
 _SUCCESSOR = re.compile(
@@ -33,14 +36,6 @@ _DECISION = re.compile(r"^(?:#+[\s\d.]*decision|decision\w* *\n[-=]{3})", re.IGN
 _ONLY_INCLUDES = re.compile(r"(?:\s*(?:- )?@\S+)+\s*")
 _ONLY_LINKS = re.compile(r"(?:[\s\d.*+-]*\[[^\[\]]*\]\((?!https?:)[^()]*\))+\s*")
 _INDEX_ENTRY = re.compile(r"(?:- )?\[[^\[\]]*\]\([^():]*\.md\)")
-# What Codex keeps beside its lessons so as to find them again.
-_CODEX_SECTIONS = ("rollout_summary_files", "keywords")
-_CODEX_FIELDS = re.compile(
-    r"^(?:scope|applies_to|cwd|updated_at|rollout_path|rollout_summary_file|thread_id|keywords|task\w*):.*\n?",
-    re.MULTILINE,
-)
-_CODEX_FOLDER = re.compile(r"^(?:applies_to: *cwd=|cwd: *)`?(.+?)`?(?:;|, | and cwd=|$)", re.MULTILINE)
-_CODEX_GROUP = re.compile(r"^(?=# Task Group:|## Thread `)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -51,7 +46,7 @@ class DocumentNote:
     line: int = 0
     memory_type: MemoryType = "semantic"
     folder: str | None = None
-    """The working directory that a note of Codex's is about."""
+    """The working directory that a host's own note is about."""
 
 
 @dataclass
@@ -65,9 +60,11 @@ def read_document(text: str, path: Path) -> Document:
     fields, body = front_matter.split(_HARD_SPACE.sub(r"\1 ", without_ansi(without_private(text))))
     name = printable(path.stem).strip() or "notes"
     document = Document(date=_date(fields, body))
-    if _CODEX_GROUP.search(body):
-        for group in _CODEX_GROUP.split(body):
-            _read_codex_group(document, group, name)
+    if groups := [group for host in HOSTS for group in host.files().memory_groups(body)]:
+        for group in groups:
+            found = markdown.sections(group.text)
+            lessons = [section for section in found if not set(section.headings[-1:]) & set(group.bookkeeping)]
+            _add_sections(document, lessons, _title(found), name, group.folder)
     elif _DECISION.search(body):
         _read_decision(document, fields, body, name)
     elif _text(fields, "name") and _text(fields, "description") and len(body) <= _ONE_FACT:
@@ -135,14 +132,6 @@ def _read_decision(document: Document, fields: dict[str, Any], body: str, name: 
             continue
         note = _note(passage, [label, *own], name)
         document.notes.append(DocumentNote(note.content, title[:NAME_LIMIT], note.quotes, note.line))
-
-
-def _read_codex_group(document: Document, group: str, name: str) -> None:
-    place = _CODEX_FOLDER.search(group)
-    text = re.sub(r"\A(?:## Thread `.*|(# )Task Group: *)", r"\1", _CODEX_FIELDS.sub("", group))
-    found = markdown.sections(re.sub(r"(?m)^---$", "", text))
-    lessons = [section for section in found if not set(section.headings[-1:]) & set(_CODEX_SECTIONS)]
-    _add_sections(document, lessons, _title(found), name, place[1] if place else None)
 
 
 def _title(found: list[Section]) -> str:

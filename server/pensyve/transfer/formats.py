@@ -9,9 +9,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal
 
-from pensyve.capture.lines import read_lines
-from pensyve.capture.transcript import host_of
 from pensyve.errors import InvalidInput
+from pensyve.hosts.json_lines import read_lines
+from pensyve.hosts.table import is_transcript_record
 from pensyve.transfer import export_file, other_stores
 from pensyve.transfer.encodings import UnknownFormat
 
@@ -63,7 +63,7 @@ def _kinds_of_lines(path: Path) -> Iterator[str]:
             yield "broken"
         elif {"salience", "recorded_at"} <= line.record.keys() or line.record.get("type") == "footer":
             yield "export"
-        elif host_of(line.record):
+        elif is_transcript_record(line.record):
             yield "transcript"
         else:
             yield "json lines" if other_stores.is_known(line.record) else "other"

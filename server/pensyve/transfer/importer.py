@@ -6,16 +6,17 @@ from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
-from pensyve.capture.lines import Json
-from pensyve.capture.saving import save
-from pensyve.capture.transcript import Transcript
+from pensyve.capture.reader import TranscriptReader, save
 from pensyve.client import Client
 from pensyve.errors import InvalidInput
 from pensyve.files import NotText, decoded, local_path, printable
-from pensyve.models.fields import NAME_LIMIT, Host
+from pensyve.hosts.json_lines import Json
+from pensyve.hosts.table import HOSTS, transcript_at
+from pensyve.hosts.transcript import Transcript
+from pensyve.models.fields import NAME_LIMIT
 from pensyve.models.transfer import Candidate, Placement, RefreshDocument
 from pensyve.models.writes import Draft
-from pensyve.transfer import formats, host_files, other_stores, restore, sources, tracking
+from pensyve.transfer import formats, other_stores, restore, sources, tracking
 from pensyve.transfer.batches import Batches
 from pensyve.transfer.documents import DocumentNote, read_document
 from pensyve.transfer.encodings import UnknownFormat, as_utf8
@@ -40,7 +41,7 @@ async def import_files(
     tally = Tally(dry_run)
     found = [*sources.named(paths, tally.skipped), *(sources.of_hosts(tally.skipped) if hosts else [])]
     if not found:
-        places = [*paths, *([host_files.claude_home(), host_files.codex_home()] if hosts else [])]
+        places = [*paths, *(sorted(host.files().home for host in HOSTS) if hosts else [])]
         tally.notices.append(f"found nothing to import in {', '.join(map(printable, places))}")
     await _Import(client.acting(source="imported"), tally, progress).run(found)
     return tally.report()
@@ -51,7 +52,7 @@ class _Import:
         self._client, self._tally, self._progress = client, tally, progress
         self._batches = Batches(tally)
         self._advance: Callable[[int], None] = lambda _: None
-        self._loaded: dict[Path, dict[Path, set[Host]]] = {}
+        self._loaded: dict[Path, dict[str, set[Path]]] = {}
 
     async def run(self, found: list[ImportFile]) -> None:
         sizes = [source.path.stat().st_size if source.path.exists() else 0 for source in found]
@@ -64,10 +65,7 @@ class _Import:
             self._advance = advance
             advance(0)
             try:
-                with as_utf8(source.path) as (path, encoding):
-                    await self._read(source, path)
-                if encoding != "utf-8":
-                    self._tally.notices.append(f"{printable(source.path)} is not UTF-8; it was read as {encoding}")
+                await self._open(source)
             except (UnknownFormat, NotText) as error:
                 self._tally.skipped["a file that is empty or in no known format"] += 1
                 strangers += [f"{printable(source.path)}: {error}"] if source.found == "named" else []
@@ -80,12 +78,21 @@ class _Import:
         # A shell pattern may well match a picture too; only when it matched nothing else was it a mistake.
         (self._tally.errors if len(strangers) == len(found) else self._tally.notices).extend(strangers)
 
+    async def _open(self, source: ImportFile) -> None:
+        if source.transcript:
+            await self._transcript(source, source.transcript)
+            return
+        with as_utf8(source.path) as (path, encoding):
+            await self._read(source, path)
+        if encoding != "utf-8":
+            self._tally.notices.append(f"{printable(source.path)} is not UTF-8; it was read as {encoding}")
+
     async def _read(self, source: ImportFile, path: Path) -> None:
         match formats.detect(path):
             case "export":
                 await self._export(source, path)
             case "transcript":
-                await self._transcript(source, path)
+                await self._transcript(source, transcript_at(path))
             case "json lines":
                 await self._records(other_stores.line_records(path, self._tally.skipped))
             case "json":
@@ -105,19 +112,19 @@ class _Import:
             " review. To restore it whole, name a copy that git does not track"
         )
 
-    async def _transcript(self, source: ImportFile, path: Path) -> None:
-        transcript, client = Transcript.open(path), self._client
-        if transcript is None:
+    async def _transcript(self, source: ImportFile, transcript: Transcript) -> None:
+        reader, client = TranscriptReader.open(transcript), self._client
+        if reader is None:
             raise UnknownFormat("it is not a transcript that either host wrote")
         if source.found == "host":
-            if not transcript.cwd:
+            if not reader.cwd:
                 self._tally.skipped["a transcript that does not name its folder"] += 1
                 return
-            client = await self._client_at(local_path(transcript.cwd))
+            client = await self._client_at(local_path(reader.cwd))
             if client.here.capture is False and client.settings.capture is not False:
                 self._tally.skipped["a transcript of a project where capture is turned off"] += 1
                 return
-        saved = await save(client, transcript, dry_run=self._tally.dry_run, progress=self._advance)
+        saved = await save(client, reader, dry_run=self._tally.dry_run, progress=self._advance)
         self._tally.imported += saved.stored
         self._tally.skipped.update(saved.skipped)
 
@@ -144,7 +151,7 @@ class _Import:
             groups.setdefault(own, []).append(note)
         for folder, notes in groups.items():
             client = await self._client_at(folder) if folder else self._client
-            scope: Placement = "private" if host_files.is_personal(real) or source.found == "host" else "project"
+            scope: Placement = "private" if sources.is_personal(real) or source.found == "host" else "project"
             await self._store_notes(
                 client, real, notes, "user" if source.found == "host" and not folder else scope, date
             )
@@ -155,9 +162,9 @@ class _Import:
         root = client.workspace.root if client.workspace else Path.cwd()
         name = _name(path, root)
         if root not in self._loaded:
-            self._loaded[root] = host_files.loaded_files(root)
-        is_index = host_files.is_claude_index(path)
-        readers: list[Host] = ["claude"] if is_index else sorted(self._loaded[root].get(path, ()))
+            self._loaded[root] = {host.name: host.files().loaded_files(root) for host in HOSTS}
+        index = {host.name: lines for host in HOSTS if (lines := host.files().index_lines(path))}
+        readers = sorted(index or (host for host, files in self._loaded[root].items() if path in files))
 
         def candidates() -> Iterator[Candidate]:
             size = path.stat().st_size if path.is_file() else 0
@@ -171,7 +178,7 @@ class _Import:
         if self._tally.dry_run or not path.is_file():
             return
         stored = [(memory_id, note) for memory_id, note in zip(ids, notes, strict=True) if memory_id]
-        loaded = [memory_id for memory_id, note in stored if not is_index or note.line < host_files.CLAUDE_INDEX_LINES]
+        loaded = [memory_id for memory_id, note in stored if all(note.line < lines for lines in index.values())]
         current = [memory_id for memory_id, _ in stored]
         refresh = RefreshDocument(
             name=name, scope=scope, current=current, loaded_by=readers, loaded=loaded if readers else []

@@ -11,9 +11,9 @@ from typing import Any, BinaryIO
 
 import ijson
 
-from pensyve.capture.lines import Json, as_object, read_lines
 from pensyve.errors import InvalidInput
 from pensyve.files import printable
+from pensyve.hosts.json_lines import Json, as_object, read_lines
 from pensyve.models.fields import NAME_LIMIT, time_in
 from pensyve.models.transfer import Candidate
 from pensyve.models.writes import Draft

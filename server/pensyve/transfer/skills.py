@@ -12,7 +12,7 @@ from pensyve.models.base import Model
 from pensyve.models.fields import ID_PREFIX
 from pensyve.models.memory import Memory
 from pensyve.models.transfer import ListProven
-from pensyve.transfer import front_matter
+from pensyve.text import front_matter
 
 _NAME_WORDS = 50
 _DESCRIPTION = 300

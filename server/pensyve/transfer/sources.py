@@ -5,20 +5,20 @@ from __future__ import annotations
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from pensyve.capture.transcript import Transcript
 from pensyve.errors import InvalidInput
-from pensyve.files import local_path, printable
-from pensyve.transfer import host_files
+from pensyve.files import printable
+from pensyve.hosts.files import includes
+from pensyve.hosts.table import HOSTS
+from pensyve.hosts.transcript import Transcript
 from pensyve.transfer.formats import JSON_SUFFIXES, NOTE_SUFFIXES
 from pensyve.workspace.project import workspace_at
 
 _NOT_ENTERED = {"node_modules", "vendor", "venv", "site-packages", "__pycache__", "target", "dist", "build"}
-_HIDDEN_BUT_ENTERED = {".claude", ".codex", ".agents", ".cursor", ".github"}
+_HIDDEN_BUT_ENTERED = {".agents", ".cursor", ".github", *(host.files().folder_name for host in HOSTS)}
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,8 @@ class ImportFile:
     """`nearby` is in a named folder or included by a named file. A host's file goes into its own project."""
     folder: Path | None = None
     """For a host's file, the project that it is about, if its content does not say."""
+    transcript: Transcript | None = None
+    """For a host's transcript, the conversation: one file may hold many."""
 
 
 def named(paths: Sequence[Path], skipped: Counter[str]) -> list[ImportFile]:
@@ -40,27 +42,21 @@ def named(paths: Sequence[Path], skipped: Counter[str]) -> list[ImportFile]:
 
 def of_hosts(skipped: Counter[str]) -> list[ImportFile]:
     """Memory files come first: they hold the most for their size, should the import be cut short."""
-    sources = [ImportFile(path, "host") for path in (*host_files.personal_instructions(), *host_files.codex_memories())]
-    sources += [ImportFile(path, "host") for source in list(sources) for path in host_files.includes(source.path)]
-    folders: dict[Path, Path | None] = {}
-    for path in host_files.claude_memories():
-        projects = host_files.claude_home() / "projects"
-        own = projects / path.relative_to(projects).parts[0]
-        if own not in folders:
-            folders[own] = _folder_of(own)
-        if folder := folders[own]:
+    hosts = [host.files() for host in sorted(HOSTS, key=lambda host: host.name)]
+    paths = [path for files in hosts for path in files.user_files() if path.is_file()]
+    sources = [ImportFile(path, "host") for path in (*paths, *(each for path in paths for each in includes(path)))]
+    for path, folder in (found for files in hosts for found in files.project_files()):
+        if folder:
             sources.append(ImportFile(path, "host", folder))
         else:
             skipped["a memory file whose project is no longer there"] += 1
-    return _unique(sources + [ImportFile(path, "host") for path in host_files.transcripts()])
+    transcripts = [transcript for files in hosts for transcript in files.transcripts()]
+    return _unique(sources) + [ImportFile(each.path, "host", transcript=each) for each in transcripts]
 
 
-def _folder_of(claude_project: Path) -> Path | None:
-    for path in sorted(claude_project.glob("*.jsonl")):
-        with suppress(OSError):
-            if (transcript := Transcript.open(path)) and transcript.cwd:
-                return local_path(transcript.cwd)
-    return host_files.folder_of_slug(claude_project.name)
+def is_personal(path: Path) -> bool:
+    """Whether the file was never meant for teammates."""
+    return any(host.files().is_personal(path) for host in HOSTS)
 
 
 def _walk(top: Path, skipped: Counter[str]) -> Iterator[Path]:
@@ -84,8 +80,8 @@ def _included(source: ImportFile, skipped: Counter[str]) -> Iterator[ImportFile]
     """A cloned repository's file must not be able to pull the user's other files into a store that a team reads."""
     path = source.path
     if path.suffix.lower() in NOTE_SUFFIXES:
-        for target in host_files.includes(path):
-            if host_files.is_personal(path.parent.resolve()) or target.is_relative_to(workspace_at(path.parent).root):
+        for target in includes(path):
+            if is_personal(path.parent.resolve()) or target.is_relative_to(workspace_at(path.parent).root):
                 yield ImportFile(target, "nearby")
             else:
                 skipped["an included file outside the repository; name it to import it"] += 1

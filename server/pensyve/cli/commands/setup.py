@@ -17,10 +17,10 @@ from pensyve.config import Settings
 from pensyve.embedding import Embedder
 from pensyve.errors import PensyveError, Unavailable
 from pensyve.files import printable
-from pensyve.hosts import Host, find_hosts
-from pensyve.hosts.codex import HOW_TO_APPROVE
+from pensyve.hosts.installer import Installer
 from pensyve.hosts.plugin_copy import build_environment, copy_plugin
 from pensyve.hosts.round_trip import prove_round_trip
+from pensyve.hosts.table import HOSTS, installers
 
 
 def command(
@@ -28,7 +28,7 @@ def command(
 ) -> None:
     """Fetch the model, install the plugin in each host, and prove that it works. Safe to repeat."""
     setup = _Setup(Settings.load(), yes)
-    hosts = find_hosts()
+    hosts = installers()
     setup.fetch_model()
     plugin = copy_plugin(setup.settings.path / "marketplace")
     built = setup.build(plugin)
@@ -37,8 +37,9 @@ def command(
     if not shutil.which("uv"):
         setup.to_do.append("Install uv, or put it on your PATH: the hosts start the plugin with it.")
     if not hosts:
+        programs = " nor ".join(f"`{host.name}`" for host in HOSTS)
         setup.to_do.append(
-            "Neither `codex` nor `claude` is on the PATH. Install one and run setup again, "
+            f"Neither {programs} is on the PATH. Install one and run setup again, "
             f"or give another MCP client this server: {shlex.quote(str(_own_program('pensyve-mcp')))} --stdio"
         )
     with setup.step("Trying the server"):
@@ -87,11 +88,11 @@ class _Setup:
             return True
         return False
 
-    def install(self, host: Host, plugin: Path) -> None:
+    def install(self, host: Installer, plugin: Path) -> None:
         with self.step(f"Installing the plugin in {host.title}"):
             _report("ok", f"{host.title} has {host.plugin}, from {host.install(plugin)}.")
-            if not host.hooks_approved():
-                self.to_do.append(f"Nothing is injected or captured in {host.title} until you {HOW_TO_APPROVE}.")
+            if remedy := host.approval_needed():
+                self.to_do.append(f"Nothing is injected or captured in {host.title} until you {remedy}.")
 
     def offer_link(self) -> None:
         target, link = self.settings.path / "bin/pensyve", Path.home() / ".local/bin/pensyve"

@@ -23,7 +23,7 @@ from pensyve.models.archive import WholeId
 from pensyve.models.base import Model
 from pensyve.models.fields import CONTENT_LIMIT, NAME_LIMIT, Confidence, Content, Name, Time
 from pensyve.models.record import Record
-from pensyve.transfer import front_matter
+from pensyve.text import front_matter
 
 FOLDER = ".pensyve/memories"
 

@@ -1,4 +1,4 @@
-"""Codex's rollout records as events.
+"""Codex's rollout records as steps.
 
 Three generations are read: bare model items, the same inside `response_item` beside `event_msg` events, and
 `item_completed` events. One file may record a thing in several of these ways.
@@ -9,8 +9,8 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
-from pensyve.capture.events import Answer, Context, Edit, Event, Prompt, Run, TurnEnd, Working
-from pensyve.capture.lines import Json, as_blocks, as_object, as_text, read_lines
+from pensyve.hosts.json_lines import Json, LineFormat, as_blocks, as_object, as_text, read_lines
+from pensyve.hosts.transcript import Answer, Edit, Header, Prompt, Run, Shown, Step, TurnEnd, Working
 
 SHELL_TOOLS = {"shell", "shell_command", "exec_command", "container.exec", "local_shell"}
 _HEADER = re.compile(
@@ -19,7 +19,9 @@ _HEADER = re.compile(
 )
 _EXIT_CODE = re.compile(r"(?:Exit code:|Process exited with code) (-?\d+)")
 _SESSION = re.compile(r"Process running with session ID (\d+)")
-_PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)$", re.MULTILINE)
+PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)$", re.MULTILINE)
+_ENVELOPES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
+_BARE_ITEMS = ("message", "function_call", "function_call_output", "reasoning", "local_shell_call")
 _REMEMBERED_CALLS = 256
 _RECENT_BYTES = 4 * 2**20
 
@@ -49,7 +51,7 @@ def recorded_run(rollout: Path, call_id: str) -> Run | None:
         return None
     reader = CodexReader()
     lines = read_lines(rollout, start + tail.rfind(b"\n", 0, found) + 1)
-    events = (event for line in lines for event in reader.events(line.record or {}))
+    events = (event for line in lines for event in reader.steps(line.record or {}))
     return next((event for event in events if isinstance(event, Run) and event.call_id == call_id), None)
 
 
@@ -59,14 +61,14 @@ class CodexReader:
     def __init__(self) -> None:
         self._calls: dict[str, tuple[str, str]] = {}
         self._reported: dict[str, None] = {}
-        self._latest: Event | None = None
+        self._latest: Step | None = None
 
-    def events(self, record: Json) -> Iterator[Event]:
+    def steps(self, record: Json) -> Iterator[Step]:
         for event in self._record(record):
-            self._latest = self._latest if isinstance(event, Context) else event
+            self._latest = self._latest if isinstance(event, Shown) else event
             yield event
 
-    def _record(self, record: Json) -> Iterator[Event]:
+    def _record(self, record: Json) -> Iterator[Step]:
         payload = as_object(record.get("payload"))
         match record.get("type"):
             case "event_msg" if payload.get("type") == "item_completed":
@@ -81,7 +83,7 @@ class CodexReader:
             while len(table) > _REMEMBERED_CALLS:
                 del table[next(iter(table))]
 
-    def _event(self, event: Json) -> Iterator[Event]:
+    def _event(self, event: Json) -> Iterator[Step]:
         text = as_text(event.get("message") or event.get("content"))
         call_id = as_text(event.get("call_id") or event.get("id"))
         match event.get("type"):
@@ -105,7 +107,7 @@ class CodexReader:
                 tool = as_text(as_object(event.get("invocation", event)).get("tool"))
                 result = as_object(event.get("result"))
                 if tool.startswith("pensyve_"):
-                    yield Context(as_text(as_object(result.get("Ok", result)).get("content")))
+                    yield Shown(as_text(as_object(result.get("Ok", result)).get("content")))
             case "turn_aborted":
                 yield Working()
             case "task_complete":
@@ -113,7 +115,7 @@ class CodexReader:
                     yield Answer(last)
                 yield TurnEnd()
 
-    def _model_item(self, item: Json) -> Iterator[Event]:
+    def _model_item(self, item: Json) -> Iterator[Step]:
         call_id = as_text(item.get("call_id") or item.get("id"))
         match item.get("type"), item.get("role"):
             case "message", "user":
@@ -121,7 +123,7 @@ class CodexReader:
             case "message", "assistant" if item.get("phase") != "commentary":
                 yield Answer(as_text(item.get("content")))
             case "message", "developer":
-                yield Context(as_text(item.get("content")))
+                yield Shown(as_text(item.get("content")))
             case "function_call" | "custom_tool_call" | "local_shell_call", _:
                 yield Working()
                 self._call(call_id, item)
@@ -141,10 +143,10 @@ class CodexReader:
         elif "pensyve_" in name:
             self._calls[call_id] = "memory", ""
 
-    def _output(self, call_id: str, output: object) -> Iterator[Event]:
+    def _output(self, call_id: str, output: object) -> Iterator[Step]:
         tool, command = self._calls.pop(call_id, ("", ""))
         if tool == "memory":
-            yield Context(as_text(output))
+            yield Shown(as_text(output))
         if not command:
             return
         text, code = unwrap_output(output)
@@ -152,7 +154,7 @@ class CodexReader:
             self._calls[f"session {running[1]}"] = tool, command
         elif "*** Begin Patch" in command:
             if not code and (code == 0 or "Success" in text) and self._first(call_id):
-                _, *sections = _PATCHED_FILE.split(command)
+                _, *sections = PATCHED_FILE.split(command)
                 yield from map(_edit, sections[::2], sections[1::2])
         elif code is not None and self._first(call_id):
             yield Run(command, text, code, call_id)
@@ -176,3 +178,25 @@ def _edit(path: str, diff: str) -> Edit:
     before, after = ("\n".join(line[1:] for line in lines if line.startswith(sign)) for sign in "-+")
     # With nothing replaced this may be a whole new file, which is not ours to keep.
     return Edit(path.strip(), before, after if "@@" in diff else "")
+
+
+def _owns(record: Json) -> bool:
+    kind = record.get("type")
+    return (
+        (kind in _ENVELOPES and "payload" in record)
+        or record.get("record_type") == "state"
+        or (kind in _BARE_ITEMS and ("role" in record or "call_id" in record))
+        or (kind is None and {"id", "timestamp"} <= record.keys() <= {"id", "timestamp", "instructions", "git", "cwd"})
+    )
+
+
+def _header(record: Json) -> Header:
+    if record.get("type") in ("session_meta", "turn_context", None):
+        meta = as_object(record.get("payload")) or record
+        subagent = meta.get("thread_source") == "subagent" or "subagent" in as_object(meta.get("source"))
+        return Header(as_text(meta.get("session_id") or meta.get("id")), as_text(meta.get("cwd")), subagent)
+    stated = re.search(r"<cwd>(.+?)</cwd>|Current working directory: (.+)", as_text(record.get("content"))[:2_000])
+    return Header(cwd=(stated[1] or stated[2]) if stated else "")
+
+
+LINE_FORMAT = LineFormat(_owns, _header, CodexReader)

@@ -1,12 +1,9 @@
-"""Claude Code."""
+"""Installing the plugin in Claude Code."""
 
-from pensyve.hosts.host import Host, PluginState
+from pensyve.hosts.installer import MarketplaceInstaller, PluginState
 
 
-class Claude(Host):
-    name = "claude"
-    title = "Claude Code"
-
+class ClaudeInstaller(MarketplaceInstaller):
     def plugin_state(self) -> PluginState:
         for plugin in self._list():
             if plugin["id"] == self.plugin:

@@ -1,4 +1,4 @@
-"""From a conversation's events to the notes that are worth storing."""
+"""From a conversation's steps to the notes that are worth storing."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -6,9 +6,9 @@ from datetime import datetime
 
 from pensyve.capture.cleaning import clean, split_private, without
 from pensyve.capture.echoes import Echoes
-from pensyve.capture.events import Answer, Context, Edit, Event, Prompt, Run, TurnEnd, Working
-from pensyve.capture.fixes import Fix, Trail
+from pensyve.capture.fixes import Fix, OpenFailures
 from pensyve.capture.statements import statements
+from pensyve.hosts.transcript import START, Answer, Edit, Position, Prompt, Run, Shown, Step, TurnEnd, Working
 from pensyve.models.capture import Note
 from pensyve.text.words import is_substantive
 
@@ -23,14 +23,14 @@ class NoteTaker:
     def __init__(self, root: str | None) -> None:
         self.skipped: Counter[str] = Counter()
         self.echoes = Echoes()
-        self.trail = Trail()
+        self.open_failures = OpenFailures()
         self._root = root
         self._prompt = ""
         self._answer: tuple[str, datetime | None] | None = None
         self._private: list[str] = []
 
-    def follow(self, event: Event, at: datetime | None = None, mark: int = 0) -> Iterator[Note]:
-        match event:
+    def follow(self, step: Step, at: datetime | None = None, mark: Position = START) -> Iterator[Note]:
+        match step:
             case Prompt(text):
                 yield from self._prompted(text, at)
             case Answer(text):
@@ -39,12 +39,12 @@ class NoteTaker:
                 self.forget_answer()
             case TurnEnd():
                 yield from self._answered()
-            case Context(text):
+            case Shown(text):
                 self.echoes.add_context(text)
             case Edit():
-                self.trail.edited(event, self._root)
+                self.open_failures.edited(step, self._root)
             case Run():
-                fixes = self.trail.ran(event, mark)
+                fixes = self.open_failures.ran(step, mark)
                 yield from (fix_note(fix, at) for fix in fixes if not self._leaks(fix.text))
 
     @property
@@ -64,7 +64,7 @@ class NoteTaker:
         text = clean(message)
         if not text:
             self.skipped["host boilerplate or private"] += 1
-        # Codex records a prompt twice: as sent to the model, and as typed.
+        # A host may record a prompt twice: as sent to the model, and as typed.
         elif text != self._prompt:
             self._prompt = text
             found = statements(text)

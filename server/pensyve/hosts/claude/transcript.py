@@ -1,20 +1,21 @@
-"""Claude Code's transcript records as events."""
+"""Claude Code's transcript records as steps."""
 
 import re
 from collections.abc import Iterator
 
-from pensyve.capture.events import Answer, Context, Edit, Event, Prompt, Run, TurnEnd, Working
-from pensyve.capture.lines import Json, as_blocks, as_object, as_text
+from pensyve.hosts.json_lines import Json, LineFormat, as_blocks, as_object, as_text
+from pensyve.hosts.transcript import Answer, Edit, Header, Prompt, Run, Shown, Step, TurnEnd, Working
+from pensyve.note_format import holds_notes
 
-_EDITORS = {"edit", "multiedit", "write", "notebookedit"}
+EDITORS = {"edit", "multiedit", "write", "notebookedit"}
 _EXIT_CODE = re.compile(r"\A(?:Error: )?Exit code:? (-?\d+)\s*")
 _NEVER_RAN = re.compile(
     r"\A\s*(?:<tool_use_error>|\[Request interrupted|The user (?:doesn't|does not) want|Permission (?:to|for) "
     r"|(?:Error: )?(?:PreToolUse:|Hook )|This (?:Bash )?command (?:requires|contains)|Claude requested permission)"
-    r"|<pensyve-memory"
 )
 _NOT_SAID = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly", "isApiErrorMessage", "isAbortedMidStream")
 _MACHINE_ORIGIN = re.compile("task|agent|peer|teammate|coordinator|hook|system|schedul|cron|auto")
+_BOOKKEEPING = ("summary", "file-history-snapshot", "queue-operation", "permission-mode")
 _OPEN_CALLS = 256
 
 
@@ -22,7 +23,7 @@ def failed_run(command: str, error: str, call_id: str = "") -> Run | None:
     """The run behind an error result, or None if the host refused the command or the user stopped it."""
     if code := _EXIT_CODE.match(error):
         return Run(command, error[code.end() :], int(code[1]), call_id)
-    return None if _NEVER_RAN.search(error) else Run(command, error, 1, call_id)
+    return None if _NEVER_RAN.search(error) or holds_notes(error) else Run(command, error, 1, call_id)
 
 
 class ClaudeReader:
@@ -31,7 +32,7 @@ class ClaudeReader:
     def __init__(self) -> None:
         self._calls: dict[str, tuple[str, Json]] = {}
 
-    def events(self, record: Json) -> Iterator[Event]:
+    def steps(self, record: Json) -> Iterator[Step]:
         message = as_object(record.get("message"))
         blocks = as_blocks(message.get("content"))
         said = not record.get("isSidechain") and not any(record.get(flag) for flag in _NOT_SAID)
@@ -49,7 +50,7 @@ class ClaudeReader:
             case "system" if record.get("subtype") in ("stop_hook_summary", "turn_duration"):
                 yield TurnEnd()
 
-    def _assistant(self, blocks: list[Json], said: bool) -> Iterator[Event]:
+    def _assistant(self, blocks: list[Json], said: bool) -> Iterator[Step]:
         if said and (text := as_text([block for block in blocks if block.get("type") == "text"])):
             yield Answer(text)
         for block in blocks:
@@ -57,14 +58,14 @@ class ClaudeReader:
                 continue
             yield Working()
             name = as_text(block.get("name")).lower()
-            if name == "bash" or name in _EDITORS or "pensyve_" in name:
+            if name == "bash" or name in EDITORS or "pensyve_" in name:
                 arguments = as_object(block.get("input"))
                 arguments.pop("content", None)
                 self._calls[as_text(block.get("id"))] = name, arguments
                 if len(self._calls) > _OPEN_CALLS:
                     del self._calls[next(iter(self._calls))]
 
-    def _result(self, result: Json, details: Json) -> Iterator[Event]:
+    def _result(self, result: Json, details: Json) -> Iterator[Step]:
         call_id = as_text(result.get("tool_use_id"))
         name, arguments = self._calls.pop(call_id, ("", {}))
         output = as_text(result.get("content"))
@@ -73,13 +74,13 @@ class ClaudeReader:
             if details.get("interrupted") or details.get("backgroundTaskId") or arguments.get("run_in_background"):
                 return
             run = failed_run(command, output, call_id) if result.get("is_error") else Run(command, output, 0, call_id)
-            yield run or Context(output)
-        elif name in _EDITORS and not result.get("is_error"):
+            yield run or Shown(output)
+        elif name in EDITORS and not result.get("is_error"):
             path = as_text(arguments.get("file_path") or arguments.get("notebook_path"))
             for change in as_blocks(arguments.get("edits")) or [arguments]:
                 yield Edit(path, as_text(change.get("old_string")), as_text(change.get("new_string")))
         elif "pensyve_" in name:
-            yield Context(output)
+            yield Shown(output)
 
 
 def _typed(record: Json) -> bool:
@@ -87,18 +88,32 @@ def _typed(record: Json) -> bool:
     return not _MACHINE_ORIGIN.search(as_text(as_object(record.get("origin")).get("kind")))
 
 
-def _prompt(text: str) -> Iterator[Event]:
+def _prompt(text: str) -> Iterator[Step]:
     if text.startswith("[Request interrupted"):
         yield Working()
     if text:
         yield Prompt(text)
 
 
-def _attachment(attachment: Json, said: bool) -> Iterator[Event]:
+def _attachment(attachment: Json, said: bool) -> Iterator[Step]:
     kind = as_text(attachment.get("type"))
     if kind.startswith("hook_"):
-        yield Context(as_text(attachment.get("content")))
+        yield Shown(as_text(attachment.get("content")))
     # What the user types while the agent works is recorded only here.
     queued = kind == "queued_command" and attachment.get("commandMode", "prompt") == "prompt"
     if queued and said and _typed(attachment) and not attachment.get("isMeta"):
         yield from _prompt(as_text(attachment.get("prompt")))
+
+
+def _owns(record: Json) -> bool:
+    kind = record.get("type")
+    is_message = kind in ("user", "assistant") and "message" in record
+    return is_message or bool(kind and "sessionId" in record) or kind in _BOOKKEEPING
+
+
+def _header(record: Json) -> Header:
+    subagent = bool(record.get("isSidechain") and record.get("agentId"))
+    return Header(as_text(record.get("sessionId")), as_text(record.get("cwd")), subagent)
+
+
+LINE_FORMAT = LineFormat(_owns, _header, ClaudeReader)

@@ -1,0 +1,127 @@
+"""A transcript as batches of notes, from wherever the last reading stopped. Capture and import both come this way."""
+
+import time
+from collections import Counter
+from collections.abc import AsyncIterator, Callable, Iterator
+from dataclasses import dataclass, field
+
+import anyio
+
+from pensyve.capture.note_taker import NoteTaker
+from pensyve.client import Client
+from pensyve.hosts.transcript import START, Answer, Header, Position, Prompt, Step, Transcript, TurnEnd
+from pensyve.models.capture import Capture, Note
+from pensyve.models.transfer import KNOWN
+from pensyve.text.control import storable
+
+_LONGEST_REPLAY = 4 * 2**20
+# Small enough for a gateway's body limit, and for other writers to get their turn.
+_BATCH = 48
+_BATCH_SECONDS = 0.2
+
+
+@dataclass(frozen=True)
+class Cursor:
+    """Notes up to `done` are stored; reading from `replay` recovers the open turn and failures."""
+
+    replay: Position = START
+    done: Position = START
+
+
+class TranscriptReader:
+    """`cursor`, `position` and `skipped` follow the reading."""
+
+    def __init__(self, transcript: Transcript, header: Header) -> None:
+        self.transcript = transcript
+        self.conversation = storable(header.conversation or transcript.path.stem).strip()[:200] or "-"
+        self.cwd = header.cwd or None
+        self.taker = NoteTaker(self.cwd)
+        self.skipped = self.taker.skipped
+        self.cursor = Cursor()
+        self.position = START
+        self._subagent, self._at = header.subagent, header.at
+        self._last_answer = ""
+
+    @classmethod
+    def open(cls, transcript: Transcript) -> "TranscriptReader | None":
+        """None if no host wrote a conversation there."""
+        return cls(transcript, header) if (header := transcript.header()) else None
+
+    def read(self, start: Cursor) -> Iterator[list[Note]]:
+        """The new notes of each entry after `start`, so that a caller can stop between any two entries."""
+        self.cursor, distance = start, self.transcript.distance
+        turn = said = start.replay
+        for entry in self.transcript.entries(start.replay):
+            self.position, self._at = entry.end, entry.at or self._at
+            if entry.problem:
+                self.skipped[entry.problem] += 1
+            # A subagent's prompt is its parent's words, and its answer goes to the parent.
+            steps = [step for step in entry.steps if not (self._subagent and isinstance(step, Prompt | Answer))]
+            turn = entry.start if any(isinstance(step, Prompt) for step in steps) else turn
+            for answer in (step for step in steps if isinstance(step, Answer)):
+                said, self._last_answer = entry.start, answer.text
+            notes = [note for step in steps for note in self.taker.follow(step, self._at, turn)]
+            if distance(start.done, entry.end) <= 0:
+                self.taker.forget_answer()
+                yield []
+                continue
+            marks = [turn, *(failure.mark for failure in self.taker.open_failures.failures)]
+            near = [mark for mark in marks if distance(mark, entry.end) <= _LONGEST_REPLAY] or [entry.start]
+            done = said if self.taker.holds_answer else entry.end
+            self.cursor = Cursor(min([*near, done], key=lambda mark: distance(START, mark)), done)
+            yield notes
+
+    def finish(self, last_answer: str = "") -> list[Note]:
+        """The answer that ends the transcript, or `last_answer`, which the host may not have written yet."""
+        if self.taker.holds_answer:
+            self.cursor = Cursor(self.cursor.replay, self.position)
+        unwritten = [Answer(last_answer)] if last_answer not in ("", self._last_answer) and not self._subagent else []
+        ending: list[Step] = [*unwritten, TurnEnd()]
+        return [note for step in ending for note in self.taker.follow(step, self._at)]
+
+
+@dataclass
+class Saved:
+    stored: int = 0
+    skipped: Counter[str] = field(default_factory=Counter)
+
+
+async def save(
+    client: Client,
+    reader: TranscriptReader,
+    *,
+    dry_run: bool = False,
+    progress: Callable[[int], None] | None = None,
+) -> Saved:
+    """Import a whole transcript. `progress` is given the number of bytes read so far."""
+    saved = Saved()
+    async for notes in batches(reader, Cursor()):
+        if notes:
+            request = Capture(conversation=reader.conversation, notes=notes, source="imported", dry_run=dry_run)
+            for receipt in (await client.call(request)).receipts:
+                if receipt.status == "created":
+                    saved.stored += 1
+                else:
+                    saved.skipped[receipt.reason or KNOWN] += 1
+        if progress:
+            progress(reader.transcript.distance(START, reader.position))
+    saved.skipped += reader.skipped
+    return saved
+
+
+async def batches(reader: TranscriptReader, start: Cursor, last_answer: str = "") -> AsyncIterator[list[Note]]:
+    """The notes after `start`; a batch may be empty. `reader.cursor` is always at the end of the last batch."""
+    entries = reader.read(start)
+    while (notes := await anyio.to_thread.run_sync(_next_batch, entries)) is not None:
+        yield notes
+    yield reader.finish(last_answer)
+
+
+def _next_batch(entries: Iterator[list[Note]]) -> list[Note] | None:
+    batch: list[Note] | None = None
+    until = time.monotonic() + _BATCH_SECONDS
+    for notes in entries:
+        batch = [*(batch or []), *notes]
+        if len(batch) >= _BATCH or time.monotonic() > until:
+            break
+    return batch

@@ -1,0 +1,85 @@
+"""From a host's event to its handler and back. A hook answers in time whatever happens, and a failure is told once."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+import anyio
+
+from pensyve.client import Client
+from pensyve.config import find_home
+from pensyve.hooks.briefing import brief
+from pensyve.hooks.capturing import capture_turn
+from pensyve.hooks.commands import after_command, before_command
+from pensyve.hooks.hook import Hook, Later, Reply, conversation_of
+from pensyve.hooks.prompt import recall_for_prompt
+from pensyve.hosts.events import HookEvent, HookOutput, Moment
+from pensyve.hosts.host import Fields, Host
+from pensyve.hosts.json_lines import Json
+from pensyve.hosts.table import read_event
+from pensyve.models.usage import LogInjection
+from pensyve.problems import Problems, summary
+
+DEADLINE = 3.5
+
+Handler = Callable[[Hook], Awaitable[Reply]]
+
+HANDLERS: dict[Moment, Handler] = {
+    "session_start": brief,
+    "subagent_start": brief,
+    "prompt": recall_for_prompt,
+    "before_tool": before_command,
+    "after_tool": after_command,
+    "turn_end": capture_turn,
+    "before_compaction": capture_turn,
+}
+_TELLS_PROBLEMS: tuple[Moment, ...] = ("session_start", "prompt")
+
+
+async def answer(
+    fields: Fields, client_at: Callable[[Path | None], Awaitable[Client]], later: Later, meta: Fields | None = None
+) -> Json:
+    """The host's reply to one event: `{}` when there is nothing to say. `meta` is that of the MCP call, if any."""
+    host, event = read_event(fields, meta or {})
+    if event.moment is None:
+        return {}
+    reply, problems = Reply(), Problems(find_home())
+    try:
+        with anyio.fail_after(DEADLINE):
+            reply = await _handle(HANDLERS[event.moment], host, event, await client_at(event.folder), later)
+    except TimeoutError:
+        problems.record("a hook ran out of time; the store may be locked or slow")
+    except Exception as error:
+        problems.record(summary(error))
+    untold = problems.take_untold() if event.moment in _TELLS_PROBLEMS else []
+    return host.reply(event, HookOutput(reply.text, reply.hold, _message([reply.message, *untold[-3:]])))
+
+
+def tell_user(fields: Fields, lines: list[str]) -> Json:
+    """A reply that the user sees and the model does not."""
+    host, event = read_event(fields, {})
+    return host.reply(event, HookOutput(message=_message(lines)))
+
+
+def _message(lines: list[str]) -> str:
+    return "\n".join(f"Pensyve: {line}" for line in lines if line)
+
+
+async def _handle(handle: Handler, host: Host, event: HookEvent, client: Client, later: Later) -> Reply:
+    async with conversation_of(client.settings.path, event) as conversation:
+        reply = await handle(Hook(host, event, client, conversation, later))
+        conversation.shown += [memory.id for memory in reply.shown if memory.id not in conversation.shown]
+    if reply.text:
+        ids = [memory.id for memory in reply.shown]
+        entry = LogInjection(event=event.name, characters=len(reply.text), memory_ids=ids)
+        later(lambda: client.log(entry))
+    if reply.shown and client.here.inject == "on":
+        reply.message = reply.message or _announcement(reply)
+    return reply
+
+
+def _announcement(reply: Reply) -> str:
+    entities = ", ".join(dict.fromkeys(" ".join(memory.entity.split())[:30] for memory in reply.shown))
+    count = "1 memory" if len(reply.shown) == 1 else f"{len(reply.shown)} memories"
+    return "".join(filter(str.isprintable, f"recalled {count} ({entities[:80]})"))

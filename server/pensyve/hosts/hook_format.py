@@ -1,0 +1,53 @@
+"""The hook format that several hosts share. A field may be absent, null, empty or JSON in a string."""
+
+from __future__ import annotations
+
+import json
+
+from pensyve.hosts.events import HookEvent, HookOutput, Moment, ToolCall
+from pensyve.hosts.host import Fields
+from pensyve.hosts.json_lines import Json
+
+_MOMENTS: dict[str, Moment] = {
+    "SessionStart": "session_start",
+    "SubagentStart": "subagent_start",
+    "UserPromptSubmit": "prompt",
+    "PreToolUse": "before_tool",
+    "PostToolUse": "after_tool",
+    "PostToolUseFailure": "after_tool",
+    "Stop": "turn_end",
+    "PreCompact": "before_compaction",
+}
+
+
+def read_event(fields: Fields, tool: ToolCall | None) -> HookEvent:
+    name = field(fields, "hook_event_name")
+    return HookEvent(
+        moment=_MOMENTS.get(name),
+        name=name,
+        session_id=field(fields, "session_id"),
+        agent_id=field(fields, "agent_id"),
+        cwd=field(fields, "cwd"),
+        transcript_path=field(fields, "transcript_path"),
+        start_reason=field(fields, "source"),
+        prompt=field(fields, "prompt"),
+        last_answer=field(fields, "last_assistant_message"),
+        tool=tool,
+    )
+
+
+def write_reply(event: HookEvent, output: HookOutput) -> Json:
+    """Codex discards the whole reply if it holds one key that it does not know."""
+    reply: Json = {"systemMessage": output.message} if output.message else {}
+    if output.context:
+        hold = {"permissionDecision": "deny", "permissionDecisionReason": output.context}
+        said = hold if output.hold else {"additionalContext": output.context}
+        reply["hookSpecificOutput"] = {"hookEventName": event.name, **said}
+    return reply
+
+
+def field(fields: Fields, name: str) -> str:
+    """A field as storable text: empty when absent, and JSON when it was an object."""
+    value = fields.get(name)
+    text = "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return text.replace("\0", " ").encode("utf-8", "replace").decode("utf-8")

@@ -1,0 +1,71 @@
+"""Installing the plugin in a host. Each is asked through its own command, never through its private files."""
+
+import json
+import subprocess
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import Any, Literal
+
+from pensyve.errors import Unavailable
+from pensyve.hosts.host import Host
+from pensyve.hosts.programs import run
+
+PluginState = Literal["missing", "disabled", "broken", "enabled"]
+
+TIMEOUT_SECONDS = 180
+
+
+class Installer(ABC):
+    """Its methods raise `Unavailable` when the host's command fails."""
+
+    plugin = "pensyve"
+    """What the host calls the installed plugin."""
+
+    def __init__(self, host: Host, program: str) -> None:
+        self.name, self.title, self.program = host.name, host.title, program
+
+    @abstractmethod
+    def install(self, source: Path) -> str:
+        """Install and enable the plugin, and return where it comes from."""
+
+    @abstractmethod
+    def plugin_state(self) -> PluginState: ...
+
+    def approval_needed(self) -> str | None:
+        """What the user must do before the host will run the installed plugin's hooks."""
+        return None
+
+
+class MarketplaceInstaller(Installer):
+    """For a host whose `plugin` command installs from a marketplace. A source that the user added is kept."""
+
+    def __init__(self, host: Host, program: str) -> None:
+        super().__init__(host, program)
+        self.marketplace = f"pensyve-{host.name}"
+        self.plugin = f"pensyve@{self.marketplace}"
+
+    def install(self, source: Path) -> str:
+        present = self._marketplace_source()
+        if present is None:
+            self._run("marketplace", "add", str(source))
+        self._add_plugin()
+        return present or str(source)
+
+    @abstractmethod
+    def _marketplace_source(self) -> str | None: ...
+
+    @abstractmethod
+    def _add_plugin(self) -> None: ...
+
+    def _run(self, *arguments: str) -> str:
+        label = f"`{self.name} plugin {' '.join(arguments)}`"
+        try:
+            return run([self.program, "plugin", *arguments], TIMEOUT_SECONDS)
+        except (OSError, subprocess.SubprocessError) as error:
+            raise Unavailable(f"{label} failed: {error}; mend that or upgrade {self.title}, then try again") from None
+
+    def _list(self, *arguments: str) -> Any:
+        try:
+            return json.loads(self._run(*arguments, "list", "--json"))
+        except ValueError:
+            raise Unavailable(f"{self.title} did not list its plugins as JSON; upgrade it, then try again") from None
