@@ -14,7 +14,7 @@ from pydantic import BaseModel, Field, SecretStr, ValidationError, field_validat
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 
 from pensyve.errors import InvalidInput
-from pensyve.files import printable
+from pensyve.files import NotText, encoding_of, printable
 from pensyve.models.base import describe
 from pensyve.models.fields import Name
 from pensyve.models.identity import same_project
@@ -41,14 +41,14 @@ def config_text(home: Path) -> str:
         raw = (home / "config.toml").read_bytes()
     except (FileNotFoundError, NotADirectoryError):
         return ""
-    return raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    return raw.decode(encoding_of(raw)).removeprefix("\ufeff")
 
 
 def read_config(home: Path) -> dict[str, Any]:
     """The file's settings by field name. `PENSYVE_URL` may stand there for `url`."""
     try:
         table = tomllib.loads(config_text(home))
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, NotText) as error:
         raise InvalidInput(f"cannot read {home / 'config.toml'}: {error}; mend that file or move it away") from None
     return {setting_name(key): value for key, value in table.items()}
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from playwright.async_api import expect
 
-from pensyve.gateway.web.markup import marked_against, prose
+from pensyve.gateway.web.rendering import marked_against, prose
 from pensyve.models.usage import LogInjection
 from pensyve.models.writes import Remember
 

@@ -15,7 +15,7 @@ from starlette.requests import Request
 
 from pensyve import __version__
 from pensyve.client import Client
-from pensyve.gateway import archive, probes, relay
+from pensyve.gateway import export, relay, telemetry
 from pensyve.gateway.access import Access
 from pensyve.gateway.arguments import PROJECT_HEADER, header_text
 from pensyve.gateway.failures import Failure, no_such_route
@@ -55,8 +55,8 @@ def create_app(access: Access) -> FastAPI:
     registry = CollectorRegistry()
     for route in ROUTES:
         route.add_to(app, access)
-    probes.add_routes(app, access, registry)
-    archive.add_routes(app, access)
+    telemetry.add_probes(app, access, registry)
+    export.add_routes(app, access)
     relay.add_routes(app, access)
     app.add_route("/mcp", StreamableHTTPASGIApp(tools))  # type: ignore[arg-type]
     app.mount(PAGE, site(partial(_door, access)))

@@ -11,8 +11,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from pensyve.config import is_loopback
 from pensyve.errors import NotAllowed
 from pensyve.gateway.access import Access, Identity
-from pensyve.gateway.archive import IMPORT
 from pensyve.gateway.arguments import header_text
+from pensyve.gateway.export import IMPORT
 from pensyve.gateway.failures import TooLarge
 from pensyve.remote import wire
 

@@ -1,4 +1,4 @@
-"""A log line and a measurement for each request, and a reply for each error. None holds users' text."""
+"""What an operator sees: a log line and a measurement for each request, and the probes. None holds users' text."""
 
 from __future__ import annotations
 
@@ -9,19 +9,35 @@ import traceback
 from contextlib import suppress
 from datetime import UTC, datetime
 from http import HTTPMethod
-from typing import Any
+from typing import Any, Literal
 
-from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector
+import anyio
+from fastapi import FastAPI
+from prometheus_client import (
+    CONTENT_TYPE_LATEST,
+    CollectorRegistry,
+    Counter,
+    Histogram,
+    ProcessCollector,
+    generate_latest,
+)
 from starlette.requests import ClientDisconnect
+from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from pensyve import __version__
 from pensyve.errors import PensyveError, Unavailable
+from pensyve.gateway.access import Access
 from pensyve.gateway.failures import refusal
+from pensyve.models.base import Model
 from pensyve.problems import summary
+from pensyve.store import api_keys
 
 logger = logging.getLogger("pensyve.gateway")
 
 _CLIENT_LEFT = 499
+
+_READY_PATIENCE = 3.0
 
 
 class JsonLines(logging.Formatter):
@@ -90,3 +106,33 @@ def _pattern(scope: Scope) -> str:
         return f"{scope.get('root_path', '')}{pattern}"
     is_fixed = "endpoint" in scope and not scope.get("path_params") and not scope.get("root_path")
     return scope["path"] if is_fixed else "-"
+
+
+class Health(Model):
+    status: Literal["ok"]
+    version: str
+
+
+class Readiness(Model):
+    status: Literal["ready"]
+
+
+def add_probes(app: FastAPI, access: Access, registry: CollectorRegistry) -> None:
+    @app.get("/v1/health", summary="Check that the gateway runs", operation_id="health", openapi_extra={"security": []})
+    async def health() -> Health:
+        return Health(status="ok", version=__version__)
+
+    @app.get("/v1/ready", summary="Check that the store answers", operation_id="ready", openapi_extra={"security": []})
+    async def ready() -> Readiness:
+        try:
+            with anyio.fail_after(_READY_PATIENCE):
+                await api_keys.ever_made(access.backend.store)
+        except (Unavailable, TimeoutError) as error:
+            # This route needs no key, so the cause, which may name a path or a server, goes only to the log.
+            logger.warning("not ready: %s", str(error) or "the store is slow")
+            raise Unavailable("the store does not answer; see the gateway's log") from None
+        return Readiness(status="ready")
+
+    @app.get("/metrics", summary="Read metrics", operation_id="metrics", response_class=PlainTextResponse)
+    async def metrics() -> PlainTextResponse:
+        return PlainTextResponse(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)

@@ -1,1 +1,1 @@
-"""One module for each command. Its `command` is a function, or a `typer.Typer` if it has subcommands."""
+"""The subcommands, grouped by subject. `cli.program.COMMANDS` says which is where."""

@@ -13,7 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pensyve.errors import PensyveError
 from pensyve.gateway.failures import status_of
-from pensyve.gateway.web import access, activity, changes, memory, review, search
+from pensyve.gateway.web import access, changes, listings, memory
 from pensyve.gateway.web.rendering import render
 
 _HEADINGS = {
@@ -32,7 +32,7 @@ def site(authenticate: access.Authenticator, *, signs_in: bool = True) -> ASGIAp
     """Without `signs_in` there is no form for a key: whoever mounts the page sets the cookie."""
     app = FastAPI(openapi_url=None)
     app.state.authenticate, app.state.signs_in = authenticate, signs_in
-    for pages in (search, memory, review, activity, changes):
+    for pages in (listings, memory, changes):
         app.include_router(pages.router)
     if signs_in:
         app.include_router(_signing)

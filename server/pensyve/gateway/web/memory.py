@@ -1,23 +1,26 @@
-"""One memory's page."""
+"""One memory's page, with its retention curve on a field of 100 by 100."""
 
 from __future__ import annotations
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 import anyio
 from fastapi import APIRouter
 from starlette.responses import Response
 
-from pensyve.gateway.web import charts
 from pensyve.gateway.web.visit import Visit, Visiting
 from pensyve.models.anchor import Anchor
 from pensyve.models.browsing import Detail, Details
 from pensyve.models.memory import Version
 from pensyve.models.reads import Inspect, Inspected
+from pensyve.retention import HALF_LIFE_DAYS, retention
 from pensyve.workspace.anchors import WorkingTree
 
 router = APIRouter()
+
+_STEPS = 50
+_HALF_LIVES = 3
 
 
 class _Moment(NamedTuple):
@@ -39,7 +42,7 @@ async def memory(visit: Visiting, memory_id: str) -> Response:
         detail=detail,
         timeline=_timeline(story),
         anchors=await _anchor_states(visit, detail),
-        curve=charts.retention_curve(shown.memory_type, detail.strength, detail.confirmed_at, detail.now),
+        curve=retention_curve(shown.memory_type, detail.strength, detail.confirmed_at, detail.now),
     )
 
 
@@ -84,3 +87,24 @@ async def _anchor_states(visit: Visit, detail: Detail) -> list[tuple[Anchor, str
         return [(anchor, tree.state([anchor]) or "current") for anchor in detail.anchors]
 
     return await anyio.to_thread.run_sync(states)
+
+
+class Curve(NamedTuple):
+    points: str
+    today: tuple[float, float]
+    days: int
+    """From the last confirmation to the right edge."""
+    half_life_days: int
+
+
+def retention_curve(memory_type: str, strength: float, confirmed_at: datetime, now: datetime) -> Curve:
+    half_life = HALF_LIFE_DAYS[memory_type] * max(strength, 0.01)
+    elapsed = max(0.0, (now - confirmed_at) / timedelta(days=1))
+    span = max(_HALF_LIVES * half_life, 1.15 * elapsed)
+
+    def point(days: float) -> tuple[float, float]:
+        left = retention(memory_type, strength, now - timedelta(days=days), now)
+        return round(100 * days / span, 2), round(100 * (1 - left), 2)
+
+    points = " ".join("{},{}".format(*point(span * step / _STEPS)) for step in range(_STEPS + 1))
+    return Curve(points, point(elapsed), round(span), round(half_life))

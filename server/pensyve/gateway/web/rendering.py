@@ -1,20 +1,119 @@
-"""Templates, and the filters that they use."""
+"""Templates and their filters. Every character of stored text stays text; the only tags are those added here."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from datetime import UTC, date, datetime
+from difflib import SequenceMatcher
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jinja2
+from markupsafe import Markup, escape
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
 from pensyve import __version__
-from pensyve.gateway.web import access, markup
-from pensyve.gateway.web.reasons import reasons
+from pensyve.gateway.web import access
 from pensyve.models.fields import ID_PREFIX
+
+# A model reads these and a person would not see them: controls, direction overrides, zero-width spaces and tags.
+_UNSEEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e007f]")
+_CODE = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
+_WORD = re.compile(r"`[^`\n]+`|\w+|\s+|.", re.DOTALL)
+_MOST_WORDS = 400
+_LEAST_LIKENESS = 0.5
+
+# The keys of a recall's `explain` are free to change, so one with no wording here shows by its name.
+_WORDING = {
+    "arms": "Place in each search",
+    "relevance": "What made it relevant",
+    "log_odds": "From relevance to score",
+    "vector": "By meaning",
+    "lexical": "By words",
+    "graph": "By shared names",
+    "words": "Like words",
+    "gist": "Overall meaning",
+    "focus": "Stays on the subject",
+    "terms": "The same words",
+    "evidence": "Rare words in common",
+    "phrase": "Words in the same order",
+    "names": "Names and identifiers",
+    "neighbours": "The turns around it",
+    "answer": "Answers such a question",
+    "substance": "Says enough",
+    "speaker": "Who said it",
+    "date": "Its date",
+    "activation": "Strength and freshness",
+    "dismissed": "Marked not relevant",
+    "turn": "A raw turn",
+    "base": "Starting point",
+    "match": "Relevance",
+    "rivals": "Other good matches",
+    "behind": "Behind the best",
+    "brevity": "A short query",
+    "long": "A long query",
+    "crowd": "Many near matches",
+    "pointed": "A clear best match",
+    "chore": "A routine request",
+}
+
+
+def visible(text: str) -> Markup:
+    return Markup(_UNSEEN.sub(lambda found: f'<span class="unseen">U+{ord(found[0]):04X}</span>', str(escape(text))))
+
+
+def prose(text: str, limit: int | None = None) -> Markup:
+    """With what stands between backticks set as code. The backticks stay, so that a copy is exact."""
+    shown = text if limit is None or len(text) <= limit else f"{text[:limit].rstrip()}…"
+    return Markup(_CODE.sub(r"<code>`\1`</code>", str(visible(shown))))
+
+
+def marked_against(text: str, other: str) -> Markup:
+    """With the words that the other text lacks marked, when the two are alike enough for that to help."""
+    words, others = _WORD.findall(text), _WORD.findall(other)
+    if max(len(words), len(others)) > _MOST_WORDS or _likeness(words, others) < _LEAST_LIKENESS:
+        return prose(text)
+    html = ""
+    for change, start, end, _, _ in SequenceMatcher(None, words, others, autojunk=False).get_opcodes():
+        part = "".join(words[start:end])
+        html += f"<mark>{prose(part)}</mark>" if change != "equal" and part.strip() else str(prose(part))
+    return Markup(html.replace("</mark> <mark>", " "))
+
+
+def _likeness(words: list[str], others: list[str]) -> float:
+    return SequenceMatcher(None, list(filter(str.strip, words)), list(filter(str.strip, others))).quick_ratio()
+
+
+class Reason(NamedTuple):
+    label: str
+    value: str
+    weight: float | None
+    """From -1 to 1, against the largest in its group."""
+
+
+def reasons(explain: Mapping[str, object] | None) -> dict[str, list[Reason]]:
+    """Each mapping in it is a group, and the values outside any are one more."""
+    groups = {key: value for key, value in (explain or {}).items() if isinstance(value, Mapping)}
+    groups["method"] = {key: value for key, value in (explain or {}).items() if key not in groups}
+    return {_worded(key): _rows(group) for key, group in groups.items() if group}
+
+
+def _rows(group: Mapping[str, object]) -> list[Reason]:
+    weights = {key: value for key, value in group.items() if isinstance(value, float)}
+    largest = max(map(abs, weights.values()), default=0) or 1
+    ordered = sorted(weights.items(), key=lambda weighed: -weighed[1])
+    rows = [Reason(_worded(key), f"{value:+.2f}".replace("-", "−"), value / largest) for key, value in ordered]
+    return rows + [Reason(_worded(key), _plainly(value), None) for key, value in group.items() if key not in weights]
+
+
+def _worded(key: str) -> str:
+    return _WORDING.get(key, key.replace("_", " ").capitalize())
+
+
+def _plainly(value: object) -> str:
+    return ", ".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
 def render(request: Request, template: str, status: int = 200, **context: Any) -> Response:
@@ -71,13 +170,13 @@ _templates.filters.update(
     ago=_ago,
     counted=counted,
     day=_day,
-    marked_against=markup.marked_against,
-    prose=markup.prose,
+    marked_against=marked_against,
+    prose=prose,
     project_name=_project_name,
     reasons=reasons,
     sentence=sentence,
     short=lambda id_: id_[:ID_PREFIX],
     span=_span,
     thousands="{:,}".format,
-    visible=markup.visible,
+    visible=visible,
 )

@@ -38,7 +38,7 @@ class Text:
     def names(self) -> list[str]:
         return []
 
-    def essence(self, symbol: str | None) -> str | None:
+    def normalised(self, symbol: str | None) -> str | None:
         data = self._data()
         if isinstance(data, dict | list):
             value = _lookup(data, symbol) if symbol else [data]

@@ -43,8 +43,10 @@ class SourceFile:
             elif symbol and symbol.rpartition(".")[2] not in self.text:
                 self._fingerprints[symbol] = None
             else:
-                essence = self._parse().essence(symbol)
-                self._fingerprints[symbol] = None if essence is None else _digest(essence.encode("utf-8", "replace"))
+                normalised = self._parse().normalised(symbol)
+                self._fingerprints[symbol] = (
+                    None if normalised is None else _digest(normalised.encode("utf-8", "replace"))
+                )
         return self._fingerprints[symbol]
 
     def definitions(self) -> list[str]:

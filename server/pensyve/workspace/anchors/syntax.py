@@ -9,7 +9,7 @@ from functools import cache, cached_property
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
-from pensyve.workspace.anchors.essence import Essence, text_of
+from pensyve.workspace.anchors.normalising import Normaliser, text_of
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
@@ -62,10 +62,10 @@ class Code:
     def names(self) -> list[str]:
         return list(self._definitions)
 
-    def essence(self, symbol: str | None) -> str | None:
+    def normalised(self, symbol: str | None) -> str | None:
         """The symbol's code, or the file's, without comments and layout. Overloads count as one symbol."""
         nodes = self._definitions.get(symbol) if symbol else [self._tree.root_node]
-        return Essence(self._grammar).of(nodes) if nodes else None
+        return Normaliser(self._grammar).of(nodes) if nodes else None
 
     @cached_property
     def _definitions(self) -> dict[str, list[Node]]:

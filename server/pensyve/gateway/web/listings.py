@@ -1,4 +1,4 @@
-"""The first page: the newest memories, or the best for a query."""
+"""The pages that list things: search, the review inbox, injections, activity and the audit log."""
 
 from __future__ import annotations
 
@@ -16,6 +16,8 @@ from pensyve.models.browsing import Browse, EntityNames, Names, State
 from pensyve.models.fields import EndTime, MemoryType, Name, QueryText, Source
 from pensyve.models.memory import Memory
 from pensyve.models.reads import Inspect, Recall
+from pensyve.models.trust import Audit, ReviewQueue, VerifyAudit
+from pensyve.models.usage import Activity, Day, RecentInjections
 
 router = APIRouter()
 
@@ -23,6 +25,11 @@ _PAGE = 30
 _GLANCE = 3
 _CLOSE = 0.05
 _CHOICES = {"type": get_args(MemoryType), "source": get_args(Source), "state": get_args(State)}
+
+_LIMIT = 100
+
+_INJECTIONS = 20
+_ENTRIES = 50
 
 
 class _Asked(Model):
@@ -91,3 +98,39 @@ async def _by_id(visit: Visit, text: str) -> _Found | None:
         with suppress(NotFound, InvalidInput):
             return _Found(memories=(await visit.client.call(Inspect.parse({"memory_id": text}))).memories)
     return None
+
+
+@router.get("/review")
+async def inbox(visit: Visiting) -> Response:
+    queue = await visit.client.call(ReviewQueue(limit=_LIMIT))
+    return visit.page("review.html", items=queue.items, most=_LIMIT, full=len(queue.items) >= _LIMIT)
+
+
+@router.get("/review/count")
+async def count(visit: Visiting) -> str:
+    """Apart from the pages, so that none of them waits while anchors are checked."""
+    waiting = len((await visit.client.call(ReviewQueue(limit=_LIMIT))).items)
+    return f"{_LIMIT - 1}+" if waiting >= _LIMIT else str(waiting or "")
+
+
+@router.get("/injections")
+async def injections(visit: Visiting) -> Response:
+    before = visit.number("before")
+    found = (await visit.client.call(RecentInjections.parse({"limit": _INJECTIONS + 1, "before": before}))).injections
+    return visit.page("injections.html", injections=found[:_INJECTIONS], more=len(found) > _INJECTIONS, before=before)
+
+
+@router.get("/activity")
+async def activity(visit: Visiting) -> Response:
+    found = await visit.client.call(Activity.parse({"days": visit.number("days") or 30}))
+    busy = [day for day in reversed(found.days) if day != Day(date=day.date)]
+    return visit.page("activity.html", days=found.days, busy=busy)
+
+
+@router.get("/audit")
+async def audit(visit: Visiting, verify: str = "") -> Response:
+    before = visit.number("before")
+    entries = (await visit.client.call(Audit.parse({"limit": _ENTRIES + 1, "before": before}))).entries
+    verdict = await visit.client.call(VerifyAudit()) if verify else None
+    more = len(entries) > _ENTRIES
+    return visit.page("audit.html", entries=entries[:_ENTRIES], more=more, before=before, verdict=verdict)

@@ -1,4 +1,7 @@
-from collections.abc import Awaitable, Callable
+"""The commands that serve a gateway or the web page, and manage a gateway's keys."""
+
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Annotated, TypeVar
 
@@ -6,20 +9,47 @@ import anyio
 from typer import Argument, Option, Typer
 
 from pensyve.cli.output import print_json, print_table, say, warn
-from pensyve.cli.running import AsJson
-from pensyve.config import Settings, find_home
+from pensyve.cli.running import AsJson, run
+from pensyve.config import GatewaySettings, Settings, find_home
+from pensyve.errors import Unavailable
 from pensyve.files import printable
 from pensyve.store import api_keys, open_store
 from pensyve.store.protocol import Store
 
 T = TypeVar("T")
 
-command = Typer(help="Make, list and revoke the gateway's named keys.", no_args_is_help=True, rich_markup_mode=None)
+keys = Typer(help="Make, list and revoke the gateway's named keys.", no_args_is_help=True, rich_markup_mode=None)
 
 Holder = Annotated[str, Argument(help="The person or program that holds the key.")]
 
 
-@command.command()
+def serve(
+    host: Annotated[str | None, Option(help="Address to bind; 127.0.0.1 unless PENSYVE_HOST says otherwise.")] = None,
+    port: Annotated[int | None, Option(help="3000 unless PORT says otherwise; 0 takes a free one.")] = None,
+) -> None:
+    """Serve REST, MCP and the web page for a team."""
+    with _needs_gateway("serve"):
+        from pensyve.gateway.server import serve as serve_forever
+
+    anyio.run(serve_forever, GatewaySettings.load(find_home(gateway=True), host=host, port=port))
+
+
+def ui(
+    no_open: Annotated[bool, Option("--no-open", help="Only print the link; start no browser.")] = False,
+    port: Annotated[int, Option(min=0, max=65535, help="A port on 127.0.0.1; by default a free one.")] = 0,
+) -> None:
+    """Search, review and correct your memory on a web page."""
+    with _needs_gateway("ui"):
+        from pensyve.gateway.web.local import serve as serve_forever
+
+    run(lambda client: serve_forever(client, port, browser=not no_open, announce=_announce))
+
+
+def _announce(link: str) -> None:
+    print(f"Your memory is at {link}\nThe link works once. Press Ctrl+C to stop.", flush=True)
+
+
+@keys.command()
 def create(
     name: Holder,
     namespace: Annotated[
@@ -38,25 +68,25 @@ def create(
     warn(f"this is {name}'s {role} key for {tenant}; only its hash is kept, so it cannot be shown again")
 
 
-@command.command("list")
+@keys.command("list")
 def list_keys(as_json: AsJson = False) -> None:
     """Show every key, without its secret."""
-    keys = _with_store(api_keys.every)
+    found = _with_store(api_keys.every)
     if as_json:
-        print_json({"keys": [key.public() for key in keys]})
-    elif keys:
+        print_json({"keys": [key.public() for key in found]})
+    elif found:
         print_table(
             ["namespace", "role", "created", "revoked", "name"],
             (
                 [k.namespace, k.role, k.created_at.date(), k.revoked_at.date() if k.revoked_at else "", k.name]
-                for k in keys
+                for k in found
             ),
         )
     else:
         say("No keys yet. Make one with `pensyve keys create NAME`.")
 
 
-@command.command()
+@keys.command()
 def revoke(
     name: Holder,
     namespace: Annotated[str | None, Option(help="Needed when the name has keys for several.")] = None,
@@ -87,3 +117,14 @@ def _with_store(job: Callable[[Store], Awaitable[T]]) -> T:
             await store.close()
 
     return anyio.run(opened)
+
+
+@contextmanager
+def _needs_gateway(command: str) -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise Unavailable(
+            f"`pensyve {command}` needs {error.name}; install Pensyve's `gateway` extra,"
+            " as in `uv tool install '.[gateway]'` from its folder"
+        ) from None

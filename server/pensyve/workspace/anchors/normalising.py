@@ -34,7 +34,7 @@ def text_of(node: Node) -> str:
     return (node.text or b"").decode("utf-8", "replace")
 
 
-class Essence:
+class Normaliser:
     """The rules for one language."""
 
     def __init__(self, grammar: str) -> None:

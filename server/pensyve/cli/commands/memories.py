@@ -1,0 +1,126 @@
+"""The commands that add memories and take them away."""
+
+from typing import Annotated
+
+from typer import Argument, Option, confirm
+
+from pensyve.cli.output import plain, print_json, print_memories, print_written, say, warn
+from pensyve.cli.running import AsJson, ask, either
+from pensyve.client import at_terminal
+from pensyve.errors import InvalidInput
+from pensyve.models.fields import ID_PREFIX
+from pensyve.models.reads import Inspect
+from pensyve.models.trust import Erase, Forget, Restore
+from pensyve.models.writes import Observe, Remember
+
+
+def remember(
+    entity: Annotated[str, Argument(help="What the fact is about: a component, tool or person.")],
+    fact: Annotated[str, Argument(help="The fact, worded to make sense alone.")],
+    confidence: Annotated[float | None, Option(help="From 0 to 1; 0.8 if not given.")] = None,
+    supersedes: Annotated[str | None, Option(help="Id of the memory that this corrects.")] = None,
+    event_time: Annotated[str | None, Option(help="When it became true.")] = None,
+    scope: Annotated[str | None, Option(help="project, or user: personal, in all projects.")] = None,
+    pinned: Annotated[bool | None, Option(help="Show it in every conversation.")] = None,
+    files: Annotated[
+        list[str] | None, Option(metavar="<str>", help="Code that it describes: path or path::symbol. Repeatable.")
+    ] = None,
+    trigger: Annotated[str | None, Option(help="A command at which to show it.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Store a fact."""
+    reply = ask(
+        Remember,
+        model=True,
+        entity=entity,
+        fact=fact,
+        confidence=confidence,
+        supersedes=supersedes,
+        event_time=event_time,
+        scope=scope,
+        pinned=pinned,
+        files=files,
+        trigger=trigger,
+    )
+    (print_json if as_json else print_written)(reply)
+
+
+def observe(
+    about_entity: Annotated[str, Option(help="What it is about.")],
+    text: Annotated[str | None, Argument(help="What happened. Start with [procedural] for steps to repeat.")] = None,
+    content: Annotated[str | None, Option(help="The same as TEXT.")] = None,
+    source_entity: Annotated[str | None, Option(help="Who said or did it.")] = None,
+    episode_id: Annotated[str | None, Option(help="Its episode; one opens if none is given.")] = None,
+    content_type: Annotated[str | None, Option(help="Such as text or code.")] = None,
+    event_time: Annotated[str | None, Option(help="When it happened.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Record something that happened, or a procedure."""
+    reply = ask(
+        Observe,
+        model=True,
+        content=either("content", text, content),
+        about_entity=about_entity,
+        source_entity=source_entity,
+        episode_id=episode_id,
+        content_type=content_type,
+        event_time=event_time,
+    )
+    (print_json if as_json else print_written)(reply)
+
+
+def forget(
+    memory_id: Annotated[str | None, Option(help="One memory.")] = None,
+    entity: Annotated[str | None, Option(help="All of an entity's memories in this project.")] = None,
+    reason: Annotated[str | None, Option(help="Why, for the memory's history.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Forget a memory or an entity. `restore` undoes it; `erase` is for good."""
+    reply = ask(Forget, memory_id=memory_id, entity=entity, reason=reason)
+    if as_json:
+        print_json(reply)
+    elif reply.snapshot_id:
+        say(f"Forgot {reply.forgotten_count}. To undo: pensyve restore {reply.snapshot_id[:ID_PREFIX]}")
+    else:
+        say("That entity has no memories in this project; `pensyve inspect` lists those that do.")
+
+
+def restore(
+    target: Annotated[str, Argument(metavar="ID", help="A forget's snapshot id, or a rejected memory's id.")],
+    as_json: AsJson = False,
+) -> None:
+    """Undo a forget or a reject."""
+    reply = ask(Restore, all_projects=True, id=target)
+    if as_json:
+        print_json(reply)
+    else:
+        say(f"Restored {reply.restored_count}.")
+
+
+def erase(
+    memory_id: Annotated[str | None, Option(help="One memory, with every version and copy of it.")] = None,
+    entity: Annotated[str | None, Option(help="All that is about an entity, or was said by it.")] = None,
+    yes: Annotated[bool, Option("--yes", help="Do not ask first.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Erase for good, with all history, in every project. `forget` can be undone; this cannot."""
+    if not yes:
+        _confirm(Erase.parse({"memory_id": memory_id, "entity": entity}), can_ask=at_terminal() and not as_json)
+    reply = ask(Erase, memory_id=memory_id, entity=entity)
+    if as_json:
+        print_json(reply)
+        return
+    say(f"Erased {reply.erased_count}.")
+    for backup in reply.backups_not_reached:
+        warn(f"a backup may still hold it: {backup}")
+    warn(reply.notice)
+
+
+def _confirm(request: Erase, *, can_ask: bool) -> None:
+    if not can_ask:
+        raise InvalidInput("erasing cannot be undone; add --yes to go ahead, or use `pensyve forget`")
+    found = ask(Inspect, all_projects=True, memory_id=request.memory_id, entity=request.entity)
+    if shown := found.history or found.memories:
+        print_memories(shown)
+    what = f"everything about {plain(request.entity)}" if request.entity else "this"
+    confirm(f"Erase {what} for good, in every project, with its copies and what was derived from it?", abort=True)

@@ -1,0 +1,208 @@
+"""The commands that only read."""
+
+import json
+from typing import Annotated, Any
+
+from typer import Argument, Exit, Option
+
+from pensyve.cli.output import described, print_json, print_memories, print_table, say, warn
+from pensyve.cli.running import AllProjects, AsJson, ask, either
+from pensyve.errors import InvalidInput
+from pensyve.models.fields import ID_PREFIX
+from pensyve.models.reads import Grouped, Inspect, Inspected, Recall, Recalled, RecallGrouped, Status
+from pensyve.models.trust import Audit, VerifyAudit
+
+
+def recall(
+    query: Annotated[str, Argument(help="Plain words, an identifier or a pasted error.")],
+    entity: Annotated[str | None, Option(help="Only memories about this entity.")] = None,
+    types: Annotated[
+        list[str] | None, Option(metavar="<str>", help="Only these types, such as semantic,procedural.")
+    ] = None,
+    limit: Annotated[int | None, Option(help="How many, up to 100; 5 if not given.")] = None,
+    min_confidence: Annotated[float | None, Option(help="Only memories at least this confident.")] = None,
+    as_of: Annotated[str | None, Option(help="What was true then.")] = None,
+    known_at: Annotated[str | None, Option(help="What the store believed then.")] = None,
+    since: Annotated[str | None, Option(help="Only events from then on.")] = None,
+    until: Annotated[str | None, Option(help="Only events up to then.")] = None,
+    include_archived: Annotated[bool, Option("--include-archived", help="Also what has faded.")] = False,
+    explain: Annotated[bool, Option("--explain", help="Show why each result ranked where it did.")] = False,
+    tuning: Annotated[str | None, Option(help='A JSON object, such as {"mode": "lexical"}.')] = None,
+    grouped: Annotated[bool, Option("--grouped", help="Group the results by episode.")] = False,
+    all_projects: AllProjects = False,
+    as_json: AsJson = False,
+) -> None:
+    """Search the memory."""
+    arguments: dict[str, Any] = {
+        "query": query,
+        "entity": entity,
+        "types": [name.strip() for names in types for name in names.split(",")] if types else None,
+        "limit": limit,
+        "min_confidence": min_confidence,
+        "as_of": as_of,
+        "known_at": known_at,
+        "since": since,
+        "until": until,
+        "include_archived": include_archived,
+        "explain": explain,
+        "tuning": _json(tuning) if tuning else None,
+    }
+    if grouped:
+        (print_json if as_json else _print_groups)(
+            ask(RecallGrouped, all_projects=all_projects, model=True, **arguments)
+        )
+    else:
+        (print_json if as_json else _print_recalled)(ask(Recall, all_projects=all_projects, model=True, **arguments))
+
+
+def _json(text: str) -> object:
+    try:
+        return json.loads(text)
+    except ValueError as error:
+        raise InvalidInput(f'--tuning is not JSON ({error}); give an object, such as {{"mode": "lexical"}}') from None
+
+
+def _print_recalled(reply: Recalled) -> None:
+    if reply.memories:
+        print_memories(reply.memories)
+    else:
+        say("Nothing found. --all-projects looks beyond this project.")
+    for pair in reply.contradictions:
+        say(f"Conflict: {pair.newer[:ID_PREFIX]} may replace {pair.older[:ID_PREFIX]}; `pensyve review` settles it.")
+    for memory in reply.memories:
+        if memory.explain:
+            say(f"{memory.id[:ID_PREFIX]}: {json.dumps(memory.explain, ensure_ascii=False)}")
+    warn(reply.notice)
+
+
+def _print_groups(reply: Grouped) -> None:
+    for group in reply.groups:
+        say(f"\nEpisode {group.session_id[:ID_PREFIX]}" if group.session_id else "\nOutside any episode")
+        print_memories(group.memories)
+    if not reply.groups:
+        say("Nothing found.")
+    warn(reply.notice)
+
+
+def inspect(
+    name: Annotated[str | None, Argument(help="An entity, to list its memories.")] = None,
+    entity: Annotated[str | None, Option(help="The same as NAME.")] = None,
+    memory_id: Annotated[str | None, Option(help="One memory, with its history.")] = None,
+    memory_type: Annotated[str | None, Option(help="Only this type.")] = None,
+    limit: Annotated[int | None, Option(help="How many, up to 100; 20 if not given.")] = None,
+    cursor: Annotated[str | None, Option(help="Where the last page ended.")] = None,
+    all_projects: AllProjects = False,
+    as_json: AsJson = False,
+) -> None:
+    """List the entities, an entity's memories, or one memory's history."""
+    reply = ask(
+        Inspect,
+        all_projects=all_projects,
+        entity=either("entity", name, entity),
+        memory_id=memory_id,
+        memory_type=memory_type,
+        limit=limit,
+        cursor=cursor,
+    )
+    (print_json if as_json else _print_inspected)(reply)
+
+
+def _print_inspected(reply: Inspected) -> None:
+    if reply.history:
+        _print_story(reply)
+    elif reply.entities:
+        print_table(["memories", "entity"], [(entity.memories, entity.name) for entity in reply.entities])
+    elif reply.memories:
+        print_memories(reply.memories)
+    else:
+        say("No memories here. --all-projects looks beyond this project.")
+    if reply.needs_review:
+        say("\nSome memories need a look: run `pensyve review`.")
+    if reply.next_cursor:
+        say(f"\nThere are more: add --cursor {reply.next_cursor}")
+
+
+def _print_story(reply: Inspected) -> None:
+    print_memories(reply.memories, whole=True)
+    if reply.history and len(reply.history) > 1:
+        say("\nHistory")
+        print_table(
+            ["id", "true from", "until", "memory"],
+            [
+                (v.id[:ID_PREFIX], v.event_time.date(), v.valid_until.date() if v.valid_until else "", described(v))
+                for v in reply.history
+            ],
+        )
+    say("\nChanges")
+    print_table(
+        ["time (UTC)", "id", "by", "change"],
+        [(f"{e.at:%Y-%m-%d %H:%M}", (e.subject or "")[:ID_PREFIX], e.actor, e.action) for e in reply.events or []],
+    )
+
+
+def status(
+    entity: Annotated[str | None, Option(help="Count only this entity's memories.")] = None,
+    all_projects: AllProjects = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show the project, its counts and any problem."""
+    report = ask(Status, all_projects=all_projects, entity=entity)
+    if as_json:
+        print_json(report)
+        return
+    stats = report.stats
+    kinds = [
+        f"{n:,} {kind}" for kind in ("semantic", "episodic", "procedural", "observation") if (n := getattr(stats, kind))
+    ]
+    rows = {
+        "Store": f"{report.mode}, namespace {report.namespace}",
+        "Project": "all" if all_projects else report.project,
+        "Memories": f"{stats.total_memories:,}" + (f" ({', '.join(kinds)})" if kinds else ""),
+        "Entities": f"{stats.entities:,}",
+        "To review": stats.pending_review,
+        "Archived": stats.archived,
+        "Pending vectors": stats.pending_vectors,
+        "Injected": f"{stats.injected_characters:,} characters in {stats.injections:,} hook replies, over 90 days",
+        "Health": report.health,
+    }
+    print_table(["", ""], [row for row in rows.items() if row[1]])
+    for problem in report.problems:
+        say(f"Problem: {problem}")
+
+
+def audit(
+    verify: Annotated[bool, Option("--verify", help="Check the whole chain; exit with 1 if it is broken.")] = False,
+    limit: Annotated[int | None, Option(help="How many entries, up to 1000; 50 if not given.")] = None,
+    before: Annotated[int | None, Option(help="Only entries with a lower number.")] = None,
+    all_projects: AllProjects = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show the log of changes, newest first. There is one log for all projects."""
+    if verify:
+        _verify(as_json)
+        return
+    log = ask(Audit, all_projects=all_projects, limit=limit, before=before)
+    if as_json:
+        print_json(log)
+    elif log.entries:
+        print_table(
+            ["number", "time (UTC)", "id", "by", "change"],
+            [
+                (e.number, f"{e.at:%Y-%m-%d %H:%M}", (e.subject or "")[:ID_PREFIX], e.actor, e.action)
+                for e in log.entries
+            ],
+        )
+    else:
+        say("No changes yet.")
+
+
+def _verify(as_json: bool) -> None:
+    verdict = ask(VerifyAudit)
+    if as_json:
+        print_json(verdict)
+    elif verdict.valid:
+        say(f"The audit log is intact: {verdict.entries:,} entries. Its last hash is {verdict.head or 'none'}.")
+    else:
+        say(f"The audit log is broken: {verdict.problem}. Compare the store with a backup.")
+    if not verdict.valid:
+        raise Exit(1)
