@@ -20,7 +20,7 @@ from pensyve.models.caller import Caller
 from pensyve.models.record import Statement
 from pensyve.models.tuning import Tuning
 from pensyve.ranking import scoring
-from pensyve.ranking.candidates import Pool
+from pensyve.ranking.candidates import CandidatePool
 from pensyve.ranking.matching import Match, Signals
 from pensyve.ranking.query import Query
 from pensyve.store import memories
@@ -37,7 +37,7 @@ class Sample(NamedTuple):
     group: str
     question: corpora.Question
     query: Query
-    pool: Pool
+    pool: CandidatePool
     parts: list[Signals]
     usable: np.ndarray
     relevant: np.ndarray

@@ -125,7 +125,7 @@ async def test_the_internal_route_believes_the_key_and_not_the_caller(gateway):
     assert (await as_bob("Approve", memory_id=rule["id"])).status_code == 403
     for kind in HANDLERS:
         if kind.needs == "admin":
-            assert (await as_bob(kind.__name__)).status_code in (400, 403)
+            assert (await as_bob(kind.wire_name())).status_code in (400, 403)
     with pytest.raises(NotAllowed, match="another user"):
         await gateway.remote(bob, user_id="alice", private=True).call(Recall(query="releases"))
 

@@ -3,7 +3,7 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pensyve.mcp.lines import whole_characters
+from pensyve.mcp.stdio import whole_characters
 
 
 @given(st.lists(st.sampled_from(["\ud83d", "\ude42", "🙂", "\\", "ud83d", "\n", "한", '"', "u"])).map("".join))

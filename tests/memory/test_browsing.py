@@ -1,4 +1,4 @@
-from pensyve.models.browsing import Browse, Details, EntityNames, Whereabouts
+from pensyve.models.browsing import Browse, Details, EntityNames, GetCallerInfo
 from pensyve.models.trust import Forget, Reject
 from pensyve.models.writes import Observe, Remember
 
@@ -44,7 +44,7 @@ async def test_projects_are_those_with_a_memory_that_the_caller_can_see(memory):
     await memory.call(Remember(entity="me", fact="Likes tabs.", scope="user"))
     await memory.acting(project="hidden", agent_id="another").call(Remember(entity="x", fact="Not yours."))
     await memory.acting(project="foreign", namespace="other").call(Remember(entity="x", fact="Not yours."))
-    found = await memory.acting(role="read").call(Whereabouts())
+    found = await memory.acting(role="read").call(GetCallerInfo())
     assert (found.role, found.project, found.projects) == ("read", "app", ["app", "shop"])
 
 

@@ -42,7 +42,7 @@ _MOST_STEPS = 6
 
 
 @dataclass
-class Failure:
+class FailedCommand:
     """A failed command that has not passed yet, and what has been done since."""
 
     command: str
@@ -86,7 +86,7 @@ def error_of(run: Run) -> Error | None:
 class OpenFailures:
     """The commands of one conversation that have failed and not yet passed."""
 
-    failures: list[Failure] = field(default_factory=list)
+    failures: list[FailedCommand] = field(default_factory=list)
 
     def edited(self, edit: Edit, root: str | None) -> None:
         for failure in self.failures:
@@ -109,7 +109,7 @@ class OpenFailures:
                 failure.add(f"ran {_quoted(run.command)}")
         return [fix for failure in passed if (fix := _fix(failure, run.command))]
 
-    def passed_by(self, run: Run) -> list[Failure]:
+    def passed_by(self, run: Run) -> list[FailedCommand]:
         """The open failures whose command this run repeats with success."""
         if not self.failures or _failed(self._judged(run)):
             return []
@@ -128,7 +128,7 @@ class OpenFailures:
                 # What was tried so far did not cure it alone, but may be part of the cure.
                 failure.age = 0
                 return
-        self.failures = [*self.failures, Failure(run.command[:16_000], error, mark)][-_MOST_OPEN:]
+        self.failures = [*self.failures, FailedCommand(run.command[:16_000], error, mark)][-_MOST_OPEN:]
 
 
 def _edit_step(edit: Edit, root: str | None) -> str:
@@ -212,7 +212,7 @@ def _option_values(command: Command) -> set[str]:
     }
 
 
-def _fix(failure: Failure, passing: str) -> Fix | None:
+def _fix(failure: FailedCommand, passing: str) -> Fix | None:
     goal = _subject(failure.command)
     now, before = _substance(passing), _substance(failure.command)
     reworded = now != before and not (failure.steps and now == before[: len(now)])

@@ -135,7 +135,7 @@ _MOST = 5
 
 
 @dataclass(frozen=True)
-class Statement:
+class PromptStatement:
     """One or more neighbouring sentences of a prompt, exactly as written."""
 
     kind: Kind
@@ -152,10 +152,10 @@ class Statement:
         return named[1] if named else None
 
 
-def statements(prompt: str) -> list[Statement]:
+def statements(prompt: str) -> list[PromptStatement]:
     """The parts of a cleaned prompt that are meant to outlast the conversation."""
     parts = sentences(_NOT_OWN_WORDS.sub("", prompt))
-    found: list[Statement] = []
+    found: list[PromptStatement] = []
     taken = 0
     for index, sentence in enumerate(parts):
         if index < taken:
@@ -168,7 +168,7 @@ def statements(prompt: str) -> list[Statement]:
         end = index + 1
         while end < len(parts) and _continues(parts[index:end], parts[end]):
             end += 1
-        statement = Statement(kind, tuple(parts[start:end]))
+        statement = PromptStatement(kind, tuple(parts[start:end]))
         if len(content_words(statement.text)) >= 2:
             found.append(statement)
             taken = end

@@ -40,7 +40,7 @@ class _Item(Model):
     confidence: Confidence = 0.6
 
 
-class Finding(NamedTuple):
+class ExtractedFact(NamedTuple):
     memory_type: MemoryType
     entity: str
     content: str
@@ -57,7 +57,7 @@ def question(messages: Sequence[Record], outcome: Outcome | None) -> list[dict[s
     return [{"role": "system", "content": _INSTRUCTIONS}, {"role": "user", "content": episode}]
 
 
-def findings(answer: str, messages: Sequence[Record], outcome: Outcome | None) -> list[Finding] | None:
+def findings(answer: str, messages: Sequence[Record], outcome: Outcome | None) -> list[ExtractedFact] | None:
     """None if the answer is not what was asked for. One bad item among good ones is only left out."""
     reply = next((found for found in _objects(answer) if found.keys() & _KINDS.keys()), None)
     if reply is None:
@@ -80,7 +80,7 @@ def _objects(answer: str) -> Iterator[dict[str, Any]]:
             yield json.JSONDecoder(strict=False).raw_decode(text, start.start())[0]
 
 
-def _finding(kind: MemoryType, item: object, messages: Sequence[Record]) -> Finding | None:
+def _finding(kind: MemoryType, item: object, messages: Sequence[Record]) -> ExtractedFact | None:
     fields = item if isinstance(item, dict) else {"content": item}
     cited = fields.get("sources")
     numbers = {str(number) for number in cited} if isinstance(cited, list) else set()
@@ -90,4 +90,4 @@ def _finding(kind: MemoryType, item: object, messages: Sequence[Record]) -> Find
         said = _Item.parse({"entity": sources[0].entity, "content": given.get("fact") or given.get("text")} | given)
     except InvalidInput:
         return None
-    return Finding(kind, said.entity, said.content.strip(), said.confidence, sources)
+    return ExtractedFact(kind, said.entity, said.content.strip(), said.confidence, sources)

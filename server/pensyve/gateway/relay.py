@@ -29,7 +29,7 @@ def add_routes(app: FastAPI, access: Access) -> None:
                 reply = reply.but(mode="remote")
             return Response(reply_adapter(kind).dump_json(reply), media_type="application/json")
 
-        app.add_route(wire.path(kind.__name__), answer, ["POST"], include_in_schema=False)
+        app.add_route(wire.path(kind.wire_name()), answer, ["POST"], include_in_schema=False)
 
     async def unknown(http: HttpRequest) -> Response:
         raise Unavailable(f"this gateway runs Pensyve {__version__}, which lacks that operation; upgrade it")

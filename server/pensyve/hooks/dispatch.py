@@ -23,9 +23,9 @@ from pensyve.problems import Problems, summary
 
 DEADLINE = 3.5
 
-Handler = Callable[[Hook], Awaitable[Reply]]
+EventHandler = Callable[[Hook], Awaitable[Reply]]
 
-HANDLERS: dict[Moment, Handler] = {
+HANDLERS: dict[Moment, EventHandler] = {
     "session_start": brief,
     "subagent_start": brief,
     "prompt": recall_for_prompt,
@@ -66,7 +66,7 @@ def _message(lines: list[str]) -> str:
     return "\n".join(f"Pensyve: {line}" for line in lines if line)
 
 
-async def _handle(handle: Handler, host: Host, event: HookEvent, client: Client, later: Later) -> Reply:
+async def _handle(handle: EventHandler, host: Host, event: HookEvent, client: Client, later: Later) -> Reply:
     async with conversation_of(client.settings.path, event) as conversation:
         reply = await handle(Hook(host, event, client, conversation, later))
         conversation.shown += [memory.id for memory in reply.shown if memory.id not in conversation.shown]

@@ -2,27 +2,94 @@
 
 from __future__ import annotations
 
+import re
+import sys
 import uuid
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import AsyncIterable, Awaitable, Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import anyio
-from anyio.abc import TaskGroup
+import mcp_types as types
+from anyio.abc import ObjectSendStream, TaskGroup
+from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
+from mcp.shared.message import SessionMessage
 
 from pensyve.client import Client, open_client
 from pensyve.config import Settings, find_home
 from pensyve.errors import PensyveError
 from pensyve.hooks.dispatch import answer
 from pensyve.hosts.table import project_folder, session_of
-from pensyve.mcp.draining import run_to_the_end
-from pensyve.mcp.lines import HostLines
 from pensyve.mcp.server import RequestContext, build_server
 from pensyve.problems import Problems, summary
 
+_ESCAPE = re.compile(r"\\(?:u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(?P<half>u[dD][89a-fA-F]\w\w)|.)")
+
+_PATIENCE = 10.0
+
 _UPKEEP_EVERY = 600.0
+
+
+def whole_characters(line: str) -> str:
+    """A host in JavaScript that cuts a command's output inside an emoji sends a lone surrogate."""
+    if "\\ud" not in line and "\\uD" not in line:
+        return line
+    return _ESCAPE.sub(lambda escape: r"\ufffd" if escape["half"] else escape[0], line)
+
+
+class HostLines(anyio.AsyncFile[str]):
+    """The host's lines, mended where the SDK would refuse a whole message over half a character."""
+
+    def __init__(self) -> None:
+        super().__init__(open(sys.stdin.fileno(), encoding="utf-8", errors="replace", closefd=False))  # noqa: SIM115
+
+    async def readline(self) -> str:
+        return whole_characters(await super().readline())
+
+
+class _Calls(ObjectSendStream[SessionMessage]):
+    """The stream of replies, which knows the requests that still wait for one."""
+
+    def __init__(self, writer: Any) -> None:
+        self._writer = writer
+        self._open: set[object] = set()
+        self._changed = anyio.Event()
+
+    def received(self, message: types.JSONRPCMessage) -> None:
+        if isinstance(message, types.JSONRPCRequest):
+            self._open.add(str(message.id))
+        elif isinstance(message, types.JSONRPCNotification) and message.method == "notifications/cancelled":
+            self._open.discard(str((message.params or {}).get("requestId")))
+
+    async def answered(self) -> None:
+        while self._open:
+            self._changed = anyio.Event()
+            await self._changed.wait()
+
+    async def send(self, item: SessionMessage) -> None:
+        await self._writer.send(item)
+        if isinstance(item.message, types.JSONRPCResponse | types.JSONRPCError):
+            self._open.discard(str(item.message.id))
+            self._changed.set()
+
+    async def aclose(self) -> None:
+        await self._writer.aclose()
+
+
+async def run_to_the_end(server: Server[Any], reader: AsyncIterable[SessionMessage | Exception], writer: Any) -> None:
+    """Answer what was asked before the input ended. The SDK would cancel those calls at once."""
+    calls = _Calls(writer)
+    forward, requests = anyio.create_memory_object_stream[SessionMessage | Exception]()
+    async with anyio.create_task_group() as tasks, forward:
+        tasks.start_soon(server.run, requests, calls, server.create_initialization_options())
+        async for item in reader:
+            if isinstance(item, SessionMessage):
+                calls.received(item.message)
+            await forward.send(item)
+        with anyio.move_on_after(_PATIENCE):
+            await calls.answered()
 
 
 class Workstation:

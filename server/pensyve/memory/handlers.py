@@ -25,7 +25,7 @@ from pensyve.memory.operations import (
 )
 from pensyve.models.archive import Export, Load
 from pensyve.models.base import R, Request
-from pensyve.models.browsing import Browse, Details, EntityNames, Whereabouts
+from pensyve.models.browsing import Browse, Details, EntityNames, GetCallerInfo
 from pensyve.models.capture import Capture, Fetch, FindFixes, ListTriggers
 from pensyve.models.reads import Brief, Inspect, Recall, RecallGrouped, Relevant, Status
 from pensyve.models.transfer import ListProven, ListReviewed, RefreshDocument, Screen
@@ -89,7 +89,7 @@ HANDLERS: dict[type[Request[Any]], Handler] = dict(
         _entry(Browse, browsing.browse),
         _entry(Details, browsing.details),
         _entry(EntityNames, browsing.entity_names),
-        _entry(Whereabouts, browsing.caller_info),
+        _entry(GetCallerInfo, browsing.caller_info),
         _entry(Status, status.status),
         _entry(Brief, status.brief),
         _entry(Activity, status.activity),

@@ -88,7 +88,7 @@ async def _once(operation: Operation, request: Request[R]) -> R:
     """The reply is saved in the write's own transaction, so no crash can come between the two."""
     caller, adapter = operation.caller, reply_adapter(type(request))
     key = f"{caller.author or ''}/{caller.idempotency_key}"
-    asked = [type(request).__name__, request.model_dump_json(), caller.user_id, caller.agent_id, caller.run_id]
+    asked = [request.wire_name(), request.model_dump_json(), caller.user_id, caller.agent_id, caller.run_id]
     fingerprint = hashlib.sha256(repr([*asked, None if caller.checkout else caller.project]).encode()).hexdigest()
 
     async def refuse_repeat(session: Session) -> None:
@@ -102,7 +102,7 @@ async def _once(operation: Operation, request: Request[R]) -> R:
     try:
         async with operation.running():
             reply = cast(R, await HANDLERS[type(request)](operation, request))
-            saved = replies.Saved(fingerprint, adapter.dump_json(reply).decode())
+            saved = replies.SavedReply(fingerprint, adapter.dump_json(reply).decode())
             await replies.save(await operation.begin(), key, saved, operation.now)
     except _Replayed as replayed:
         return cast(R, adapter.validate_json(replayed.args[0]))

@@ -90,13 +90,13 @@ class Page(Model):
     tombstones: list[TombstoneEntry] = []
 
 
-Section = Literal["projects", "entities", "episodes", "memories", "conflicts", "tombstones"]
+ExportSection = Literal["projects", "entities", "episodes", "memories", "conflicts", "tombstones"]
 
 
-class Bookmark(Model):
+class ExportCursor(Model):
     """Where an export goes on."""
 
-    section: Section
+    section: ExportSection
     after: list[Name] = Field(default=[], max_length=2)
     last_seq: int = Field(ge=0, le=2**62)
     """The newest memory when the export began. Later ones are left out, and so are the corrections that they made."""
@@ -105,7 +105,7 @@ class Bookmark(Model):
 class Exported(Model):
     origin: Origin
     page: Page
-    next: Bookmark | None = None
+    next: ExportCursor | None = None
 
 
 class Export(Request[Exported]):
@@ -113,7 +113,7 @@ class Export(Request[Exported]):
 
     needs = "read"
 
-    bookmark: Bookmark | None = None
+    bookmark: ExportCursor | None = None
 
 
 class Loaded(Model):

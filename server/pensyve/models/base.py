@@ -63,6 +63,13 @@ class Request(Model, Generic[R]):
 
     needs: ClassVar[Role] = "write"
     """The least role that may ask for it."""
+    released_as: ClassVar[str | None] = None
+    """For a class that was renamed, the name that released plugins still send."""
+
+    @classmethod
+    def wire_name(cls) -> str:
+        """Its name in the gateway's internal routes and in queued writes."""
+        return cls.released_as or cls.__name__
 
 
 class Done(Model):

@@ -36,7 +36,7 @@ class Browse(Request[Browsed]):
     limit: Limit = 30
 
 
-class Standpoint(Model):
+class CallerInfo(Model):
     role: Role
     author: str | None = None
     project: str | None = None
@@ -44,10 +44,11 @@ class Standpoint(Model):
     """Those in which the caller can see a memory."""
 
 
-class Whereabouts(Request[Standpoint]):
+class GetCallerInfo(Request[CallerInfo]):
     """Who the store takes the caller for, and which projects there are."""
 
     needs = "read"
+    released_as = "Whereabouts"
 
 
 class Names(Model):

@@ -13,7 +13,7 @@ from pensyve.ranking.vectors import unpack
 Positions = NDArray[np.intp]
 
 
-class Candidate(NamedTuple):
+class RecallCandidate(NamedTuple):
     seq: int
     payload: bytes
     entity: str
@@ -29,8 +29,8 @@ class Candidate(NamedTuple):
     dismissals: int
 
 
-class Pool:
-    def __init__(self, candidates: Sequence[Candidate]) -> None:
+class CandidatePool:
+    def __init__(self, candidates: Sequence[RecallCandidate]) -> None:
         self.candidates = candidates
         self.passages = [list(unpack(candidate.payload)) for candidate in candidates]
         self.turns = np.array([candidate.turn for candidate in candidates], dtype=bool)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from pensyve.ranking import cues
-from pensyve.ranking.candidates import Pool
+from pensyve.ranking.candidates import CandidatePool
 from pensyve.ranking.query import Query
 from pensyve.ranking.vectors import Floats
 
@@ -13,7 +13,9 @@ from pensyve.ranking.vectors import Floats
 _TURN = 0.8
 
 
-def admitted(query: Query, pool: Pool, scores: Floats, by_model: np.ndarray, bars: Mapping[str, float]) -> list[int]:
+def admitted(
+    query: Query, pool: CandidatePool, scores: Floats, by_model: np.ndarray, bars: Mapping[str, float]
+) -> list[int]:
     """Positions in the pool, best first: lessons that clear the bar, or failing that one very close earlier answer."""
     lessons: list[int] = []
     answers: list[int] = []

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from pensyve.ranking import cues
-from pensyve.ranking.candidates import Pool
+from pensyve.ranking.candidates import CandidatePool
 from pensyve.ranking.matching import Match, Signals, weighted_mean
 from pensyve.ranking.query import Query
 from pensyve.ranking.vectors import QUESTION, Floats
@@ -60,7 +60,7 @@ class Scored:
         return {"judged_by": mode, "relevance": shares(RANKING[mode] | _PRIORS), "log_odds": shares(CALIBRATION[mode])}
 
 
-def score(query: Query, pool: Pool, *, around: bool) -> Scored:
+def score(query: Query, pool: CandidatePool, *, around: bool) -> Scored:
     """Each candidate is judged by the part that suits it best. `around` lets episodes, speakers and dates count."""
     matches = [Match(part, query.rarity, pool.passages) for part in query.parts]
     read = np.array([match.read for match in matches])
@@ -78,7 +78,7 @@ def score(query: Query, pool: Pool, *, around: bool) -> Scored:
     return Scored(best, best == logits.get("model", np.inf), found)
 
 
-def signals(query: Query, match: Match, pool: Pool, mode: Mode, *, around: bool) -> Signals:
+def signals(query: Query, match: Match, pool: CandidatePool, mode: Mode, *, around: bool) -> Signals:
     """Everything that the ranker may weigh, for one part."""
     weights, nearest = (match.word_weights, match.nearest) if mode == "model" else (match.term_weights, match.held)
     found = match.signals | {
@@ -90,7 +90,12 @@ def signals(query: Query, match: Match, pool: Pool, mode: Mode, *, around: bool)
 
 
 def standing(
-    query: Query, pool: Pool, parts: list[Signals], usable: np.ndarray, mode: Mode, ranking: Mapping[str, float]
+    query: Query,
+    pool: CandidatePool,
+    parts: list[Signals],
+    usable: np.ndarray,
+    mode: Mode,
+    ranking: Mapping[str, float],
 ) -> Signals:
     """Each candidate's best part's signals, with those for the calibration: above all, how it stands to its rivals."""
     by_part = np.where(usable, [weighed({**ranking, **_PRIORS}, each) for each in parts], 0).astype(np.float64)
@@ -145,7 +150,7 @@ def _rivalry(relevance: np.ndarray, counted: np.ndarray, chance: float) -> tuple
     return np.log(others + np.exp(chance)), np.maximum(top[-1] - relevance, 0)
 
 
-def _context(query: Query, match: Match, pool: Pool, weights: Floats, nearest: Floats) -> Signals:
+def _context(query: Query, match: Match, pool: CandidatePool, weights: Floats, nearest: Floats) -> Signals:
     """Signals from around a memory: its episode, who said it and when. They are boosts, never filters.
 
     `nearest` has a row for each of the query's words, whose `weights` are given, and a column for each candidate.
@@ -162,7 +167,7 @@ def _context(query: Query, match: Match, pool: Pool, weights: Floats, nearest: F
     }
 
 
-def _speakers(text: str, pool: Pool) -> Floats:
+def _speakers(text: str, pool: CandidatePool) -> Floats:
     """The first speaker that a query names is usually its subject."""
     text = text.casefold()
     named = {}
@@ -175,7 +180,7 @@ def _speakers(text: str, pool: Pool) -> Floats:
     return np.array([boosts.get(candidate.speaker, 0.0) for candidate in pool.candidates], dtype=np.float32)
 
 
-def _dates(query: Query, pool: Pool) -> Floats:
+def _dates(query: Query, pool: CandidatePool) -> Floats:
     pull = np.zeros(len(pool.candidates), dtype=np.float32)
     for start, end in query.periods:
         times = np.array([candidate.time.timestamp() for candidate in pool.candidates])

@@ -36,7 +36,7 @@ from pensyve.remote.wire import Envelope
 
 # The rest either give an id that the caller needs now, or would act on whatever teammates have stored meanwhile.
 _CAN_WAIT: dict[str, type[Request[Any]]] = {
-    kind.__name__: kind for kind in (Remember, Observe, AddMessage, Correct, EndEpisode)
+    kind.wire_name(): kind for kind in (Remember, Observe, AddMessage, Correct, EndEpisode)
 }
 _LONG_JOBS = (Consolidate, VerifyAudit, Extract, Erase, RebuildWords, CheckIndex, Load, Ingest)
 # An import or an export is many of these, and waits for the rate limit rather than fail halfway.
@@ -60,7 +60,7 @@ class RemoteMemory:
 
     async def call(self, request: Request[R], caller: Caller) -> R:
         reply: object
-        if type(request).__name__ in _CAN_WAIT:
+        if request.wire_name() in _CAN_WAIT:
             reply = await self._send_or_queue(request, caller)
         elif isinstance(request, Status):
             reply = await self._status(request, caller)
@@ -91,10 +91,10 @@ class RemoteMemory:
 
     async def _send(self, request: Request[R], caller: Caller) -> R:
         kind, envelope = type(request), Envelope.of(request, caller)
-        wait = WRITE_WAIT if kind.__name__ in _CAN_WAIT else _LONG_WAIT if kind in _LONG_JOBS else _WAIT
+        wait = WRITE_WAIT if kind.wire_name() in _CAN_WAIT else _LONG_WAIT if kind in _LONG_JOBS else _WAIT
         while True:
             try:
-                return cast(R, await self._link.send(kind.__name__, envelope, reply_adapter(kind), wait))
+                return cast(R, await self._link.send(kind.wire_name(), envelope, reply_adapter(kind), wait))
             except OverLimit as limit:
                 if hurried() or kind not in _PAGES:
                     raise
@@ -119,7 +119,7 @@ class RemoteMemory:
         except Unavailable as error:
             cause = str(error).partition(";")[0]
         envelope = Envelope.of(request, caller.but(made_at=made_at))
-        self._outbox.add(QueuedWrite(operation=type(request).__name__, **dict(envelope)))
+        self._outbox.add(QueuedWrite(operation=request.wire_name(), **dict(envelope)))
         if isinstance(request, EndEpisode):
             return EpisodeEnded(
                 episode_id=request.episode_id, memories_created=0, outcome=request.outcome, status="queued"

@@ -8,19 +8,19 @@ from typing import NamedTuple
 from pensyve.store.protocol import Session
 
 
-class Saved(NamedTuple):
+class SavedReply(NamedTuple):
     fingerprint: str
     reply: str
 
 
-async def find(session: Session, key: str) -> Saved | None:
+async def find(session: Session, key: str) -> SavedReply | None:
     rows = await session.run(
         "SELECT fingerprint, reply FROM replies WHERE namespace = :namespace AND idempotency_key = :key", key=key
     )
-    return Saved(**rows[0]) if rows else None
+    return SavedReply(**rows[0]) if rows else None
 
 
-async def save(session: Session, key: str, saved: Saved, at: datetime) -> None:
+async def save(session: Session, key: str, saved: SavedReply, at: datetime) -> None:
     await session.run(
         "INSERT INTO replies (namespace, idempotency_key, fingerprint, at, reply)"
         " VALUES (:namespace, :key, :fingerprint, :at, :reply)",

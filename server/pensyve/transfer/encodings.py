@@ -13,7 +13,6 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from pensyve.errors import InvalidInput
-from pensyve.files import decoded as decoded
 from pensyve.files import encoding_of
 
 _SAMPLE = 4 * 2**20

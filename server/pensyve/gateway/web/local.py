@@ -30,7 +30,7 @@ from pensyve.gateway import server
 from pensyve.gateway.web import access
 from pensyve.gateway.web.app import site, with_headers
 from pensyve.gateway.web.rendering import render
-from pensyve.models.browsing import Whereabouts
+from pensyve.models.browsing import GetCallerInfo
 
 
 class LocalSite:
@@ -77,7 +77,7 @@ def _same(given: str, secret: str) -> bool:
 
 async def serve(client: Client, port: int, *, browser: bool, announce: Callable[[str], None]) -> None:
     # A store that cannot be opened is told of here, where the user is looking.
-    await client.call(Whereabouts())
+    await client.call(GetCallerInfo())
     site = LocalSite(client)
     with server.listen("127.0.0.1", port) as listener, tempfile.TemporaryDirectory(prefix="pensyve-") as folder:
         link = f"{server.address(listener)}/?token={site.token}"

@@ -15,7 +15,7 @@ from pensyve.errors import InvalidInput
 from pensyve.gateway.web import access
 from pensyve.gateway.web.rendering import render
 from pensyve.models.base import Model
-from pensyve.models.browsing import Standpoint, Whereabouts
+from pensyve.models.browsing import CallerInfo, GetCallerInfo
 from pensyve.models.fields import Name
 
 
@@ -37,7 +37,7 @@ class Visit:
     request: Request
     everywhere: Client
     """The client for all projects."""
-    who: Standpoint
+    who: CallerInfo
     project: str | None
     """The one that the page is narrowed to."""
 
@@ -91,7 +91,7 @@ class Visit:
 async def _visit(request: Request) -> Visit:
     client = (await access.admit(request, access.cookie(request, "pensyve_key"))).acting(all_projects=True)
     chosen = _Chosen.parse({"project": request.query_params.get("project") or None})
-    return Visit(request, client, await client.call(Whereabouts()), chosen.project)
+    return Visit(request, client, await client.call(GetCallerInfo()), chosen.project)
 
 
 Visiting = Annotated[Visit, Depends(_visit)]

@@ -7,7 +7,7 @@ from pensyve.memory import contradictions, lookup
 from pensyve.memory.operation import Operation
 from pensyve.memory.operations import review
 from pensyve.memory.views import version, view
-from pensyve.models.browsing import Browse, Browsed, Detail, Details, EntityNames, Names, Standpoint, Whereabouts
+from pensyve.models.browsing import Browse, Browsed, CallerInfo, Detail, Details, EntityNames, GetCallerInfo, Names
 from pensyve.models.reads import Inspect, Inspected
 from pensyve.store import audit, entities, listings, memories
 from pensyve.store.memories import MemoryRow
@@ -95,11 +95,11 @@ async def browse(op: Operation, request: Browse) -> Browsed:
     return Browsed(memories=[view(op, loaded[seq]) for seq in page], more=seqs != page)
 
 
-async def caller_info(op: Operation, request: Whereabouts) -> Standpoint:
+async def caller_info(op: Operation, request: GetCallerInfo) -> CallerInfo:
     caller = op.caller
     async with op.read() as session:
         projects = await listings.projects(session, caller, _PROJECTS)
-    return Standpoint(role=caller.role, author=caller.author, project=caller.project, projects=projects)
+    return CallerInfo(role=caller.role, author=caller.author, project=caller.project, projects=projects)
 
 
 async def entity_names(op: Operation, request: EntityNames) -> Names:

@@ -10,14 +10,14 @@ from pensyve.memory.operation import Operation
 from pensyve.memory.views import view
 from pensyve.models.archive import (
     PAGE_ENTRIES,
-    Bookmark,
     EpisodeEntry,
     Export,
+    ExportCursor,
     Exported,
+    ExportSection,
     MemoryEntry,
     Origin,
     Page,
-    Section,
 )
 from pensyve.models.base import Model
 from pensyve.models.transfer import ListProven, ListReviewed, Procedures, Reviewed
@@ -25,7 +25,7 @@ from pensyve.store import archive, episodes, listings, namespaces
 from pensyve.store.filters import Filter
 from pensyve.store.protocol import Session
 
-_SECTIONS: tuple[Section, ...] = get_args(Section)
+_SECTIONS: tuple[ExportSection, ...] = get_args(ExportSection)
 _UNCORRECTED = {"superseded_by": None, "superseded_at": None, "valid_until": None}
 _PROVEN_AFTER = 2
 
@@ -33,7 +33,7 @@ _PROVEN_AFTER = 2
 async def export(op: Operation, request: Export) -> Exported:
     where = None if op.caller.role == "admin" else Filter(op.caller.but(all_projects=True), any_state=True)
     async with op.read() as session:
-        place = request.bookmark or Bookmark(section="projects", last_seq=await archive.last_seq(session))
+        place = request.bookmark or ExportCursor(section="projects", last_seq=await archive.last_seq(session))
         keys = await namespaces.hash_keys(session) if where is None and await archive.has_tombstones(session) else []
         entries, after = await _read(session, where, place)
     later = _SECTIONS[_SECTIONS.index(place.section) + 1 :]
@@ -45,7 +45,7 @@ async def export(op: Operation, request: Export) -> Exported:
     )
 
 
-async def _read(session: Session, where: Filter | None, place: Bookmark) -> tuple[Sequence[Model], list[str]]:
+async def _read(session: Session, where: Filter | None, place: ExportCursor) -> tuple[Sequence[Model], list[str]]:
     """One page of a section, and the sort key of its last entry."""
     match place.section:
         case "projects":
@@ -66,7 +66,7 @@ async def _read(session: Session, where: Filter | None, place: Bookmark) -> tupl
             return stones, [key for stone in stones[-1:] for key in (stone.digest, stone.memory_id) if key]
 
 
-async def _memories(session: Session, where: Filter | None, place: Bookmark) -> tuple[list[MemoryEntry], list[str]]:
+async def _memories(session: Session, where: Filter | None, place: ExportCursor) -> tuple[list[MemoryEntry], list[str]]:
     after = "".join(place.after) or "0"
     if not after.isdecimal() or int(after) > place.last_seq:
         raise InvalidInput("this bookmark is not one that an export gave; start the export again")

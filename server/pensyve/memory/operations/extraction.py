@@ -115,7 +115,7 @@ def _fitting(rows: list[MemoryRow]) -> list[MemoryRow]:
     return fitting
 
 
-async def _keep(op: Operation, found: list[findings.Finding], first: MemoryRow, done: Extraction) -> int:
+async def _keep(op: Operation, found: list[findings.ExtractedFact], first: MemoryRow, done: Extraction) -> int:
     """The findings and the note that they were made are one transaction."""
     own = op.deriving(first)
     prepared = await writing.prepare(own, [_draft(op, finding, done) for finding in found]) if found else []
@@ -128,7 +128,7 @@ async def _keep(op: Operation, found: list[findings.Finding], first: MemoryRow, 
     return created
 
 
-def _draft(op: Operation, finding: findings.Finding, done: Extraction) -> Draft:
+def _draft(op: Operation, finding: findings.ExtractedFact, done: Extraction) -> Draft:
     draft = Draft(
         content=finding.content,
         entity=finding.entity,

@@ -10,7 +10,7 @@ from pensyve import retention
 from pensyve.memory.operation import Operation
 from pensyve.models.tuning import Tuning
 from pensyve.ranking import dates
-from pensyve.ranking.candidates import Candidate, Pool, fuse
+from pensyve.ranking.candidates import CandidatePool, RecallCandidate, fuse
 from pensyve.ranking.query import Part, Query, Rarity
 from pensyve.ranking.vectors import Passage, pack
 from pensyve.store import candidates
@@ -31,7 +31,7 @@ _MOSTLY_TURNS = 0.5
 
 async def gather(
     op: Operation, session: Session, query: Query, where: Filter, tuning: Tuning, *, context: bool
-) -> tuple[Pool, Offers]:
+) -> tuple[CandidatePool, Offers]:
     """With `context`, also the best candidates' neighbours in their episodes, and memories of the dates named."""
     offers = await _offers(session, query, where, tuning)
     fused = _fused(query, offers, tuning)
@@ -53,7 +53,7 @@ async def gather(
     return await _pool(op, session, rows), offers
 
 
-async def pool_of(op: Operation, session: Session, where: Filter, seqs: Sequence[int]) -> Pool:
+async def pool_of(op: Operation, session: Session, where: Filter, seqs: Sequence[int]) -> CandidatePool:
     return await _pool(op, session, await _described(session, where, seqs))
 
 
@@ -122,16 +122,16 @@ async def _described(session: Session, where: Filter, seqs: Sequence[int]) -> li
     return [rows[seq] for seq in seqs if seq in rows]
 
 
-async def _pool(op: Operation, session: Session, rows: list[Row]) -> Pool:
+async def _pool(op: Operation, session: Session, rows: list[Row]) -> CandidatePool:
     payloads = await session.index.payloads([row["seq"] for row in rows]) if rows else {}
     pending = await candidates.texts(session, [row["seq"] for row in rows if row["seq"] not in payloads])
     payloads |= {seq: _unread(titled(*text)) for seq, text in pending.items()}
-    return Pool([_candidate(row, payloads[row["seq"]], op.now) for row in rows])
+    return CandidatePool([_candidate(row, payloads[row["seq"]], op.now) for row in rows])
 
 
-def _candidate(row: Row, payload: bytes, now: datetime) -> Candidate:
+def _candidate(row: Row, payload: bytes, now: datetime) -> RecallCandidate:
     kept = retention.retention(row["memory_type"], row["strength"], _time(row["confirmed_at"]), now)
-    return Candidate(
+    return RecallCandidate(
         row["seq"],
         payload,
         row["entity_key"],
