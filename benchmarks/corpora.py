@@ -18,6 +18,7 @@ from pensyve.models.writes import Draft, EndEpisode, Ingest, Observe, Remember, 
 DATA = Path(__file__).parent / "data"
 PROJECTS = sorted((DATA / "coding").glob("*.json"))
 TERSE = DATA / "terse.json"
+CUES = DATA / "when"
 BATCH = 200
 
 
@@ -30,6 +31,17 @@ class Question(NamedTuple):
 
 def read(path: Path) -> dict:
     return json.loads(path.read_bytes())
+
+
+def with_cues(project: dict, name: str) -> dict:
+    """Each lesson gains its `when` cues, which a model wrote without sight of the prompts."""
+    cues = read(CUES / f"{name}.json")
+    return project | {"memories": [lesson | {"when": cues[lesson["key"]]} for lesson in project["memories"]]}
+
+
+def cues_of(lesson: dict) -> dict[str, list[str]]:
+    """The `when` argument of the lesson's write, if it has cues."""
+    return {"when": lesson["when"]} if "when" in lesson else {}
 
 
 def write(path: Path, data: dict) -> None:
@@ -104,14 +116,13 @@ async def store_lessons(memory: LocalMemory, caller: Caller, lessons: list[dict]
     """As an agent would store them. Returns each key's memory id."""
     ids: dict[str, str] = {}
     for lesson in lessons:
+        common = {"event_time": lesson["at"], **cues_of(lesson)}
         if lesson["kind"] == "semantic" or "replaces" in lesson:
             fact = {"entity": lesson["entity"], "fact": lesson["text"], "supersedes": ids.get(lesson.get("replaces"))}
-            stored = await memory.call(Remember(event_time=lesson["at"], **fact), caller)
+            stored = await memory.call(Remember(**fact, **common), caller)
         else:
             text = "[procedural] " * (lesson["kind"] == "procedural") + lesson["text"]
-            stored = await memory.call(
-                Observe(about_entity=lesson["entity"], content=text, event_time=lesson["at"]), caller
-            )
+            stored = await memory.call(Observe(about_entity=lesson["entity"], content=text, **common), caller)
             await memory.call(EndEpisode(episode_id=stored.episode_id), caller)
         ids[lesson["key"]] = stored.id
     return ids

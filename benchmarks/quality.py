@@ -1,7 +1,7 @@
 """Recall, injection and conflicts, measured from outside through the MCP server's tools and its prompt hook.
 
-    python -m benchmarks.quality coding [PROJECT_FILE...]
-    python -m benchmarks.quality conflicts [PROJECT_FILE...]
+    python -m benchmarks.quality coding [PROJECT_FILE...] [--when]
+    python -m benchmarks.quality conflicts [PROJECT_FILE...] [--when]
     python -m benchmarks.quality locomo LOCOMO_FILE...
 
 recall@k   the mean share of a query's relevant memories among the first k results
@@ -39,10 +39,11 @@ def fresh_server(**variables: str) -> Iterator[Server]:
 
 
 def store(server: Server, lesson: dict, **more: str) -> dict:
+    common = {"event_time": lesson["at"], **corpora.cues_of(lesson)}
     if lesson["kind"] == "semantic" or "replaces" in lesson:
-        return server.call("remember", entity=lesson["entity"], fact=lesson["text"], event_time=lesson["at"], **more)
+        return server.call("remember", entity=lesson["entity"], fact=lesson["text"], **common, **more)
     content = "[procedural] " * (lesson["kind"] == "procedural") + lesson["text"]
-    reply = server.call("observe", about_entity=lesson["entity"], content=content, event_time=lesson["at"])
+    reply = server.call("observe", about_entity=lesson["entity"], content=content, **common)
     server.call("episode_end", episode_id=reply["episode_id"])
     return reply
 
@@ -100,13 +101,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("set", choices=sets)
     parser.add_argument("files", type=Path, nargs="*", default=corpora.PROJECTS)
-    arguments = parser.parse_args()
+    parser.add_argument("--when", action="store_true", help="store each lesson with its cues")
+    arguments = parser.parse_intermixed_args()
     if arguments.set == "locomo" and arguments.files is corpora.PROJECTS:
         parser.error("LoCoMo is not shipped here; name one JSON file for each of its conversations")
+    if arguments.when and (bare := [path for path in arguments.files if not (corpora.CUES / path.name).exists()]):
+        parser.error(f"{bare[0]} has no cues; write them to {corpora.CUES / bare[0].name}, or leave out --when")
     measures: Measures = defaultdict(list)
     for path in arguments.files:
+        data = corpora.with_cues(corpora.read(path), path.stem) if arguments.when else corpora.read(path)
         with fresh_server(PENSYVE_CAPTURE="off") as server:
-            sets[arguments.set](server, corpora.read(path), measures)
+            sets[arguments.set](server, data, measures)
     totals = {
         name: sum(each) if name == "stale" else round(statistics.fmean(each), 3) for name, each in measures.items()
     }
