@@ -6,7 +6,7 @@ when the text holds one of their cues, which keeps the import and ordinary text 
 
 from typing import NamedTuple
 
-from pensyve.redaction import assignments, formats
+from pensyve.redaction import assignments, commands, formats
 from pensyve.redaction.values import MARKER
 
 __all__ = ["Redacted", "redact"]
@@ -27,7 +27,7 @@ def redact(text: str) -> Redacted:
     kinds: dict[str, None] = {}
     for _ in range(_MAX_PASSES):
         lowered = text.lower()
-        found = [*formats.find(text, lowered), *assignments.find(text, lowered)]
+        found = [secret for module in (formats, commands, assignments) for secret in module.find(text, lowered)]
         if not found:
             break
         pieces: list[str] = []

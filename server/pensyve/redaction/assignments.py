@@ -4,18 +4,20 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from pensyve.redaction.values import Secret, is_placeholder, is_wordlike
+from pensyve.redaction.values import Secret, is_placeholder, is_random, is_wordlike
 
-_CUES = ("pass", "pw", "secret", "token", "key", "credential", "auth", "密", "パスワード", "пароль", "contraseña")
-_QUALIFIERS = r"(?:_(?:base|value|prod|production|staging|dev|test|local|live|old|new|b64|base64|\d+))*"
+_NAMES = "pass pw secret token key cred auth pat psk pepper salt mnemonic phrase 密 パスワード пароль contraseña"
+_CUES = _NAMES.split()
+_QUALIFIERS = r"(?:_(?:base|value|prod|production|staging|dev|test|local|live|old|new|data|b64|base64|\d+))*"
 _PASSWORD_NAME = (
     r"(?:passwor[dt]|passwd|passphrase|passcode|(?<![a-z])(?:pwd?|pass)|(?:db|pg|ssh|require|store|key)pass"
+    r"|(?:root|bind)pw|mnemonic|(?:seed|recovery)_phrase|(?<![a-z])psk"
     rf"|密[码碼钥]|パスワード|пароль|contraseña){_QUALIFIERS}$"
 )
 _KEY_NAME = (
     r"(?:secret|(?<!page_)(?<!next_)(?<!pad_)(?<!eos_)(?<!bos_)token|credentials?|^_auth"
     r"|(?:api|secret|private|access|auth|signing|encryption|master|license|account|client|app|admin|service|role"
-    rf"|session|subscription|hmac|jwt|deploy)_?key){_QUALIFIERS}$"
+    rf"|session|subscription|hmac|jwt|deploy|shared|unseal|recovery|consumer|application|write)_?key){_QUALIFIERS}$"
 )
 # Variables that often hold something harmless, so that only the value's looks can tell.
 _DOUBTFUL_NAME = (
@@ -23,12 +25,21 @@ _DOUBTFUL_NAME = (
     r"(?!(?:.*_)?(?:FILE|PATH|DIR|UR[LI]|ID|NAME|HASH|ALG|TYPE|HEADER|ARN|REGEX|PATTERN|VERSION|PREFIX|SHA|ADDR|TTL))"
 )
 
-_NAME = r"(?<![A-Za-z0-9_.-])(?P<name>[A-Za-z0-9_.-]++)"
+# These name a mode or a pattern as often as a credential: `auth: oauth2`, `pat = "a.*"`.
+_AMBIGUOUS_NAME = rf"(?<![a-z])(?:pat|auth|creds?|pepper|salt|masterauth){_QUALIFIERS}$"
+_LOGIN_PAIR = r"[\w.@-]{1,64}+:(?![/:])\S+"
+_MODES = (
+    r"(?:env|file|type|mode|basic|bearer|user(?:name)?|login):[a-z]+|\w+:[$<{%].*|[\w.-]+:(?:\d{1,5}|latest|v?[\d.]+)"
+)
+
+_NAME = r"(?<![A-Za-z0-9_.-])(?!(?<=\$\{)\w{1,80}+:[?+\d])(?P<name>[A-Za-z0-9_.-]++)"
 _ANNOTATION = r"(?:: ?&?(?:[sS]tring\??|Optional\[str\]|str \| None|SecretStr|str)(?= ?=))?"
 _FALLBACK = r"""(?:\|\||\?\?)(?= ?["'])"""
 _SIGN = rf"(?P<sign>[ \t]{{0,16}}+(?::=|=>|\?=|=(?!=)|:(?!:)(?:\*\*(?= ))?|{_FALLBACK})[ \t]{{0,16}}+)"
 _ASSIGNMENT = rf"""{_NAME}(?:\\?["'`]\]?|\*\*)?{_ANNOTATION}{_SIGN}"""
-_FLAG = r"(?:(?<![\w-])(?=--[a-z])|\bENV |\bset )(?P<name>[\w./:-]{3,80}+)(?P<sign> )(?![-=])"
+_FLAG = (
+    r"(?:(?<![\w-])(?=--?[A-Za-z])|\bENV |\bsetx? |\bsetenv |\bset -g?x )(?P<name>[\w./:-]{3,80}+)(?P<sign> )(?![-=])"
+)
 _SENTENCE = (
     r"(?i:(?P<name>pass(?:word|wd|phrase)|secret|token|(?:api|access|secret)[ _-]key"
     r"|密码|密碼|パスワード|密钥|пароль|contraseña)"
@@ -54,6 +65,17 @@ _QUOTED = (
 _BARE = r"""["']?((?:(?![&;,][\w -]{1,32}=|\\n)[!#-&(-_a-~\u00a1-\u1fff]){1,%s}+)"""
 _WORDS = r"[A-Za-z_]++(?:\d{1,3}+[a-z_]*+)?"
 _CODE = rf"[&*]?{_WORDS}(?:(?:[?!]?\.|::|->){_WORDS})*(?:[(\[<].*|\)[.\[].*|(?:\.[A-Za-z_]+)!?)"
+# No language lets a letter or such a sign follow a closing bracket at once.
+_NOT_CODE = r"[)\]][\w#$%@^~]|\(\d+\)[!*?]$"
+_MORE_WORDS = r"(?m)(?: [^\W_][\w!?@*]{0,24}+){1,23}+(?=[ \t\r]{0,8}+$| {1,8}#)"
+# After `PASSWORD=word`, these start a command or a sentence, and not the rest of a passphrase.
+_NO_PASSPHRASE = """
+    a an the is are was be to of for in on at by or and if not no must should will can from with when as that this it
+    used only see set your characters password secret token key required optional string
+    npm npx pnpm yarn bun node deno python python3 pytest uv poetry make just go cargo bundle rails rake php java mvn
+    gradle dotnet mix docker kubectl helm terraform ansible psql pg_dump pg_restore mysql redis restic borg sh bash sudo
+    env git gh curl ssh sshpass run
+"""
 _JUDGED_LENGTH = 120
 
 
@@ -79,6 +101,8 @@ def _kind(name: str) -> str | None:
         return "password"
     if re.search(_KEY_NAME, words):
         return "secret"
+    if re.search(_AMBIGUOUS_NAME, words):
+        return "credential"
     return "key" if name.isupper() and re.search(_DOUBTFUL_NAME, name) else None
 
 
@@ -97,6 +121,8 @@ def _value(name: re.Match[str], kind: str, *, in_sentence: bool) -> tuple[int, i
     if not (bare := re.compile(_BARE % _JUDGED_LENGTH).match(text, start)):
         return None
     value = _trim(bare[1])
+    if not in_sentence and (end := _end_of_phrase(name, bare, kind)):
+        return bare.start(1), end
     if is_placeholder(value) or _is_code(value, name) or re.match(r"[{\[(]|![A-Za-z]+$|[*&][a-z_-]+$", value):
         return None
     if in_sentence:
@@ -112,6 +138,23 @@ def _value(name: re.Match[str], kind: str, *, in_sentence: bool) -> tuple[int, i
     return None
 
 
+def _end_of_phrase(name: re.Match[str], first: re.Match[str], kind: str) -> int | None:
+    """Where an unquoted value of several words ends, if it fills a line of a settings file."""
+    text = name.string
+    before = text[max(0, name.start() - 40) : name.start()].rpartition("\n")[2]
+    is_setting = before.strip(" \t-") in ("", "export") and name["sign"].strip() in ("=", ":")
+    if not is_setting or name["name"].istitle() or kind not in ("password", "secret") or not first[1].isalnum():
+        return None
+    if not (rest := re.compile(_MORE_WORDS).match(text, first.end())):
+        return None
+    words = text[first.start(1) : rest.end()].lower().split()
+    is_prose = len(words) < 12 and not set(words).isdisjoint(_NO_PASSPHRASE.split())
+    is_clear = len(words) > 2 or name["name"].isupper()
+    return (
+        rest.end() if is_clear and not is_prose and not is_placeholder(words[0]) and not is_random(first[1]) else None
+    )
+
+
 def _trim(value: str) -> str:
     return value if value.endswith(("...", "()")) else value.rstrip(".,;:)]}\\")
 
@@ -120,7 +163,7 @@ def _is_code(value: str, name: re.Match[str]) -> bool:
     is_env_line = name["name"].isupper() and name["sign"] == "="
     if is_env_line and not re.search(r"(?i)[(\[]|env|conf|settings|secrets\.|var\.|self\.|this\.", value):
         return False
-    return re.fullmatch(_CODE, value) is not None
+    return re.fullmatch(_CODE, value) is not None and not re.search(_NOT_CODE, value)
 
 
 def _is_variable(name: re.Match[str], value: re.Match[str], kind: str) -> bool:
@@ -143,7 +186,7 @@ def _is_setting(name: re.Match[str], value: re.Match[str]) -> bool:
         return False
     before = name.string[max(0, name.start() - 40) : name.start()].rpartition("\n")[2]
     after = name.string[value.end() : value.end() + 40].partition("\n")[0].strip()
-    if name["name"].startswith("--"):
+    if name["name"].startswith("-"):
         return after.startswith("-") or (not after and not value[1].endswith("."))
     is_last = (not after or after.startswith("#")) and value[1][-1] not in ".,;"
     return is_last and (name["name"].isupper() or not before.strip(" \t-"))
@@ -153,16 +196,25 @@ def _is_literal(value: str, name: re.Match[str], kind: str) -> bool:
     """Whether a value given to this name is a credential. Tokens and keys also name harmless things."""
     if name["sign"].rstrip().endswith(",") and not name["name"].isupper():
         return False
+    if kind == "credential":
+        is_pair = re.fullmatch(_LOGIN_PAIR, value) and not re.fullmatch(_MODES, value)
+        return " " not in value and (is_random(value) or bool(is_pair and re.search("(?i)auth|cred", name["name"])))
+    if name["name"] in ("PWD", "OLDPWD") and re.match(r"/|[A-Z]:[\\/]", value):
+        return False
     if kind == "password":
-        is_label = " " in value and "pass" in value.lower()
+        is_label = " " in value and ("pass" in value.lower() or name["name"].lower() == "pass")
         is_count = name["name"].lower().endswith("pass") and not name["name"].isupper() and is_wordlike(value)
         return len(value) >= 3 and not is_label and not (is_count and (len(value) < 6 or name["name"] == "pass"))
     if kind == "key":
         if "PASSWORD" in name["name"]:
             return _stands_out(value, name, "password")
         return _stands_out(value, name, kind) and re.fullmatch(r"[A-Za-z0-9+/=]+", value) is not None
+    if value.isdecimal() and "token" in name["name"].lower():
+        return len(value) >= 12
     if " " in value:
-        return False
+        # A phrase can sign things, but no token has a space in it.
+        is_named = re.search(r"(?i)[a-z][_.-]?(?:secret|key)$", name["name"]) or name["name"] == "SECRET"
+        return bool(is_named) and value[0].islower() and len(value) >= 12
     if name["name"].lower() in ("token", "secret", "credentials"):
         return len(value) >= 6 and (len(value) >= 20 or not is_wordlike(value))
     return len(value) >= 6

@@ -1,9 +1,9 @@
-"""Credentials known by their own shape: providers' tokens, private keys, headers, URLs and well-known commands."""
+"""Credentials known by their own shape: providers' tokens, private keys, headers and URLs."""
 
 import re
 from collections.abc import Iterator
 
-from pensyve.redaction.values import Secret, is_placeholder, is_wordlike
+from pensyve.redaction.values import STAND_INS, Secret, is_placeholder, is_random, is_wordlike
 
 # Kind, lower-case cues, pattern. An escaped newline or a percent-encoded character may stand just before a token.
 _TOKEN_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
@@ -34,13 +34,20 @@ _TOKENS = (
         r"(?:gsk_|xai-|pplx-|r8_|lin_api_|ntn_|sbp_|glsa_|nfp_|dp\.(?:pt|st|ct|sa)\.)[A-Za-z0-9]{30}[\w-]*"
         r"|(?:sb_secret_|glc_|sntry[su]_|PMAK-|ATATT3|tskey-[a-z]{3,6}-|psy_)[\w+=-]{30,}|dapi[0-9a-f]{32,}",
     ),
+    (
+        "api-key",
+        "fo1_ fm2_ pscale_ figd_ rubygems_ nrak- pul- bkua_ ccipat_ tvly- nvapi- napi_ rnd_ ops_ lsv2_ sq0 shippo_ cio",
+        r"(?:fo1_|fm2_|pscale_(?:pw|tkn|oauth)_|figd_|lsv2_(?:pt|sk)_|sq0(?:atp|csp)-|nvapi-|ops_(?=eyJ))[\w+/=-]{22,}"
+        r"|(?:rubygems_|NRAK-|pul-|bkua_|CCIPAT_|tvly-|napi_|rnd_|cio)(?=[A-Za-z]{0,40}+\d)[A-Za-z0-9]{22}\w*",
+    ),
+    ("terraform-token", ".atlasv1.", r"[A-Za-z0-9]{14}\.atlasv1\.[\w=-]{40,}"),
+    ("azure-secret", "q~", r"[\w~.]{3}\dQ~[\w~.-]{30,}"),
+    # A private key as Kubernetes and CI variables hold it: `-----BEGIN`, then its label, in base64.
+    ("private-key", "ls0tls1crudjti", r"LS0tLS1CRUdJTi(?:BSU0EgUFJJ|BQUklW|BFQyBQUklW|BPUEVOU1NI)[A-Za-z0-9+/=]+"),
     ("jwt", "eyj", r"(?<![_-]eyJ)eyJ(?:(?![_-]eyJ|\\)[\w-]){8,}+\.[\w-]{2,}+\.[\w-]*+(?:\.[\w-]{16,}+){0,2}"),
 )
 
 # The secret is the last group that took part. What precedes it says that it is one, so any shape will do.
-_ARGUMENT = r"""(?:"([^"\n]{1,256})"|'([^'\n]{1,256})'|([^\s"'`-][^\s"'`]*))"""
-_SAME_COMMAND = r"\b[^\n|;&]{0,160}? "
-_STAND_INS = ("password", "pass", "pwd", "token")
 _IN_CONTEXT = (
     (
         "url-password",
@@ -52,9 +59,11 @@ _IN_CONTEXT = (
     ("url-password", "@tcp(", r"(?<=\w):([^\s:]{1,128}?)@tcp\("),
     ("webhook", "hooks.slack.com", r"hooks\.slack\.com/(?:services|workflows|triggers)/([A-Za-z0-9/]{20,})"),
     ("webhook", "/api/webhooks/", r"discord(?:app)?\.com/api/webhooks/\d{1,24}/([\w-]{20,})"),
+    ("webhook", "webhook.office.com", r"/IncomingWebhook/([\w/-]{32,})"),
+    ("url-password", "jdbc:oracle", r"jdbc:oracle:\w{1,8}:\w{1,64}+/([^\s@]{1,128}+)@"),
+    ("password", "chpasswd", r"""\becho ["']?\w{1,32}+:([^\s"'|]{3,256}+)["']? ?\| ?(?:sudo )?chpasswd"""),
+    ("password", ":5432:", r"(?m:^[\w.*-]{1,128}+:5432:[\w*-]{1,64}+:[\w*-]{1,64}+:(\S++)\r?$)"),
     ("url-signature", "sig= signature=", r"(?i:[?&](?:sig|x-amz-signature|x-goog-signature))=([\w%+/=-]{20,})"),
-    ("password", "curl", rf"""\bcurl{_SAME_COMMAND}(?:-u ?|--user[ =])["']?[^\s:]{{1,128}}+:([^\s"'`]+)"""),
-    ("password", "mysql mariadb", rf"\b(?:mysql|mariadb)[a-z]{{0,8}}{_SAME_COMMAND}-p{_ARGUMENT}"),
     ("password", "auth", r"""(?:\bauth ?= ?|(?:Basic|Digest)Auth)\(["'][^"'\n]{1,128}+["'], ?["']([^"'\n]{3,256}+)"""),
     ("password", '"auth"', r'"auth": ?"([A-Za-z0-9+/]{20,}+={0,2})"'),
     (
@@ -62,16 +71,26 @@ _IN_CONTEXT = (
         "sudo password-stdin",
         r"""\becho (?:-n )?["']?([^\s"'`|]{3,256}+)["']? ?\| ?(?:sudo -S\b|[^\n|;&]{0,160}?--password-stdin)""",
     ),
-    ("password", "sshpass", rf"\bsshpass -p ?{_ARGUMENT}"),
-    ("password", "login mongo", rf"\b(?:(?:docker|podman|az|oc|registry) login|mongosh){_SAME_COMMAND}-p {_ARGUMENT}"),
-    ("password", "redis-cli", rf"\bredis-cli{_SAME_COMMAND}-a {_ARGUMENT}"),
     (
         "password",
         "identified password",
-        r"(?:(?i:identified by|(?:with|encrypted|login) password)|PASSWORD) '([^'\n]{1,256})'",
+        r"(?:(?i:identified by|(?:with|encrypted|login) password|identified with \w{1,40} by)|PASSWORD)"
+        r" '([^'\n]{1,256})'",
     ),
     ("password", "machine", r"\bmachine \S{1,128}+\s{1,16}login \S{1,128}+\s{1,16}password (\S+)"),
-    ("password", "</", r"(?i:<(?:password|passphrase|secret|api_?key|client_?secret)>([^<\n]{1,256})</)"),
+    ("password", "</", r"(?i:<(?:\w{0,16}(?:password|passphrase|secret|api_?key|token))>([^<\n]{1,256})</)"),
+)
+
+# These contexts also hold names and numbers, so only a random value counts.
+_IF_RANDOM = (
+    ("url-key", "=", r"[?&](?i:key|code|auth|appid|app_id|hapikey|subscription-key|sas|otp)=([\w%+/=.~-]{12,}+)"),
+    # Most providers now mark a key with a prefix that says what it is.
+    (
+        "api-key",
+        "_live_ _test_ _prod_ sk_ _pat_ secret_ _key_ _api_ _token_",
+        r"(?<![\w\\-])(?!pk_)((?:[a-z]{2,10}_(?:live|test|prod|sk|pat|secret|key|api|token)|sk|secret)"
+        r"_[A-Za-z0-9]{24,}+)",
+    ),
 )
 
 # These contexts also occur in prose ("Bearer authentication"), so a word is left alone.
@@ -115,8 +134,13 @@ def find(text: str, lowered: str) -> Iterator[Secret]:
         if any(cue in lowered for cue in cues.split()):
             for match in re.finditer(pattern, text):
                 group = match.lastindex or 0
-                if not is_placeholder(match[group]) and match[group].lower() not in _STAND_INS:
+                if not is_placeholder(match[group]) and match[group].lower() not in STAND_INS:
                     yield Secret(*match.span(group), kind)
+    for kind, cues, pattern in _IF_RANDOM:
+        if any(cue in lowered for cue in cues.split()):
+            for match in re.finditer(pattern, text):
+                if is_random(match[1].rpartition("_")[2]) or is_random(match[1]):
+                    yield Secret(*match.span(1), kind)
     for cue, pattern in _HEADERS:
         if cue in lowered:
             for match in re.finditer(pattern, text, re.ASCII):

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 MARKER = "[REDACTED]"
+STAND_INS = ("password", "pass", "pwd", "token")
 
 _PLACEHOLDER = r"""(?x)
     \$[{(].* | \$(?:env:)?(?:[A-Z_][A-Z0-9_]*|[a-z_][A-Za-z_]*|\d)(?:[/\\].*)? | \$\$.*[A-Z_]{4}
@@ -39,6 +40,12 @@ def is_placeholder(value: str) -> bool:
     if value.startswith(MARKER[:-1]) or value.lower() in _KEYWORD_SET:
         return True
     return re.fullmatch(_PLACEHOLDER, value[:200]) is not None
+
+
+def is_random(value: str) -> bool:
+    """Whether letters, cases and digits alternate as they do in a generated key, and not as in a name."""
+    changes = len(re.findall(r"[A-Za-z](?=\d)|\d(?=[A-Za-z])|[a-z](?=[A-Z])", value[:200]))
+    return len(value) >= 12 and changes >= 4 and changes * 6 >= len(value[:200]) and not is_placeholder(value)
 
 
 def is_wordlike(value: str) -> bool:
