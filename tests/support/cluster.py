@@ -5,7 +5,6 @@ import os
 import pwd
 import secrets
 import shutil
-import socket
 import subprocess
 import tempfile
 from contextlib import contextmanager
@@ -13,13 +12,9 @@ from pathlib import Path
 
 import psycopg
 
+from tests.support.network import free_port
+
 ADMIN, OWNER, SERVING = "admin", "pensyve_owner", "pensyve"
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 class Cluster:

@@ -1,11 +1,12 @@
-"""A network namespace with only loopback, so that a real host can reach the test's servers and nothing else."""
+"""Free ports, and a namespace with only loopback, in which a real host reaches the test's servers and nothing else."""
 
 import os
+import secrets
 import socket
 import subprocess
 import sys
 import threading
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from http.server import ThreadingHTTPServer
 
 # Runs inside the namespace and keeps it alive. A socket belongs to the namespace that made it, so the test process
@@ -20,6 +21,13 @@ while channel.recv(1):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         socket.send_fds(channel, [b"!"], [listener.fileno()])
 """
+
+
+def free_port():
+    """Below the ports that the system hands out, so that a parallel test is not given it while its server is down."""
+    while True:
+        with suppress(OSError), socket.create_server(("127.0.0.1", 15_000 + secrets.randbelow(15_000))) as probe:
+            return probe.getsockname()[1]
 
 
 class NoNamespaceError(Exception):

@@ -42,8 +42,11 @@ class Product:
         self.env |= {"HF_HUB_CACHE": str(self.root / "no-models"), "HF_HUB_OFFLINE": "1"}
         return self
 
+    def command(self, name):
+        return [BIN / name]
+
     def run(self, *arguments, cwd=None, stdin=""):
-        command = [BIN / "pensyve", *map(str, arguments)]
+        command = [*self.command("pensyve"), *map(str, arguments)]
         return subprocess.run(
             command,
             cwd=cwd or self.project,
@@ -69,7 +72,7 @@ class Product:
         return json.loads(done.stdout)
 
     def mcp(self, cwd=None):
-        return Server([BIN / "pensyve-mcp", "--stdio", "--hooks"], cwd or self.project, self.env)
+        return Server([*self.command("pensyve-mcp"), "--stdio", "--hooks"], cwd or self.project, self.env)
 
 
 def context_of(reply):
