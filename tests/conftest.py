@@ -1,7 +1,7 @@
 import os
 
-import anyio
 import pytest
+from anyio.from_thread import start_blocking_portal
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
@@ -24,7 +24,7 @@ pytest_plugins = ["tests.support.postgres", "tests.support.remote"]
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 BACKENDS = ["sqlite", pytest.param("postgres", marks=pytest.mark.postgres), "remote"]
-MARK_OF_FIXTURE = {"cluster": "postgres", "network": "hosts", "browser": "browser"}
+MARK_OF_FIXTURE = {"cluster": "postgres", "network": "hosts", "browser": "browser", "product": "slow", "launch": "slow"}
 
 
 def pytest_itemcollected(item):
@@ -32,6 +32,8 @@ def pytest_itemcollected(item):
     for fixture, mark in MARK_OF_FIXTURE.items():
         if fixture in item.fixturenames:
             item.add_marker(mark)
+    if not any(map(item.get_closest_marker, MARK_OF_FIXTURE.values())):
+        item.add_marker("quick")
 
 
 @pytest.fixture(scope="session")
@@ -51,7 +53,9 @@ def scratch_settings(monkeypatch, tmp_path):
 def encoder():
     """The real model, downloaded once and shared."""
     shared = Encoder(Settings.model_fields["model"].default)
-    assert anyio.run(shared.fetch), "the embedding model could not be downloaded"
+    # In a thread, since an async test may be the first of its worker to ask for this.
+    with start_blocking_portal() as portal:
+        assert portal.call(shared.fetch), "the embedding model could not be downloaded"
     return shared
 
 

@@ -1,5 +1,6 @@
 """Machines with both real hosts. Only fetching the wheels and the model, once, uses the network."""
 
+import fcntl
 import hashlib
 import shutil
 import subprocess
@@ -47,14 +48,16 @@ def programs(tmp_path_factory, uv):
 
 @pytest.fixture(scope="session")
 def wheels(pytestconfig, uv):
-    """All that an install needs, kept between runs."""
+    """All that an install needs, kept between runs. One worker downloads it while the others wait."""
     constraints = bundle.FOLDER / "plugin/constraints.txt"
     folder = pytestconfig.cache.mkdir("wheels")
     done = folder / hashlib.sha256(constraints.read_bytes() + sys.version.encode()).hexdigest()
-    if not done.exists():
-        pip = [uv, "tool", "run", "--python", sys.executable, "pip"]
-        subprocess.run([*pip, "download", "-qq", "--dest", folder, "-r", constraints, "hatchling"], check=True)
-        done.touch()
+    with (folder / "lock").open("wb") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not done.exists():
+            pip = [uv, "tool", "run", "--python", sys.executable, "pip"]
+            subprocess.run([*pip, "download", "-qq", "--dest", folder, "-r", constraints, "hatchling"], check=True)
+            done.touch()
     return folder
 
 

@@ -21,8 +21,8 @@ QUIET = [
 
 
 @pytest.fixture(scope="package")
-async def browser(encoder):
-    """While it lives, so does an event loop, in which `anyio.run` fails: hence the scope, and the model first."""
+async def browser():
+    """While it lives, so does an event loop, in which `anyio.run` fails: hence the scope."""
     program = need("chromium")
     async with async_playwright() as playwright:
         chromium = await playwright.chromium.launch(executable_path=program, args=QUIET)
