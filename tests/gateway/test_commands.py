@@ -20,7 +20,9 @@ from tests.support.served import Served
 def test_keys_are_made_listed_and_revoked(product):
     made = product.cli("keys", "create", "alice", "--namespace", "ours", "--role", "admin")
     other = product.run("keys", "create", "alice").stdout.strip()
-    assert made["key"].startswith("psy_") and other.startswith("psy_") and other != made["key"]
+    assert made["key"].startswith("psy_")
+    assert other.startswith("psy_")
+    assert other != made["key"]
     with pytest.raises(ToolFailed, match="already"):
         product.cli("keys", "create", "alice")
     with pytest.raises(ToolFailed, match="role"):
@@ -34,13 +36,16 @@ def test_keys_are_made_listed_and_revoked(product):
 
 def test_without_keys_it_refuses_to_serve_other_machines(product):
     refused = product.run("serve", "--host", "0.0.0.0", "--port", "0")
-    assert refused.returncode == 1 and "pensyve keys create" in refused.stderr
+    assert refused.returncode == 1
+    assert "pensyve keys create" in refused.stderr
 
 
 def test_a_port_that_is_taken_is_one_line(product):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         refused = product.run("serve", "--port", taken.getsockname()[1])
-    assert refused.returncode == 1 and "--port" in refused.stderr and len(refused.stderr.splitlines()) == 1
+    assert refused.returncode == 1
+    assert "--port" in refused.stderr
+    assert len(refused.stderr.splitlines()) == 1
 
 
 def test_without_the_extra_help_works_and_serve_says_what_to_install(product):
@@ -84,7 +89,8 @@ def test_a_workstation_rides_out_a_gateway_that_dies(product, tmp_path):
         assert "Tuesdays" in server.injected("UserPromptSubmit", prompt="When do releases go out?")
         assert server.call("recall", query="connection pool")["memories"][0]["code"] == "changed"
         status = server.call("status")
-    assert (status["mode"], status["stats"]["total_memories"]) == ("remote", 2)
+    assert status["mode"] == "remote"
+    assert status["stats"]["total_memories"] == 2
     assert not (product.home / "memory.db").exists()
 
 
@@ -110,6 +116,7 @@ async def test_vectors_that_a_hook_left_pending_are_due_at_once(gateway):
     client, due = gateway.remote(), gateway.access.backend.due
     notes = [Note(kind="instruction", text="From now on, use uv for every install")]
     await client.call(Capture(conversation="c", notes=notes, embed=False))
-    assert due == {"default"} and (await client.call(Status())).stats.pending_vectors == 1
+    assert due == {"default"}
+    assert (await client.call(Status())).stats.pending_vectors == 1
     await tend(gateway.access, due)
     assert (await client.call(Status())).stats.pending_vectors == 0

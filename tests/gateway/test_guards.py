@@ -98,7 +98,8 @@ async def test_a_store_that_is_down_makes_the_gateway_unready_but_not_dead(gatew
     monkeypatch.setattr(api_keys, "ever_made", down)
     http = gateway.http()
     unready, refused = await http.get("/v1/ready"), await http.get("/v1/stats")
-    assert (unready.status_code, refused.status_code) == (503, 503)
+    assert unready.status_code == 503
+    assert refused.status_code == 503
     assert "Retry-After" in refused.headers
     assert "db.internal" not in unready.text
     assert (await http.get("/v1/health")).status_code == 200
