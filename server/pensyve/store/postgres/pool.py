@@ -22,7 +22,7 @@ _COMMIT_WAIT = 30.0
 _ROLLBACK_WAIT = 1.0
 
 
-class Pool:
+class ConnectionPool:
     def __init__(self, database: Database, size: int) -> None:
         self._database = database
         self._places = anyio.Semaphore(size, fast_acquire=True)

@@ -14,7 +14,7 @@ from psycopg import errors
 from pensyve.errors import InvalidInput, StoreBusy, StoreCorrupt, StoreReadOnly
 from pensyve.store.postgres import schema
 from pensyve.store.postgres.driver import Database
-from pensyve.store.postgres.pool import Pool
+from pensyve.store.postgres.pool import ConnectionPool
 from pensyve.store.postgres.session import PostgresSession
 from pensyve.store.protocol import Session
 
@@ -33,7 +33,7 @@ class PostgresStore:
     def __init__(self, url: str) -> None:
         database = Database(url)
         # Two pools, so that reads never queue behind writers that wait for a lock.
-        self._readers, self._writers = Pool(database, READERS), Pool(database, WRITERS)
+        self._readers, self._writers = ConnectionPool(database, READERS), ConnectionPool(database, WRITERS)
         self._turns: WeakValueDictionary[str, anyio.Lock] = WeakValueDictionary()
         self._prepared = False
 
