@@ -14,6 +14,7 @@ from pensyve.hosts.json_lines import Json
 from pensyve.hosts.table import HOSTS, transcript_at
 from pensyve.hosts.transcript import Transcript
 from pensyve.models.fields import NAME_LIMIT
+from pensyve.models.identity import same_project
 from pensyve.models.transfer import Candidate, Placement, RefreshDocument
 from pensyve.models.writes import Draft
 from pensyve.transfer import formats, other_stores, restore, sources, tracking
@@ -189,7 +190,7 @@ class _Import:
     async def _client_at(self, folder: Path) -> Client:
         """`PENSYVE_PROJECT` names the current project, not every one that a host has seen."""
         there, here = await self._client.at(folder), self._client.workspace
-        is_here = here and there.workspace and set(here.checkout.marks) & set(there.workspace.checkout.marks)
+        is_here = here and there.workspace and same_project(here.checkout.marks, there.workspace.checkout.marks)
         return there if is_here else there.acting(project=None)
 
 

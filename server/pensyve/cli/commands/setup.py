@@ -13,7 +13,7 @@ from rich.console import Console
 from pensyve.cli.commands import import_
 from pensyve.cli.output import say
 from pensyve.client import at_terminal
-from pensyve.config import Settings
+from pensyve.config import Settings, default_home
 from pensyve.embedding import Embedder
 from pensyve.errors import PensyveError, Unavailable
 from pensyve.files import printable
@@ -123,7 +123,7 @@ class _Setup:
             self.to_do.append(f"To start with your hosts' history, run: {self._command} import --hosts")
 
     def finish(self) -> None:
-        if self.settings.path != Path.home() / ".pensyve":
+        if self.settings.path != default_home():
             self.to_do.append(f"Start the hosts with PENSYVE_PATH={shlex.quote(str(self.settings.path))} too.")
         if self.to_do:
             say("\nLeft for you:")

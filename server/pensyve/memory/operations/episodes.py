@@ -8,7 +8,6 @@ from datetime import timedelta
 from pensyve.errors import NotFound, StateConflict
 from pensyve.memory import lookup
 from pensyve.memory.operation import Operation
-from pensyve.memory.write import writing
 from pensyve.memory.write.changes import change, strengthened
 from pensyve.models.fields import Outcome
 from pensyve.models.record import Episode
@@ -70,7 +69,7 @@ async def adopt(op: Operation, episode: Episode) -> None:
     session = await op.begin()
     known = await episodes.by_id(session, episode.id)
     if not known:
-        keys = writing.keys_for(op, "private" if op.caller.user_id else None)
+        keys = op.caller.keys_for("private" if op.caller.user_id else None)
         await episodes.save(session, episode.but(**keys.model_dump()))
         op.audit("start_episode", episode.id)
     elif _fits(op, known) and episode.active_at > known.active_at:
@@ -78,7 +77,7 @@ async def adopt(op: Operation, episode: Episode) -> None:
 
 
 async def _opened_by_itself(op: Operation, session: Session) -> Episode | None:
-    return await episodes.open_in(session, op.caller.session or "-", writing.keys_for(op, None))
+    return await episodes.open_in(session, op.caller.session or "-", op.caller.keys_for(None))
 
 
 async def _open(op: Operation, participants: list[str], session_name: str | None) -> Episode:
@@ -89,7 +88,7 @@ async def _open(op: Operation, participants: list[str], session_name: str | None
         started_at=op.now,
         active_at=op.now,
         session=session_name,
-        **writing.keys_for(op, None).model_dump(),
+        **op.caller.keys_for(None).model_dump(),
     )
     await episodes.save(session, episode)
     op.audit("start_episode", episode.id)

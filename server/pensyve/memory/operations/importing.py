@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pensyve.memory.operation import Operation
-from pensyve.memory.write import writing
 from pensyve.memory.write.changes import change
 from pensyve.models.fields import normalised
 from pensyve.models.transfer import ERASED, KNOWN, Candidate, RefreshDocument, Refreshed, Screen, Screened, Verdict
@@ -38,7 +37,7 @@ async def preview(op: Operation, request: Screen) -> Screened:
 
 async def _verdict(op: Operation, session: Session, keys: Sequence[str], candidate: Candidate) -> Verdict:
     draft, quotes = candidate.draft, candidate.quotes
-    project = writing.keys_for(op, draft.scope).project
+    project = op.caller.keys_for(draft.scope).project
     texts = [draft.content, *quotes] if len(quotes) == 1 else [draft.content]
     digests = [namespaces.digest(key, text) for key in keys[:1] for text in texts]
     same = await memories.by_digest(session, op.visible(any_state=True), digests)
@@ -53,7 +52,7 @@ async def _verdict(op: Operation, session: Session, keys: Sequence[str], candida
 async def refresh_document(op: Operation, request: RefreshDocument) -> Refreshed:
     """Archiving, not forgetting: the file may be another branch's, and only a person decides what is believed."""
     session = await op.begin()
-    keys = writing.keys_for(op, request.scope)
+    keys = op.caller.keys_for(request.scope)
     current, loaded, archived = set(request.current), set(request.loaded), 0
     hosts = "both" if len(set(request.loaded_by)) > 1 else next(iter(request.loaded_by), None)
     imported = op.visible(sources=["imported"], include_archived=True)

@@ -12,6 +12,7 @@ from pensyve.memory.write import indexing, repeats
 from pensyve.memory.write.changes import change
 from pensyve.models.archive import EpisodeEntry, Load, Loaded, MemoryEntry, Origin, Page, ProjectEntry
 from pensyve.models.caller import LOCAL_USER
+from pensyve.models.identity import project_of
 from pensyve.models.transfer import KNOWN
 from pensyve.ranking.vectors import Vectors
 from pensyve.store import archive, conflicts, episodes, memories, namespaces, projects
@@ -122,15 +123,7 @@ async def _carry_corrections(op: Operation, session: Session, entries: Sequence[
 
 
 async def _project_here(session: Session, project: ProjectEntry) -> str:
-    known = await projects.related(session, project.marks)
-    hosted = {owner for mark, owner in known.items() if mark.startswith("remote:")}
-    has_remote = any(mark.startswith("remote:") for mark in project.marks)
-    for kind in ("remote:", "folder:", "root:"):
-        for owner in (known[mark] for mark in project.marks if mark.startswith(kind) and mark in known):
-            # Two repositories made from one template share a first commit, but not a remote.
-            if kind != "root:" or not (has_remote and owner in hosted):
-                return owner
-    return project.id
+    return project_of(project.marks, await projects.related(session, project.marks)) or project.id
 
 
 async def _add_context(op: Operation, session: Session, page: Page, mapped: dict[str, str]) -> None:

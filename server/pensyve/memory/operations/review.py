@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from pensyve.errors import InvalidInput, NotAllowed, NotFound
+from pensyve.errors import InvalidInput, NotFound
 from pensyve.memory import lookup
 from pensyve.memory.operation import Operation
 from pensyve.memory.views import view
-from pensyve.memory.write import repeats
+from pensyve.memory.write import approval, repeats
 from pensyve.memory.write.changes import change, offered_for, retire_replaced, strengthened, supersede
-from pensyve.models.fields import ID_PREFIX
 from pensyve.models.memory import Memory
 from pensyve.models.transfer import REMOVAL
 from pensyve.models.trust import (
@@ -49,7 +48,7 @@ async def reject(op: Operation, request: Reject) -> Memory:
     row = await lookup.find(op, session, request.memory_id)
     if row.review == "rejected":
         return view(op, row)
-    _guard(op, row, "reject", needs_person=False)
+    approval.require(op.caller, "reject", row)
     row = await change(op, row, "reject", review="rejected")
     # An offer that only adds a pin or a trigger has the words of the approved memory, and those still stand.
     if not any(twin.review == "approved" for twin in await repeats.live_twins(session, row)):
@@ -63,10 +62,10 @@ async def pin(op: Operation, request: Pin) -> Memory:
     row = await lookup.find_live(op, await op.begin(), request.memory_id)
     if row.pinned == request.pinned:
         return view(op, row)
-    _guard(op, row, "pin or unpin")
+    approval.require(op.caller, "pin or unpin", row)
     if not request.pinned:
         return view(op, await change(op, row, "unpin", pinned=False))
-    review = row.review or ("approved" if op.caller.approves else "pending")
+    review = row.review or approval.review_of_rule(op.caller)
     return view(op, await change(op, row, "pin", pinned=True, review=review, archived_at=None))
 
 
@@ -84,7 +83,7 @@ async def settle(op: Operation, request: Settle) -> Settled:
             op.audit("keep_both", row.id, row.digest)
         return Settled(live=[view(op, newer), view(op, older)])
     kept, dropped = (newer, older) if request.keep == "newer" else (older, newer)
-    _guard(op, dropped, "replace")
+    approval.require(op.caller, "replace", dropped)
     # A newer memory that loses was never true, so its validity ends where it began.
     await supersede(op, dropped, kept, newer.event_time)
     if dropped.review == "approved":
@@ -127,15 +126,6 @@ async def _revive_replaced(op: Operation, session: Session, rejected: MemoryRow)
             await change(op, row, "revive", superseded_by=None, superseded_at=None, valid_until=None)
             if row.review == "rejected":
                 await _revive_replaced(op, session, row)
-
-
-def _guard(op: Operation, row: MemoryRow, verb: str, *, needs_person: bool = True) -> None:
-    allowed = op.caller.approves if needs_person else op.caller.role == "admin"
-    if row.review == "approved" and not allowed:
-        raise NotAllowed(
-            f"memory {row.id[:ID_PREFIX]} is approved, so only someone who may approve can {verb} it;"
-            " use `pensyve review` in a terminal, or the web page"
-        )
 
 
 async def feedback(op: Operation, request: Feedback) -> Memory:

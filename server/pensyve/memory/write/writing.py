@@ -138,10 +138,6 @@ def written(op: Operation, prepared: Prepared, outcome: WriteResult) -> Written:
     )
 
 
-def keys_for(op: Operation, scope: str | None) -> Keys:
-    return op.caller.keys_for(scope)
-
-
 async def _by_id(session: Session, draft: Draft) -> WriteResult | None:
     """A draft whose id is taken changes nothing, whatever it says: that row may be another caller's."""
     if draft.id is None:
