@@ -43,7 +43,8 @@ async def test_every_route_but_the_probes_needs_a_key(gateway):
     for http in (gateway.http(), gateway.http("wrong")):
         for method, path in [*paths(), *others, ("POST", wire.path("Status"))]:
             response = await http.request(method, path)
-            assert response.status_code == 403 and "key" in response.json()["error"], path
+            assert response.status_code == 403, path
+            assert "key" in response.json()["error"], path
         for path in ("/v1/health", "/v1/ready", "/openapi.json"):
             assert (await http.get(path)).status_code == 200
 
@@ -152,7 +153,8 @@ async def test_gateways_on_one_store_share_each_keys_limit(store, request, tmp_p
         assert sorted(statuses) == [200] * 6 + [429] * 4
         clock.advance(seconds=45)
         refused = await two.http(alice).post("/v1/remember", json=FACT)
-        assert (refused.status_code, refused.headers["Retry-After"]) == (429, "15")
+        assert refused.status_code == 429
+        assert refused.headers["Retry-After"] == "15"
         assert (await one.http(alice).get("/v1/health")).status_code == 200
         assert await found(one.http(bob)) == []
         clock.advance(seconds=15)
