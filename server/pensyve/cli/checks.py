@@ -16,6 +16,7 @@ from pensyve.models.reads import Status
 from pensyve.models.trust import VerifyAudit
 from pensyve.models.upkeep import CheckIndex
 from pensyve.problems import Problems
+from pensyve.store import namespaces
 
 _LOW_DISK = 100 * 1024**2
 
@@ -80,10 +81,11 @@ async def _local(client: Client, memory: LocalMemory) -> AsyncIterator[Finding]:
         yield bad("index", "; ".join(index.faults if index else faults), f"{command} reindex")
     else:
         yield good("index", f"{index.memories:,} memories, {index.pending_vectors:,} waiting for vectors")
+    ready = await memory.encoder.ready()
     async with store.read(client.caller.namespace) as session:
-        problem = await memory.encoder.problem(session)
+        problem = memory.encoder.problem_with(await namespaces.model(session))
     if problem:
-        yield bad("model", problem, f"{command} {'reindex' if await memory.encoder.ready() else 'setup'}")
+        yield bad("model", problem, f"{command} {'reindex' if ready else 'setup'}")
     else:
         yield good("model", memory.encoder.name)
     audit = await whole.call(VerifyAudit())

@@ -11,7 +11,6 @@ from typing import cast
 from pensyve.config import Settings
 from pensyve.errors import StateConflict, Unavailable
 from pensyve.memory.encoder import Encoder
-from pensyve.memory.handlers import HANDLERS
 from pensyve.memory.operation import Clock, Operation
 from pensyve.memory.projects import find_project
 from pensyve.models.base import R, Request, reply_adapter
@@ -51,8 +50,8 @@ class LocalMemory:
         if writes and caller.idempotency_key:
             return noted(await _once(operation, request), secrets)
         async with operation.running():
-            reply = await HANDLERS[type(request)](operation, request)
-        return noted(cast(R, reply), secrets)
+            reply = await _handle(operation, request)
+        return noted(reply, secrets)
 
     @property
     def local(self) -> LocalMemory:
@@ -84,6 +83,13 @@ class LocalMemory:
         return Operation(self.store, self.encoder, self.settings, self._clock, caller)
 
 
+async def _handle(operation: Operation, request: Request[R]) -> R:
+    # The operations are a third of this package's import time, and a hook that talks to a gateway needs none.
+    from pensyve.memory.handlers import HANDLERS
+
+    return cast(R, await HANDLERS[type(request)](operation, request))
+
+
 async def _once(operation: Operation, request: Request[R]) -> R:
     """The reply is saved in the write's own transaction, so no crash can come between the two."""
     caller, adapter = operation.caller, reply_adapter(type(request))
@@ -101,7 +107,7 @@ async def _once(operation: Operation, request: Request[R]) -> R:
     operation.on_begin = refuse_repeat
     try:
         async with operation.running():
-            reply = cast(R, await HANDLERS[type(request)](operation, request))
+            reply = await _handle(operation, request)
             saved = replies.SavedReply(fingerprint, adapter.dump_json(reply).decode())
             await replies.save(await operation.begin(), key, saved, operation.now)
     except _Replayed as replayed:
