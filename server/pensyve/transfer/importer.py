@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -13,12 +13,11 @@ from pensyve.files import NotText, decoded, local_path, printable
 from pensyve.hosts.json_lines import Json
 from pensyve.hosts.table import HOSTS, transcript_at
 from pensyve.hosts.transcript import Transcript
-from pensyve.models.fields import NAME_LIMIT
+from pensyve.models.fields import NAME_LIMIT, normalised
 from pensyve.models.identity import same_project
-from pensyve.models.transfer import Candidate, Placement, RefreshDocument
-from pensyve.models.writes import Draft
+from pensyve.models.transfer import KNOWN, Candidate, Placement, RefreshDocument, Screen, Verdict
+from pensyve.models.writes import Draft, Ingest
 from pensyve.transfer import formats, other_stores, restore, sources, tracking
-from pensyve.transfer.batches import Batches
 from pensyve.transfer.documents import DocumentNote, read_document
 from pensyve.transfer.encodings import UnknownFormat, as_utf8
 from pensyve.transfer.report import Imported, Tally
@@ -28,6 +27,10 @@ OnProgress = Callable[[str, int, int], None]
 """Told the file being read, the bytes that are done and the bytes in all."""
 
 _LARGEST_NOTES = 8 * 2**20
+
+_BATCH = 64
+# At three bytes a character, twice over for the quotes, still under a gateway's limit for one request.
+_BATCH_CHARACTERS = 100_000
 
 
 async def import_files(
@@ -200,3 +203,54 @@ def _name(path: Path, root: Path) -> str:
         if path.is_relative_to(base):
             return (prefix + printable(path.relative_to(base).as_posix()))[-NAME_LIMIT:].strip()
     return printable(path)[-NAME_LIMIT:].strip()
+
+
+class Batches:
+    def __init__(self, tally: Tally) -> None:
+        self._tally = tally
+        self._counted: set[int] = set()
+
+    async def store(self, client: Client, candidates: Iterable[Candidate]) -> AsyncIterator[str | None]:
+        """For each candidate in turn, the id of the memory that now says it."""
+        for batch in _batched(candidates):
+            verdicts = (await client.call(Screen(candidates=batch))).verdicts
+            new = [number for number, verdict in enumerate(verdicts) if verdict.reason is None]
+            if self._tally.dry_run:
+                outcomes = [self._rehearsed(client, batch[number]) for number in new]
+            else:
+                outcomes = await self._stored(client, [batch[number] for number in new]) if new else []
+            for number, outcome in zip(new, outcomes, strict=True):
+                verdicts[number] = outcome
+            for verdict in verdicts:
+                self._tally.imported += verdict.reason is None
+                self._tally.skipped.update([verdict.reason] if verdict.reason else [])
+                yield verdict.id
+
+    async def _stored(self, client: Client, batch: list[Candidate]) -> list[Verdict]:
+        reply = await client.call(Ingest(drafts=[candidate.draft for candidate in batch]))
+        self._tally.note_secrets(reply.redacted)
+        return [
+            Verdict(id=receipt.id, reason=None if receipt.status == "created" else receipt.reason or KNOWN)
+            for receipt in reply.receipts
+        ]
+
+    def _rehearsed(self, client: Client, candidate: Candidate) -> Verdict:
+        """A dry run stores nothing, so it must remember by itself what it has counted."""
+        draft = candidate.draft
+        mark = hash((client.workspace and client.workspace.root, normalised(draft.entity), normalised(draft.content)))
+        is_repeat = mark in self._counted
+        self._counted.add(mark)
+        return Verdict(reason=KNOWN if is_repeat else None)
+
+
+def _batched(candidates: Iterable[Candidate]) -> Iterator[list[Candidate]]:
+    batch: list[Candidate] = []
+    size = 0
+    for candidate in candidates:
+        batch.append(candidate)
+        size += len(candidate.draft.content)
+        if len(batch) == _BATCH or size > _BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

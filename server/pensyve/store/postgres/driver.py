@@ -19,7 +19,7 @@ from psycopg.types.numeric import NumericBinaryLoader
 from pensyve.errors import InvalidInput, PensyveError, StoreBusy, StoreCorrupt, StoreReadOnly, Unavailable
 from pensyve.store.protocol import Row
 
-Connection = psycopg.AsyncConnection[Row]
+PostgresConnection = psycopg.AsyncConnection[Row]
 
 MIGRATE = "run `pensyve migrate --grant ROLE` with the owner's PENSYVE_DATABASE_URL"
 
@@ -48,9 +48,9 @@ class Database:
     def __init__(self, url: str) -> None:
         self._url = url
 
-    async def connect(self) -> Connection:
+    async def connect(self) -> PostgresConnection:
         """A connection that starts no transaction and prepares no statement: PgBouncer would hand those to others."""
-        connection = await Connection.connect(
+        connection = await PostgresConnection.connect(
             autocommit=True,
             prepare_threshold=None,
             row_factory=dict_row,

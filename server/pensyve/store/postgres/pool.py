@@ -14,7 +14,7 @@ import psycopg
 from psycopg.pq import TransactionStatus
 
 from pensyve.errors import StoreBusy, Unavailable
-from pensyve.store.postgres.driver import Connection, Database
+from pensyve.store.postgres.driver import Database, PostgresConnection
 from pensyve.store.protocol import Row
 
 _QUEUE_WAIT = 30.0
@@ -26,10 +26,10 @@ class ConnectionPool:
     def __init__(self, database: Database, size: int) -> None:
         self._database = database
         self._places = anyio.Semaphore(size, fast_acquire=True)
-        self._idle: list[Connection] = []
+        self._idle: list[PostgresConnection] = []
 
     @asynccontextmanager
-    async def transaction(self, opening: str) -> AsyncIterator[tuple[Connection, Row]]:
+    async def transaction(self, opening: str) -> AsyncIterator[tuple[PostgresConnection, Row]]:
         """`opening` is BEGIN and then other statements, sent as one; the last one's row comes with the connection."""
         with anyio.move_on_after(_QUEUE_WAIT) as waiting:
             await self._places.acquire()
@@ -50,7 +50,7 @@ class ConnectionPool:
         while self._idle:
             await self._idle.pop().close()
 
-    async def _begin(self, opening: str) -> tuple[Connection, Row]:
+    async def _begin(self, opening: str) -> tuple[PostgresConnection, Row]:
         while True:
             reused = bool(self._idle)
             connection = self._idle.pop() if reused else await self._database.connect()
@@ -65,7 +65,7 @@ class ConnectionPool:
                 if not stale:
                     raise
 
-    async def _take_back(self, connection: Connection) -> None:
+    async def _take_back(self, connection: PostgresConnection) -> None:
         """Only a connection that is outside any transaction, and so has no namespace, is used again."""
         if _status(connection) in (TransactionStatus.INTRANS, TransactionStatus.INERROR):
             with anyio.move_on_after(_ROLLBACK_WAIT, shield=True), suppress(psycopg.Error):
@@ -76,7 +76,7 @@ class ConnectionPool:
             await connection.close()
 
 
-async def _commit(connection: Connection) -> None:
+async def _commit(connection: PostgresConnection) -> None:
     # Postgres answers the COMMIT of a failed transaction with a rollback, and no error.
     if _status(connection) != TransactionStatus.INTRANS:
         raise Unavailable("a statement failed in Postgres, so nothing was changed; try again")
@@ -85,5 +85,5 @@ async def _commit(connection: Connection) -> None:
     raise Unavailable("Postgres did not confirm the change, which may yet be stored; check the server")
 
 
-def _status(connection: Connection) -> int:
+def _status(connection: PostgresConnection) -> int:
     return connection.pgconn.transaction_status

@@ -10,7 +10,7 @@ from psycopg.sql import SQL, Identifier
 
 from pensyve.errors import InvalidInput, StoreCorrupt, Unavailable
 from pensyve.store.migrations import LEDGER, migrations
-from pensyve.store.postgres.driver import MIGRATE, Connection
+from pensyve.store.postgres.driver import MIGRATE, PostgresConnection
 
 MIGRATIONS = migrations("postgres")
 TABLES = [name for each in MIGRATIONS for name in re.findall(r"CREATE TABLE (?:IF NOT EXISTS )?(\w+)", each.sql)]
@@ -24,7 +24,7 @@ _POLICY = f"namespace = nullif(current_setting('{SCOPE}', true), '')"
 _PGVECTOR = (0, 8)
 
 
-async def pending(connection: Connection) -> list[str]:
+async def pending(connection: PostgresConnection) -> list[str]:
     """The names of the migrations that the database has not had."""
     applied = set()
     # Not to_regclass, whose cache can miss a table that was made while this transaction waited for the lock.
@@ -35,7 +35,7 @@ async def pending(connection: Connection) -> list[str]:
     return [migration.name for migration in MIGRATIONS if migration.name not in applied]
 
 
-async def migrate(connection: Connection, grant: Sequence[str]) -> list[str]:
+async def migrate(connection: PostgresConnection, grant: Sequence[str]) -> list[str]:
     """Apply what is missing, and return its names. The transaction must hold the lock."""
     names = await pending(connection)
     if names:
@@ -60,7 +60,7 @@ async def migrate(connection: Connection, grant: Sequence[str]) -> list[str]:
     return names
 
 
-async def gaps(connection: Connection) -> list[str]:
+async def gaps(connection: PostgresConnection) -> list[str]:
     """What leaves the namespace predicates as the only barrier between tenants."""
     found = [
         f"the Postgres role {role} is a superuser or has BYPASSRLS, so row-level security does not hold for it;"
@@ -82,7 +82,7 @@ def refused(error: errors.Error) -> Unavailable:
     return Unavailable(f"this Postgres role may not set up or upgrade the database ({cause}); {MIGRATE}")
 
 
-async def _check_server(connection: Connection) -> None:
+async def _check_server(connection: PostgresConnection) -> None:
     [encoding] = await _values(connection, "SHOW server_encoding")
     if encoding != "UTF8":
         raise Unavailable(f"the database's encoding is {encoding}; create it with ENCODING 'UTF8'")
@@ -94,7 +94,7 @@ async def _check_server(connection: Connection) -> None:
         raise Unavailable("this Postgres needs pgvector 0.8 or later; install it, or `ALTER EXTENSION vector UPDATE`")
 
 
-async def _unprotected(connection: Connection) -> list[str]:
+async def _unprotected(connection: PostgresConnection) -> list[str]:
     return await _values(
         connection,
         "SELECT name FROM unnest($1::text[]) AS name JOIN pg_class c ON c.oid = to_regclass(name)"
@@ -105,7 +105,7 @@ async def _unprotected(connection: Connection) -> list[str]:
     )
 
 
-async def _serving_roles(connection: Connection) -> list[str]:
+async def _serving_roles(connection: PostgresConnection) -> list[str]:
     return await _values(
         connection,
         "SELECT r.rolname FROM pg_class c, aclexplode(c.relacl) a JOIN pg_roles r ON r.oid = a.grantee"
@@ -113,7 +113,7 @@ async def _serving_roles(connection: Connection) -> list[str]:
     )
 
 
-async def _grant(connection: Connection, role: str) -> None:
+async def _grant(connection: PostgresConnection, role: str) -> None:
     if not await _values(connection, "SELECT 1 FROM pg_roles WHERE rolname = $1", role):
         raise InvalidInput(f"Postgres has no role {role!r}; create it first, with CREATE ROLE ... LOGIN PASSWORD")
     # A GRANT by someone who may not grant only warns.
@@ -136,6 +136,6 @@ def _foreign() -> StoreCorrupt:
     return StoreCorrupt("another program's tables have the names of Pensyve's; give Pensyve a database of its own")
 
 
-async def _values(connection: Connection, query: str, *params: object) -> list[str]:
+async def _values(connection: PostgresConnection, query: str, *params: object) -> list[str]:
     """The one column of each row."""
     return [value for row in await (await connection.execute(query, params)).fetchall() for value in row.values()]

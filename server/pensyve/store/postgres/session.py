@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from pensyve.store.postgres.driver import Connection
+from pensyve.store.postgres.driver import PostgresConnection
 from pensyve.store.postgres.index import PostgresIndex
 from pensyve.store.protocol import Row
 
@@ -15,7 +15,7 @@ _PARAMETER = re.compile(r"'[^']*'|--[^\n]*|(?P<among>\b(?:NOT\s+)?IN\s+)?(?<!:):
 
 
 class PostgresSession:
-    def __init__(self, connection: Connection, namespace: str) -> None:
+    def __init__(self, connection: PostgresConnection, namespace: str) -> None:
         self.namespace = namespace
         self._connection = connection
         self.index = PostgresIndex(self)
