@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from benchmarks.real.projects import Conversation
 from benchmarks.real.replay import Trace
 from benchmarks.real.tracing import without_hints
-from benchmarks.real.transcripts import Step, as_typed
+from benchmarks.real.transcripts import Step, as_typed, file_of
 
 LONGEST = 1200
 
@@ -32,8 +32,7 @@ def described(project: str, conversations: list[Conversation], trace: Trace) -> 
 def _place(step: Step, cwd: str) -> dict[str, str]:
     if "run" in step:
         return {"Command": step["run"]} | ({"Failed with": step["output"]} if step["code"] else {})
-    name, path = ("File read", step["read"]) if "read" in step else ("File edited", step["edit"])
-    return {name: path.removeprefix(f"{cwd}/")}
+    return {"File read" if "read" in step else "File edited": file_of(step, cwd)}
 
 
 def _shortened(text: str) -> str:

@@ -20,12 +20,11 @@ from collections import Counter
 from pathlib import Path
 from typing import Any, TypedDict
 
-from benchmarks.real import transcripts
+from benchmarks.real import specstory, transcripts
 from benchmarks.real.transcripts import Record, Turn
 
 FOLDER = Path(__file__).parent
 PROJECTS: dict[str, dict[str, Any]] = json.loads((FOLDER / "projects.json").read_bytes())
-BRANCH = "entire/checkpoints/v1"
 # The labels were made without the few transcripts that are larger.
 LARGEST = 4 * 2**20
 
@@ -53,7 +52,7 @@ class Snapshot:
         try:
             listed = self._git("ls-tree", "-r", "-l", "-z", commit)
         except subprocess.CalledProcessError:
-            remedy = f"git -C {self._folder} fetch {address} {BRANCH}"
+            remedy = f"git -C {self._folder} fetch {address} {commit}"
             raise SystemExit(f"The clone of {repo} lacks commit {commit}. Run: {remedy}") from None
         self.sizes: dict[str, int] = {}
         self._blobs: dict[str, str] = {}
@@ -74,7 +73,8 @@ class Snapshot:
 def load(project: str) -> list[Conversation]:
     """Oldest first."""
     spec = PROJECTS[project]
-    found = _checkpoints(Snapshot(spec["repo"], spec["commit"]))
+    reader = {"entire": _checkpoints, "specstory": _exports}[spec["format"]]
+    found = reader(Snapshot(spec["repo"], spec["commit"]))
     if spec.get("one_person"):
         # Capture is per user, so a team's repository gives only the conversations from its most frequent home folder.
         [(home, _)] = Counter(map(_home, found)).most_common(1)
@@ -112,6 +112,19 @@ def _checkpoints(snapshot: Snapshot) -> list[Conversation]:
         if turns and cwd:
             found.append(Conversation(path=path, at=turns[0]["at"], cwd=cwd, turns=turns))
     return found
+
+
+def _exports(snapshot: Snapshot) -> list[Conversation]:
+    """SpecStory may export one session twice, under two names, so the one with more turns stands for it."""
+    longest: dict[str, Conversation] = {}
+    for path in sorted(snapshot.sizes):
+        if named := specstory.FILE.fullmatch(path):
+            at = named.expand(r"\1T\2:\3:00Z")
+            session, turns = specstory.read(snapshot.text(path), at)
+            session = session or path
+            if session not in longest or len(turns) > len(longest[session]["turns"]):
+                longest[session] = Conversation(path=path, at=at, cwd="", turns=turns)
+    return list(longest.values())
 
 
 def _home(conversation: Conversation) -> tuple[str, ...]:

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from benchmarks.real.projects import Conversation
-from benchmarks.real.transcripts import COMPACTED, Record, Step, Turn, as_typed
+from benchmarks.real.transcripts import COMPACTED, Record, Step, Turn, as_typed, file_of
 from tests.support.product import Product, Server, context_of
 
 
@@ -92,8 +92,7 @@ class Session:
     def _tool_call(self, step: Step) -> tuple[str, dict[str, str]]:
         if "run" in step:
             return "Bash", {"command": step["run"]}
-        recorded = step["read"] if "read" in step else step["edit"]
-        path = str(self._stand_in(recorded.removeprefix(f"{self.cwd}/")) or "/elsewhere")
+        path = str(self._stand_in(file_of(step, self.cwd)) or "/elsewhere")
         if "read" in step:
             return "Read", {"file_path": path}
         return "Edit", {"file_path": path, "old_string": step["old"], "new_string": step["new"]}

@@ -64,7 +64,13 @@ def as_typed(turn: Turn) -> str:
     return " ".join(part[1] for part in parts if part).strip()
 
 
-def _turn(number: int, prompt: str, at: str, stamp: str) -> Turn:
+def file_of(step: Step, cwd: str) -> str:
+    """The path that was read or edited, from the working folder if that is known and holds it."""
+    path = step["read"] if "read" in step else step["edit"]
+    return path.removeprefix(f"{cwd}/") if cwd else path
+
+
+def new_turn(number: int, prompt: str, at: str, stamp: str) -> Turn:
     return Turn(n=number, kind=_kind(prompt), prompt=prompt, answer="", at=at, stamp=stamp, steps=[])
 
 
@@ -95,7 +101,7 @@ def _claude(records: list[Record]) -> tuple[str, list[Turn]]:
         blocks = [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []
         results = [block for block in blocks if block.get("type") == "tool_result"]
         if record["type"] == "user" and not results and not record.get("isMeta") and not _NOTHING.match(text):
-            turns.append(_turn(len(turns) + 1, text, record["timestamp"], stamp=record["timestamp"]))
+            turns.append(new_turn(len(turns) + 1, text, record["timestamp"], stamp=record["timestamp"]))
         if not turns:
             continue
         if record["type"] == "assistant":
@@ -140,7 +146,7 @@ def _codex(records: list[Record]) -> tuple[str, list[Turn]]:
                 return "", []
             cwd = cwd or item.get("cwd", "")
         elif kind == "user_message" and item.get("message", "").strip():
-            turns.append(_turn(len(turns) + 1, item["message"], record["timestamp"], stamp=""))
+            turns.append(new_turn(len(turns) + 1, item["message"], record["timestamp"], stamp=""))
         elif not turns:
             continue
         elif kind == "agent_message":

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from benchmarks import corpora
-from benchmarks.real import projects, transcripts
+from benchmarks.real import projects, specstory, transcripts
 from tests.support.product import git
 
 
@@ -69,10 +69,18 @@ def test_a_codex_turn_has_its_commands_and_patches_unless_a_subagent_ran_it():
     assert transcripts.read(lines({"type": "session_meta", "payload": {"source": "subagent"}}, *work)) == ("", [])
 
 
+def test_a_specstory_answer_is_what_follows_the_last_tool():
+    parts = ["_**User**_\n\nmend it", "_**Assistant**_\n\nLooking.", "Read file: /src/a.py", "<think>Hm</think>Mended."]
+    session, [turn] = specstory.read("<!-- Session abc -->\n" + "\n\n---\n\n".join(parts), "2026-01-01T10:00:00Z")
+    assert (session, turn["prompt"], turn["answer"]) == ("abc", "mend it", "Mended.")
+    assert [transcripts.file_of(step, cwd="") for step in turn["steps"]] == ["/src/a.py"]
+
+
 @pytest.fixture
 def clone(tmp_path, monkeypatch):
     monkeypatch.setenv("CLONES", str(tmp_path))
-    monkeypatch.setitem(projects.PROJECTS, "app", {"repo": "owner/app", "commit": "main", "one_person": True})
+    spec = {"repo": "owner/app", "commit": "main", "format": "entire", "one_person": True}
+    monkeypatch.setitem(projects.PROJECTS, "app", spec)
     folder = tmp_path / "owner+app" / "repo"
     folder.mkdir(parents=True)
     git(folder, "init", "-q", "-b", "main")
