@@ -42,7 +42,8 @@ def test_no_code_outside_a_hosts_folder_names_it():
         for host in table.HOSTS
         if path.parent.name != host.name and re.search(rf"(?i){host.name}", code[path])
     }
-    assert naming == {"hosts/table.py"}
+    # A record says what release 1.0.0 meant by "both".
+    assert naming == {"hosts/table.py", "models/record.py"}
 
 
 @pytest.mark.parametrize(("manifest", "name"), [("hooks.json", "claude"), ("codex.json", "codex")])

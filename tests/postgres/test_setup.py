@@ -160,3 +160,15 @@ async def test_a_damaged_page_is_found(cluster, own_database, clients):
     cluster.start()
     [damage] = await client.backend.store.check()
     assert damage.startswith("memories: ")
+
+
+async def test_an_owner_migrates_the_hosts_that_load_a_memory_despite_row_level_security(cluster, clients, stores):
+    database = cluster.database()
+    url = cluster.url(database, OWNER)
+    await clients(url).call(FACT)
+    cluster.sql(database, "ALTER TABLE memories DROP COLUMN loaded_by_hosts")
+    cluster.sql(database, "UPDATE memories SET loaded_by = 'both'")
+    cluster.sql(database, "DELETE FROM migrations WHERE name = '0010_loaded_by_hosts'")
+    assert await stores(url).migrate() == ["0010_loaded_by_hosts"]
+    assert cluster.sql(database, "SELECT loaded_by_hosts FROM memories") == [('["claude","codex"]',)]
+    assert await stores(url).problems() == []

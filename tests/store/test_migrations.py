@@ -86,3 +86,13 @@ def test_another_programs_database_is_not_touched(tmp_path):
     with pytest.raises(StoreCorrupt, match="another program"):
         schema.prepare(tmp_path / "memory.db", ALL, wait=1)
     assert (tmp_path / "memory.db").read_bytes() == before
+
+
+def test_the_hosts_that_load_a_memory_become_a_set():
+    [migration] = [migration for migration in ALL if migration.name == "0010_loaded_by_hosts"]
+    with closing(sqlite3.connect(":memory:")) as connection:
+        connection.executescript("CREATE TABLE memories (loaded_by TEXT)")
+        connection.executemany("INSERT INTO memories VALUES (?)", [("both",), ("codex",), (None,)])
+        connection.executescript(migration.sql)
+        stored = connection.execute("SELECT loaded_by_hosts FROM memories").fetchall()
+    assert stored == [('["claude","codex"]',), ('["codex"]',), (None,)]

@@ -20,7 +20,7 @@ Review = Literal["pending", "approved", "rejected"]
 Outcome = Literal["success", "failure", "partial"]
 Scope = Literal["project", "user"]
 Role = Literal["read", "write", "admin"]
-Host = Annotated[str, Field(pattern=r"^[a-z][a-z0-9-]{0,39}$")]
+HostName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9-]{0,39}$")]
 
 
 def normalised(text: str) -> str:

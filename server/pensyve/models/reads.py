@@ -10,7 +10,7 @@ from pensyve.models.base import Model, R, Request
 from pensyve.models.fields import (
     Confidence,
     EndTime,
-    Host,
+    HostName,
     Id,
     Limit,
     MemoryType,
@@ -81,7 +81,7 @@ class Relevant(Request[Recalled]):
     prompt: QueryText
     limit: Limit = 3
     shown: list[Id] = []
-    host: Host | None = None
+    host: HostName | None = None
 
 
 class Inspected(Model):
@@ -161,4 +161,4 @@ class Brief(Request[Briefing]):
 
     needs = "read"
 
-    host: Host | None = None
+    host: HostName | None = None

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from typing import ClassVar, Literal
+from typing import Any, ClassVar
 
-from pydantic import Field
+from pydantic import Field, computed_field, model_validator
 
 from pensyve.models.anchor import Anchor
 from pensyve.models.base import Model
 from pensyve.models.caller import Keys
-from pensyve.models.fields import Confidence, Content, Host, Id, MemoryType, Name, Outcome, Review, Source, Time
+from pensyve.models.fields import Confidence, Content, HostName, Id, MemoryType, Name, Outcome, Review, Source, Time
+
+# What `loaded_by: "both"` means in an export, a queued write or a plugin of release 1.0.0.
+_BOTH = ("claude", "codex")
 
 
 class Statement(Model):
@@ -31,8 +34,22 @@ class Statement(Model):
     """The memories that it was derived from."""
     signature: Name | None = None
     """For a fix, the hash of the error that it ended."""
-    loaded_by: Host | Literal["both"] | None = None
-    """The host that reads the imported file by itself, and so is not given this memory again."""
+    loaded_by_hosts: list[HostName] = []
+    """The hosts that read the imported file by themselves, and so are not given this memory again."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_loaded_by(cls, data: Any) -> Any:
+        if isinstance(data, dict) and (given := data.get("loaded_by")) and "loaded_by_hosts" not in data:
+            return data | {"loaded_by_hosts": list(_BOTH) if given == "both" else [given]}
+        return data
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def loaded_by(self) -> str | None:
+        """The same in the terms of release 1.0.0, whose plugins refuse any other value."""
+        known = [host for host in _BOTH if host in self.loaded_by_hosts]
+        return "both" if len(known) > 1 else next(iter(known), None)
 
     @property
     def wordings(self) -> list[str]:

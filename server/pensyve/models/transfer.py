@@ -8,7 +8,7 @@ from pydantic import Field
 
 from pensyve.models.archive import MemoryEntry, WholeId
 from pensyve.models.base import Model, Request
-from pensyve.models.fields import Content, Host, Name
+from pensyve.models.fields import Content, HostName, Name
 from pensyve.models.memory import Memory
 from pensyve.models.writes import Draft
 
@@ -64,7 +64,7 @@ class RefreshDocument(Request[Refreshed]):
     name: Name
     scope: Placement
     current: list[WholeId]
-    loaded_by: list[Host] = []
+    loaded_by: list[HostName] = []
     loaded: list[WholeId] = []
     """Those of the current memories that these hosts read by themselves."""
 

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any
 
 from pensyve.models.caller import Caller
-from pensyve.models.fields import Host, MemoryType, Source, normalised
+from pensyve.models.fields import HostName, MemoryType, Source, normalised
 
 END_OF_TIME = datetime(9999, 12, 31, tzinfo=UTC)
 
@@ -37,7 +37,7 @@ _OPTIONAL = {
     "pinned": "m.pinned",
     "pending": "m.review = 'pending'",
     "lessons": "NOT (m.memory_type = 'episodic' AND m.source IN ('captured', 'imported'))",
-    "host": "(m.loaded_by IS NULL OR m.loaded_by NOT IN (:host, 'both'))",
+    "host": "(m.loaded_by_hosts IS NULL OR m.loaded_by_hosts NOT LIKE :host)",
 }
 
 
@@ -54,7 +54,7 @@ class Filter:
     known_at: datetime | None = None
     since: datetime | None = None
     until: datetime | None = None
-    host: Host | None = None
+    host: HostName | None = None
     """Leave out what this host loads by itself."""
     pinned: bool = False
     pending: bool = False
@@ -81,6 +81,8 @@ class Filter:
     @cached_property
     def params(self) -> dict[str, Any]:
         params = scope_params(self.caller) | {name: value for name in _OPTIONAL if (value := getattr(self, name))}
+        if self.host:
+            params["host"] = f'%"{self.host}"%'
         if self.entity:
             params["entity"] = normalised(self.entity)
         if self.as_of or self.known_at:

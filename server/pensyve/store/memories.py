@@ -14,7 +14,7 @@ from pensyve.models.record import Record
 from pensyve.store.filters import Filter
 from pensyve.store.protocol import Row, Session
 
-_LISTS = ("anchors", "sources")
+_LISTS = ("anchors", "sources", "loaded_by_hosts")
 
 
 class MemoryRow(Record):

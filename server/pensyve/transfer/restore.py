@@ -55,7 +55,7 @@ def offers(file: BinaryIO, tally: Tally) -> Iterator[Candidate]:
                 tally.skipped["history, a conversation or a personal memory, in an export that is not trusted"] += 1
                 continue
             said = {name: getattr(entry, name) for name in Statement.model_fields}
-            said |= {"source": "imported", "episode_id": None, "sources": [], "signature": None, "loaded_by": None}
+            said |= {"source": "imported", "episode_id": None, "sources": [], "signature": None, "loaded_by_hosts": []}
             yield Candidate(
                 draft=Draft.model_construct(**said, event_time=entry.event_time, pinned=entry.pinned, pending=True)
             )

@@ -54,18 +54,16 @@ async def refresh_document(op: Operation, request: RefreshDocument) -> Refreshed
     session = await op.begin()
     keys = op.caller.keys_for(request.scope)
     current, loaded, archived = set(request.current), set(request.loaded), 0
-    hosts = "both" if len(set(request.loaded_by)) > 1 else next(iter(request.loaded_by), None)
     imported = op.visible(sources=["imported"], include_archived=True)
     for row in await listings.of_document(session, imported, request.name, request.current):
         ours = row.source_entity == request.name and (row.project, row.user_id) == (keys.project, keys.user_id)
-        reader = hosts if row.id in loaded else None
+        # Another file may say the same, and the hosts that read that one go on reading it.
+        readers = sorted({*(request.loaded_by if row.id in loaded else ()), *(() if ours else row.loaded_by_hosts)})
         if row.id in current and row.archived_at:
             row = await change(op, row, "unarchive", archived_at=None)
         elif ours and row.id not in current and not row.archived_at and row.review != "approved" and not row.pinned:
             row = await change(op, row, "archive", archived_at=op.now)
             archived += 1
-        if not ours and reader and row.loaded_by not in (None, reader):
-            reader = "both"
-        if reader != row.loaded_by and (ours or reader):
-            await change(op, row, "mark_loaded", loaded_by=reader)
+        if readers != row.loaded_by_hosts:
+            await change(op, row, "mark_loaded", loaded_by_hosts=readers)
     return Refreshed(archived=archived)

@@ -92,7 +92,7 @@ async def correct(op: Operation, request: Correct) -> Written:
     draft = Draft.model_construct(**{name: getattr(old, name) for name in Statement.model_fields}).but(
         supersedes=old.id,
         source=op.caller.source,
-        loaded_by=None,
+        loaded_by_hosts=[],
         content=request.content or old.content,
         confidence=old.confidence if request.confidence is None else request.confidence,
         anchors=request.anchors,
