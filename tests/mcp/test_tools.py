@@ -55,6 +55,7 @@ async def test_a_memory_has_the_contracts_fields_and_no_others_until_they_apply(
         ("forget", {"entity": "auth", "id": "12345678"}, "unknown argument id"),
         ("forget", {"entity": "auth", "memory_id": "12345678"}, "exactly one"),
         ("forget", {}, "exactly one"),
+        ("forget", {"entity": "", "memory_id": None, "reason": " "}, "exactly one"),
         ("forget", {"memory_id": "12345678"}, "12345678"),
         ("forget", {"memory_id": "1234"}, "8 or more"),
         ("remember", {"entity": "a", "fact": "b", "source": "user"}, "unknown argument source"),
@@ -99,7 +100,29 @@ async def test_a_memory_at_the_size_limit_is_stored_whole_and_shown_cut(call):
 
 
 async def test_a_result_has_the_contracts_keys_even_when_they_are_empty(call):
-    assert await call("forget", entity="nobody") == {"forgotten_count": 0, "snapshot_id": None}
+    assert (await call("forget", entity="nobody")).items() >= {"forgotten_count": 0, "snapshot_id": None}.items()
     episode = (await call("episode_start", participants=[]))["episode_id"]
     ended = await call("episode_end", episode_id=episode)
     assert ended == {"episode_id": episode, "memories_created": 0, "outcome": None}
+
+
+async def test_an_empty_optional_argument_is_absent(call):
+    stored = await call("remember", entity="ci", fact="Jobs run on arm64", supersedes="", scope=" ", files=[""])
+    found = await call("recall", query="arm64", entity="", as_of="", types=[], limit="")
+    assert [memory["id"] for memory in found["memories"]] == [stored["id"]]
+    assert (await call("forget", entity="", memory_id=stored["id"], reason=""))["forgotten_count"] == 1
+
+
+async def test_a_list_sent_as_text_is_a_list_and_other_text_stays_text(call):
+    assert (await call("episode_start", participants='["ann", "bot"]'))["participants"] == ["ann", "bot"]
+    assert (await call("remember", entity="ci", fact='["arm64"]'))["content"] == '["arm64"]'
+    for types, found in (('["semantic"]', 1), ("semantic", 1), ("[]", 1), ("null", 1), ('["episodic"]', 0)):
+        assert len((await call("recall", query="arm64", types=types))["memories"]) == found
+
+
+async def test_forgetting_an_unknown_entity_names_it_and_its_near_match(call):
+    await call("remember", entity="Billing", fact="Invoices are monthly")
+    reply = await call("forget", entity="biling")
+    assert reply["forgotten_count"] == 0
+    assert reply["notice"].endswith('"biling". Did you mean "Billing"?')
+    assert (await call("forget", entity="search"))["notice"].endswith('"search"')

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -48,8 +50,26 @@ class Tool:
         known = self.schema["properties"]
         if unknown := [name[:60] for name in arguments if name not in known]:
             raise InvalidInput(f"unknown argument {', '.join(unknown[:5])}; {self.name} takes {', '.join(known)}")
-        # Models often send null for an argument that they mean to leave out.
-        return self.request.parse({name: value for name, value in arguments.items() if value is not None})
+        given = {name: _as_declared(value, known[name]) for name, value in arguments.items() if value is not None}
+        required = self.schema.get("required", [])
+        # Some models fill in every argument, with null or an empty value for those that they mean to leave out.
+        return self.request.parse({name: value for name, value in given.items() if name in required or _says(value)})
+
+
+def _as_declared(value: Any, field: dict[str, Any]) -> Any:
+    """A list that was sent as JSON text, or as its only item, is a list. Its empty items are left out."""
+    if field.get("type") != "array":
+        return value
+    if isinstance(value, str):
+        with suppress(ValueError, RecursionError):
+            if isinstance(parsed := json.loads(value), list | None):
+                value = parsed or []
+        value = [value] if isinstance(value, str) else value
+    return [item for item in value if _says(item)] if isinstance(value, list) else value
+
+
+def _says(value: Any) -> bool:
+    return bool(value.strip()) if isinstance(value, str) else value not in (None, [], {})
 
 
 def _compact(field: dict[str, Any]) -> dict[str, Any]:

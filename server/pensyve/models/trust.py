@@ -30,6 +30,7 @@ class Forgotten(Model):
 
     forgotten_count: int
     snapshot_id: str | None = None
+    notice: str | None = None
 
 
 class Forget(Targeted[Forgotten]):

@@ -55,3 +55,15 @@ async def during(session: Session, where: Filter, start: datetime, end: datetime
         **where.params,
     )
     return [row["seq"] for row in rows]
+
+
+async def terms_starting(session: Session, prefix: str, limit: int) -> list[str]:
+    """Both databases order terms by code point, so those with one beginning are a range of the key."""
+    rows = await session.run(
+        "SELECT term FROM search_terms WHERE namespace = :namespace AND term >= :first AND term < :after"
+        " ORDER BY term LIMIT :limit",
+        first=prefix,
+        after=f"{prefix}\U0010ffff",
+        limit=limit,
+    )
+    return [row["term"] for row in rows]

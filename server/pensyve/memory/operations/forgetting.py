@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 import re
 import uuid
 from collections import defaultdict
@@ -15,12 +16,13 @@ from pensyve.memory.write import repeats
 from pensyve.memory.write.changes import change, offered_for
 from pensyve.models.fields import ID_PREFIX, normalised
 from pensyve.models.trust import Erase, Erased, Forget, Forgotten, Restore, Restored
-from pensyve.store import conflicts, erasure, memories, tombstones
+from pensyve.store import conflicts, entities, erasure, memories, tombstones
 from pensyve.store.memories import MemoryRow
 from pensyve.store.protocol import Session
 
 _SHORTEST_QUOTE = 16
 _NAMED = 10
+_NAMES_COMPARED = 5_000
 _TURNS = ("episodic", "observation")
 _AUTOMATIC = ("captured", "extracted")
 
@@ -36,7 +38,7 @@ async def forget(op: Operation, request: Forget) -> Forgotten:
         rows = await memories.oldest(session, op.visible(entity=request.entity, any_state=True))
         rows = [row for row in rows if not row.withdrawn]
     if not rows:
-        return Forgotten(forgotten_count=0)
+        return Forgotten(forgotten_count=0, notice=await _unknown_entity(op, session, request.entity or ""))
     snapshot_id = str(uuid.uuid4())
     await memories.update(
         session, [row.seq for row in rows], forgotten_at=op.now, snapshot_id=snapshot_id, forget_reason=request.reason
@@ -45,6 +47,15 @@ async def forget(op: Operation, request: Forget) -> Forgotten:
     for row in rows:
         op.audit("forget", row.id, row.digest)
     return Forgotten(forgotten_count=_counted(rows), snapshot_id=snapshot_id)
+
+
+async def _unknown_entity(op: Operation, session: Session, name: str) -> str:
+    """A misspelt name must not look like a forget that worked."""
+    known = {normalised(each): each for each in await entities.names(session, op.visible(), "", _NAMES_COMPARED)}
+    near = difflib.get_close_matches(normalised(name), known, cutoff=0.7)
+    near += [key for key in known if normalised(name) in key and key not in near]
+    offered = " or ".join(f'"{known[key]}"' for key in near[:3])
+    return f'nothing was forgotten: no memory here is about "{name}"' + (f". Did you mean {offered}?" if near else "")
 
 
 async def restore(op: Operation, request: Restore) -> Restored:

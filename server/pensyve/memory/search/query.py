@@ -6,15 +6,16 @@ from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 from pensyve.memory.operation import Operation
-from pensyve.ranking import dates, parts, spelling
+from pensyve.ranking import dates, inflection, parts, spelling
 from pensyve.ranking.query import Part, Query, Rarity
 from pensyve.ranking.vectors import Passage
-from pensyve.store import memories, namespaces
+from pensyve.store import candidates, memories, namespaces
 from pensyve.store.protocol import Session, Store
 from pensyve.text.terms import query_terms
 
 _DRIFT = 0.1
 _MOST_CALLERS = 1000
+_MOST_FORMS = 50
 
 _lesson_counts: WeakKeyDictionary[Store, dict[object, tuple[int, int]]] = WeakKeyDictionary()
 
@@ -39,6 +40,7 @@ async def prepare_query(
         # Only what a person typed has typos, and that comes first.
         if texts:
             texts[0], rarity = await _without_typos(op, session, texts[0], rarity)
+            texts[0], rarity = await _in_stored_forms(session, texts[0], rarity)
     read = await op.encoder.queries(texts) if with_model and texts and not notice else map(Passage, texts)
     asked = texts[0] if texts else ""
     return Query(asked, [Part(passage, fragments) for passage in read], rarity, dates.periods(asked, op.now)), notice
@@ -68,6 +70,16 @@ async def _without_typos(op: Operation, session: Session, text: str, rarity: Rar
             meant = await _rarity(session, query_terms(text))
             rarity = Rarity(rarity.memories, {**rarity.document_frequency, **meant.document_frequency})
     return text, rarity
+
+
+async def _in_stored_forms(session: Session, text: str, rarity: Rarity) -> tuple[str, Rarity]:
+    forms, counts = {}, dict(rarity.document_frequency)
+    for word, root in inflection.roots(text, counts).items():
+        terms = await candidates.terms_starting(session, root, _MOST_FORMS)
+        stored = (await _rarity(session, terms)).document_frequency
+        if form := inflection.nearest_form(word, stored):
+            forms[word], counts[form] = form, stored[form]
+    return (inflection.inflected(text, forms), Rarity(rarity.memories, counts)) if forms else (text, rarity)
 
 
 async def _rarity(session: Session, terms: list[str]) -> Rarity:
