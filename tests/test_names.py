@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pensyve
 from pensyve.models.browsing import GetCallerInfo
+from pensyve.models.export import RestoreExport
 
 
 def test_no_two_public_classes_share_a_name():
@@ -19,3 +20,4 @@ def test_no_two_public_classes_share_a_name():
 
 def test_a_renamed_request_keeps_its_wire_name():
     assert GetCallerInfo.wire_name() == "Whereabouts"
+    assert RestoreExport.wire_name() == "Load"

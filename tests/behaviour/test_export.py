@@ -209,7 +209,7 @@ async def test_projects_are_matched_by_their_marks(memory, other):
 
 
 async def test_many_pages_are_one_consistent_export(memory, other, monkeypatch):
-    for module in ("models.archive", "store.archive", "memory.operations.export"):
+    for module in ("models.export", "store.export", "memory.operations.export"):
         monkeypatch.setattr(f"pensyve.{module}.PAGE_ENTRIES", 2)
     ids = [(await remember(memory, f"Worker {number} owns shard {number}", f"w{number}")).id for number in range(7)]
     for number in range(4):

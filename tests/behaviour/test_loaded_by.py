@@ -2,7 +2,7 @@
 
 import pytest
 
-from pensyve.models.archive import MemoryEntry
+from pensyve.models.export import MemoryEntry
 from pensyve.models.reads import Brief
 from pensyve.models.writes import Draft, Ingest
 

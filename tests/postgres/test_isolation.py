@@ -5,8 +5,8 @@ import re
 import pytest
 
 from pensyve.errors import Unavailable
-from pensyve.models.archive import Export
 from pensyve.models.caller import Checkout
+from pensyve.models.export import Export
 from pensyve.models.reads import Brief, Inspect, Recall, RecallGrouped, Relevant, Status
 from pensyve.models.trust import (
     Approve,

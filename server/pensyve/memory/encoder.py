@@ -13,8 +13,6 @@ import anyio
 from pensyve.embedding import Embedder
 from pensyve.errors import Unavailable
 from pensyve.ranking.vectors import Passage, Vectors
-from pensyve.store import namespaces
-from pensyve.store.protocol import Session
 
 _WORDS_ONLY = "recall goes by words only, and new memories get their vectors later"
 _SHORT_QUERY = 200
@@ -40,7 +38,7 @@ class Encoder:
         return self._embedder.ready
 
     async def fetch(self, *, progress: bool = False) -> bool:
-        """Download the model if need be; `problem` tells why that failed."""
+        """Download the model if need be; `problem_with` tells why that failed."""
         if await self.ready() or self._downloading:
             return self._embedder.ready
         done: Future[None] = Future()
@@ -60,10 +58,6 @@ class Encoder:
         threading.Thread(target=download, daemon=True).start()
         await asyncio.wrap_future(done)
         return self._embedder.ready
-
-    async def problem(self, session: Session) -> str | None:
-        await self.ready()
-        return self.problem_with(await namespaces.model(session))
 
     def problem_with(self, stored: str | None) -> str | None:
         """Why vectors cannot be used beside those of the `stored` model, or None if they can. Await `ready` first."""

@@ -23,10 +23,10 @@ from pensyve.memory.operations import (
     status,
     upkeep,
 )
-from pensyve.models.archive import Export, Load
 from pensyve.models.base import R, Request
 from pensyve.models.browsing import Browse, Details, EntityNames, GetCallerInfo
 from pensyve.models.capture import Capture, Fetch, FindFixes, ListTriggers
+from pensyve.models.export import Export, RestoreExport
 from pensyve.models.reads import Brief, Inspect, Recall, RecallGrouped, Relevant, Status
 from pensyve.models.transfer import ListProven, ListReviewed, RefreshDocument, Screen
 from pensyve.models.trust import (
@@ -107,10 +107,10 @@ HANDLERS: dict[type[Request[Any]], Handler] = dict(
         _entry(Erase, forgetting.erase),
         _entry(Audit, audit.log),
         _entry(VerifyAudit, audit.verify),
-        _entry(Export, export.export),
+        _entry(Export, export.export_page),
         _entry(ListReviewed, export.list_reviewed),
         _entry(ListProven, export.list_proven),
-        _entry(Load, restore_export.restore_export),
+        _entry(RestoreExport, restore_export.restore_export),
         _entry(Screen, importing.preview),
         _entry(RefreshDocument, importing.refresh_document),
         _entry(Consolidate, consolidation.consolidate),

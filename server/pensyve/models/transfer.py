@@ -6,8 +6,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from pensyve.models.archive import MemoryEntry, WholeId
 from pensyve.models.base import Model, Request
+from pensyve.models.export import MemoryEntry, WholeId
 from pensyve.models.fields import Content, HostName, Name
 from pensyve.models.memory import Memory
 from pensyve.models.writes import Draft

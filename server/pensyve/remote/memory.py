@@ -16,10 +16,10 @@ import anyio
 from pensyve.config import Settings
 from pensyve.errors import InvalidInput, NotFound, PensyveError, Unavailable
 from pensyve.files import printable
-from pensyve.models.archive import Export, Load
 from pensyve.models.base import Done, R, Request, reply_adapter
 from pensyve.models.caller import Caller
 from pensyve.models.capture import Capture
+from pensyve.models.export import Export, RestoreExport
 from pensyve.models.fields import normalised
 from pensyve.models.memory import Version
 from pensyve.models.reads import Inspect, Stats, Status, StatusReport
@@ -38,9 +38,9 @@ from pensyve.remote.wire import Envelope
 _CAN_WAIT: dict[str, type[Request[Any]]] = {
     kind.wire_name(): kind for kind in (Remember, Observe, AddMessage, Correct, EndEpisode)
 }
-_LONG_JOBS = (Consolidate, VerifyAudit, Extract, Erase, RebuildWords, CheckIndex, Load, Ingest)
+_LONG_JOBS = (Consolidate, VerifyAudit, Extract, Erase, RebuildWords, CheckIndex, RestoreExport, Ingest)
 # An import or an export is many of these, and waits for the rate limit rather than fail halfway.
-_PAGES = (Export, Load, Ingest, Capture, Screen, RefreshDocument, ListReviewed)
+_PAGES = (Export, RestoreExport, Ingest, Capture, Screen, RefreshDocument, ListReviewed)
 
 WRITE_WAIT = 5.0
 _WAIT = 10.0

@@ -9,20 +9,20 @@ from typing import Any, BinaryIO, NamedTuple
 
 from pensyve.client import Client
 from pensyve.errors import InvalidInput
-from pensyve.models import archive
-from pensyve.models.archive import Export, Origin, Page
+from pensyve.models import export
 from pensyve.models.base import M, Model
+from pensyve.models.export import Export, Origin, Page
 
 FORMAT = "pensyve-export"
 VERSION = 1
 
 _KINDS: dict[str, tuple[str, type[Model]]] = {
-    "project": ("projects", archive.ProjectEntry),
-    "entity": ("entities", archive.EntityEntry),
-    "episode": ("episodes", archive.EpisodeEntry),
-    "memory": ("memories", archive.MemoryEntry),
-    "conflict": ("conflicts", archive.ConflictEntry),
-    "tombstone": ("tombstones", archive.TombstoneEntry),
+    "project": ("projects", export.ProjectEntry),
+    "entity": ("entities", export.EntityEntry),
+    "episode": ("episodes", export.EpisodeEntry),
+    "memory": ("memories", export.MemoryEntry),
+    "conflict": ("conflicts", export.ConflictEntry),
+    "tombstone": ("tombstones", export.TombstoneEntry),
 }
 _LONGEST_LINE = 2**20
 # Well under a gateway's limit for one request.
@@ -54,7 +54,7 @@ def _line(kind: str, fields: dict[str, Any]) -> str:
 
 class Checked(NamedTuple):
     origin: Origin
-    projects: list[archive.ProjectEntry]
+    projects: list[export.ProjectEntry]
 
 
 def check(file: BinaryIO) -> Checked:
@@ -68,14 +68,14 @@ def check(file: BinaryIO) -> Checked:
             f"the export's version is {str(header.get('version'))[:20]}, and this Pensyve reads {VERSION};"
             f" {_UNCHANGED}. Upgrade Pensyve"
         )
-    origin, projects = _parsed(Origin, 1, header), list[archive.ProjectEntry]()
+    origin, projects = _parsed(Origin, 1, header), list[export.ProjectEntry]()
     for count, (number, _, fields) in enumerate(lines):
         if fields.get("type") == "footer":
             _check_end(fields.get("entries"), count, next(lines, None))
             return Checked(origin, projects)
         if str(fields.get("type")) not in _KINDS:
             raise InvalidInput(f"line {number} of the export has an unknown type; {_UNCHANGED}. Mend that line")
-        if isinstance(entry := _parsed(_KINDS[fields["type"]][1], number, fields), archive.ProjectEntry):
+        if isinstance(entry := _parsed(_KINDS[fields["type"]][1], number, fields), export.ProjectEntry):
             projects.append(entry)
     raise InvalidInput(f"the export is truncated: it has no footer line; {_UNCHANGED}. Export or copy it again")
 
@@ -100,7 +100,7 @@ def pages(file: BinaryIO) -> Iterator[Page]:
         section, kind = _KINDS.get(str(fields.get("type")), ("projects", Model))
         if section == "projects":
             continue
-        if count and (count == archive.PAGE_ENTRIES or size + length > _PAGE_BYTES or section not in sections):
+        if count and (count == export.PAGE_ENTRIES or size + length > _PAGE_BYTES or section not in sections):
             yield Page().but(**sections)
             sections, size, count = {}, 0, 0
         sections.setdefault(section, []).append(_parsed(kind, number, fields))

@@ -8,7 +8,7 @@ from typing import BinaryIO
 import anyio
 
 from pensyve.client import Client
-from pensyve.models.archive import PAGE_ENTRIES, Load, Page
+from pensyve.models.export import PAGE_ENTRIES, Page, RestoreExport
 from pensyve.models.record import Statement
 from pensyve.models.transfer import Candidate
 from pensyve.models.writes import Draft
@@ -29,14 +29,14 @@ async def restore(client: Client, file: BinaryIO, tally: Tally, progress: Callab
     here: dict[str, str] = {}
     for start in range(0, len(projects), PAGE_ENTRIES):
         page = Page(projects=projects[start : start + PAGE_ENTRIES])
-        here |= (await client.call(Load(origin=origin, page=page, dry_run=tally.dry_run))).projects
+        here |= (await client.call(RestoreExport(origin=origin, page=page, dry_run=tally.dry_run))).projects
     unapproved = 0
     for page in export_file.pages(file):
         moved = {
             section: [entry.but(project=here.get(entry.project, entry.project)) for entry in getattr(page, section)]
             for section in ("episodes", "memories", "tombstones")
         }
-        loaded = await client.call(Load(origin=origin, page=page.but(**moved), dry_run=tally.dry_run))
+        loaded = await client.call(RestoreExport(origin=origin, page=page.but(**moved), dry_run=tally.dry_run))
         tally.imported += loaded.imported
         tally.skipped.update(loaded.skipped)
         tally.note_secrets(loaded.redacted)

@@ -8,7 +8,8 @@ from typing import get_args
 from pensyve.errors import InvalidInput
 from pensyve.memory.operation import Operation
 from pensyve.memory.views import view
-from pensyve.models.archive import (
+from pensyve.models.base import Model
+from pensyve.models.export import (
     PAGE_ENTRIES,
     EpisodeEntry,
     Export,
@@ -19,9 +20,8 @@ from pensyve.models.archive import (
     Origin,
     Page,
 )
-from pensyve.models.base import Model
 from pensyve.models.transfer import ListProven, ListReviewed, Procedures, Reviewed
-from pensyve.store import archive, episodes, listings, namespaces
+from pensyve.store import episodes, export, listings, namespaces
 from pensyve.store.filters import Filter
 from pensyve.store.protocol import Session
 
@@ -30,11 +30,11 @@ _UNCORRECTED = {"superseded_by": None, "superseded_at": None, "valid_until": Non
 _PROVEN_AFTER = 2
 
 
-async def export(op: Operation, request: Export) -> Exported:
+async def export_page(op: Operation, request: Export) -> Exported:
     where = None if op.caller.role == "admin" else Filter(op.caller.but(all_projects=True), any_state=True)
     async with op.read() as session:
-        place = request.bookmark or ExportCursor(section="projects", last_seq=await archive.last_seq(session))
-        keys = await namespaces.hash_keys(session) if where is None and await archive.has_tombstones(session) else []
+        place = request.bookmark or ExportCursor(section="projects", last_seq=await export.last_seq(session))
+        keys = await namespaces.hash_keys(session) if where is None and await export.has_tombstones(session) else []
         entries, after = await _read(session, where, place)
     later = _SECTIONS[_SECTIONS.index(place.section) + 1 :]
     following = place.but(section=later[0], after=[]) if later else None
@@ -49,9 +49,9 @@ async def _read(session: Session, where: Filter | None, place: ExportCursor) -> 
     """One page of a section, and the sort key of its last entry."""
     match place.section:
         case "projects":
-            return await archive.projects(session, where), []
+            return await export.projects(session, where), []
         case "entities":
-            declared = await archive.entities(session, place.after)
+            declared = await export.entities(session, place.after)
             return declared, [entity.name for entity in declared[-1:]]
         case "episodes":
             found = await episodes.page(session, where, "".join(place.after), PAGE_ENTRIES)
@@ -59,10 +59,10 @@ async def _read(session: Session, where: Filter | None, place: ExportCursor) -> 
         case "memories":
             return await _memories(session, where, place)
         case "conflicts":
-            pairs = await archive.conflicts(session, where, place.after)
+            pairs = await export.conflicts(session, where, place.after)
             return pairs, [side for pair in pairs[-1:] for side in (pair.newer, pair.older)]
         case "tombstones":
-            stones = await archive.tombstones(session, where, place.after)
+            stones = await export.tombstones(session, where, place.after)
             return stones, [key for stone in stones[-1:] for key in (stone.digest, stone.memory_id) if key]
 
 
@@ -70,8 +70,8 @@ async def _memories(session: Session, where: Filter | None, place: ExportCursor)
     after = "".join(place.after) or "0"
     if not after.isdecimal() or int(after) > place.last_seq:
         raise InvalidInput("this bookmark is not one that an export gave; start the export again")
-    rows = await archive.memories(session, where, int(after), place.last_seq)
-    too_new = await archive.ids_after(session, place.last_seq)
+    rows = await export.memories(session, where, int(after), place.last_seq)
+    too_new = await export.ids_after(session, place.last_seq)
     entries = [MemoryEntry.of(row) for row in rows]
     entries = [entry.but(**_UNCORRECTED) if entry.superseded_by in too_new else entry for entry in entries]
     return entries, [str(row.seq) for row in rows[-1:]]

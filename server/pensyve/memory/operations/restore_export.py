@@ -10,12 +10,12 @@ from pensyve.memory.operation import Operation
 from pensyve.memory.operations import importing
 from pensyve.memory.write import indexing, repeats
 from pensyve.memory.write.changes import change
-from pensyve.models.archive import EpisodeEntry, Load, Loaded, MemoryEntry, Origin, Page, ProjectEntry
 from pensyve.models.caller import LOCAL_USER
+from pensyve.models.export import EpisodeEntry, ExportRestored, MemoryEntry, Origin, Page, ProjectEntry, RestoreExport
 from pensyve.models.identity import project_of
 from pensyve.models.transfer import KNOWN
 from pensyve.ranking.vectors import Vectors
-from pensyve.store import archive, conflicts, episodes, memories, namespaces, projects
+from pensyve.store import conflicts, episodes, export, memories, namespaces, projects
 from pensyve.store.memories import MemoryRow
 from pensyve.store.protocol import Session
 
@@ -24,7 +24,7 @@ _NOT_YOURS = "another user's personal memory, which only an admin key restores"
 Keyed = TypeVar("Keyed", MemoryEntry, EpisodeEntry)
 
 
-async def restore_export(op: Operation, request: Load) -> Loaded:
+async def restore_export(op: Operation, request: RestoreExport) -> ExportRestored:
     page, admin = request.page, op.caller.role == "admin"
     async with op.read() as session:
         entries = await _without_foreign_links(op, session, _owned(op, request.origin, page.memories))
@@ -42,7 +42,7 @@ async def restore_export(op: Operation, request: Load) -> Loaded:
             await _add_memory(op, session, entry if admin else _unprivileged(op, entry), vectors.get(entry.id))
         await _add_conflicts(op, session, page)
         await _add_tombstones(op, session, request)
-    return Loaded(
+    return ExportRestored(
         imported=len(new),
         skipped=skipped + Counter({_NOT_YOURS: len(page.memories) - len(entries)}),
         unapproved=0 if admin else sum(entry.review == "approved" for entry in new),
@@ -133,7 +133,7 @@ async def _add_context(op: Operation, session: Session, page: Page, mapped: dict
             await projects.assign(session, marks, mapped[project.id])
             op.audit("identify_project")
     for entity in page.entities:
-        if await archive.add_entity(session, entity):
+        if await export.add_entity(session, entity):
             op.audit("declare_entity")
     for episode in page.episodes:
         if not await episodes.by_id(session, episode.id):
@@ -156,7 +156,7 @@ async def _add_conflicts(op: Operation, session: Session, page: Page) -> None:
             await conflicts.add(session, rows[pair.newer], [rows[pair.older]])
 
 
-async def _add_tombstones(op: Operation, session: Session, request: Load) -> None:
+async def _add_tombstones(op: Operation, session: Session, request: RestoreExport) -> None:
     """A memory that is here decides whether its text is barred; one that is not can be known only by its digest."""
     admin, stones = op.caller.role == "admin", request.page.tombstones
     rows = await _reachable(op, session, [stone.memory_id for stone in stones])
@@ -169,7 +169,7 @@ async def _add_tombstones(op: Operation, session: Session, request: Load) -> Non
         if row and not (admin and stone.digest):
             cause = "rejected" if row.review == "rejected" else "forgotten"
             stone = stone.but(digest=row.digest, cause=cause, project=None if cause == "rejected" else row.project)
-        if (row or (admin and stone.digest)) and await archive.add_tombstone(session, stone):
+        if (row or (admin and stone.digest)) and await export.add_tombstone(session, stone):
             op.audit("import_tombstone", stone.memory_id, stone.digest)
 
 

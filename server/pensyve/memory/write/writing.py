@@ -47,8 +47,7 @@ class WriteResult:
 
 
 async def prepare(op: Operation, drafts: Sequence[Draft]) -> list[Prepared]:
-    async with op.read() as session:
-        notice = await op.encoder.problem(session)
+    notice = await op.model_problem()
     vectors: Sequence[Vectors | None] = [None] * len(drafts) if notice else await indexing.encode(op, drafts)
     prepared = [Prepared(draft, encoded, notice=notice) for draft, encoded in zip(drafts, vectors, strict=True)]
     for item in prepared:

@@ -19,8 +19,8 @@ from pydantic import Field, field_validator
 from pensyve.errors import InvalidInput
 from pensyve.files import decoded, printable
 from pensyve.models.anchor import MOST_ANCHORS, Anchor
-from pensyve.models.archive import WholeId
 from pensyve.models.base import Model
+from pensyve.models.export import WholeId
 from pensyve.models.fields import CONTENT_LIMIT, NAME_LIMIT, Confidence, Content, Name, Time
 from pensyve.models.record import Record
 from pensyve.text import front_matter

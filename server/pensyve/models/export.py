@@ -116,7 +116,7 @@ class Export(Request[Exported]):
     bookmark: ExportCursor | None = None
 
 
-class Loaded(Model):
+class ExportRestored(Model):
     imported: int = 0
     skipped: dict[str, int] = {}
     """Memories, by reason."""
@@ -127,11 +127,13 @@ class Loaded(Model):
     redacted: list[str] | None = None
 
 
-class Load(Request[Loaded]):
+class RestoreExport(Request[ExportRestored]):
     """Add a page of an export. It removes nothing, and sending it again adds nothing.
 
     Only an admin's keeps approvals, authors, other users' memories and erased texts' tombstones.
     """
+
+    released_as = "Load"
 
     prose = ("page",)
 

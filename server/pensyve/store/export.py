@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 
-from pensyve.models.archive import PAGE_ENTRIES, ConflictEntry, EntityEntry, ProjectEntry, TombstoneEntry
+from pensyve.models.export import PAGE_ENTRIES, ConflictEntry, EntityEntry, ProjectEntry, TombstoneEntry
 from pensyve.models.fields import normalised
 from pensyve.store.filters import Filter
 from pensyve.store.memories import MemoryRow, select
