@@ -19,6 +19,7 @@ from pensyve.hosts.host import Fields, Host
 from pensyve.hosts.json_lines import Json
 from pensyve.hosts.table import read_event
 from pensyve.models.usage import LogInjection
+from pensyve.note_format import hint
 from pensyve.problems import Problems, summary
 
 DEADLINE = 3.5
@@ -70,6 +71,8 @@ async def _handle(handle: EventHandler, host: Host, event: HookEvent, client: Cl
     async with conversation_of(client.settings.path, event) as conversation:
         reply = await handle(Hook(host, event, client, conversation, later))
         conversation.shown += [memory.id for memory in reply.shown if memory.id not in conversation.shown]
+    if reply.hint and client.here.inject != "off":
+        reply.text = f"{reply.text}\n{hint(reply.hint)}".lstrip()
     if reply.text:
         ids = [memory.id for memory in reply.shown]
         entry = LogInjection(event=event.name, characters=len(reply.text), memory_ids=ids)

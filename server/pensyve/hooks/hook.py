@@ -67,6 +67,8 @@ class Reply:
     """One line for the user, in place of the usual one."""
     hold: bool = False
     """Stop the command, with the text as the reason."""
+    hint: str = ""
+    """Advice for the model, of at most `HINT_ROOM` characters. It follows the text, unless injection is off."""
 
 
 @asynccontextmanager
