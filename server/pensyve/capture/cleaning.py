@@ -6,8 +6,8 @@ import string
 from pensyve.hosts.table import HOSTS
 from pensyve.note_format import TAG, without_notes
 from pensyve.text.control import storable
+from pensyve.text.private import without_private
 
-_PRIVATE = re.compile(r"<\s*(/?)\s*private\b[^<>]{0,80}>", re.IGNORECASE)
 # Elements that hosts, editors and hooks put into a message, and reasoning that some models write inline.
 # Every host's apply to every message, since people paste from one into another.
 _TAGS = "|".join(pattern for host in HOSTS for pattern in host.wrapper_tags)
@@ -31,23 +31,6 @@ _TOKEN = string.ascii_letters + string.digits + string.punctuation
 _LONGEST_SCAN = 200_000
 _LONGEST_KEPT = 4_000
 _LONGEST_BLOCK = 12
-
-
-def without_private(text: str) -> str:
-    """`text` without its `<private>` spans. One that is never closed runs to the end."""
-    return split_private(text)[0]
-
-
-def split_private(text: str) -> tuple[str, list[str]]:
-    """The public text, and the private spans."""
-    public: list[str] = []
-    private: list[str] = []
-    depth = position = 0
-    for tag in _PRIVATE.finditer(text):
-        (private if depth else public).append(text[position : tag.start()])
-        depth, position = max(0, depth - 1) if tag[1] else depth + 1, tag.end()
-    (private if depth else public).append(text[position:])
-    return "".join(public), private
 
 
 def clean(message: str) -> str:

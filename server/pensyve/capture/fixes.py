@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import PurePath
 
-from pensyve.capture.cleaning import without_private
 from pensyve.capture.shell import Command, commands, operands
 from pensyve.capture.signatures import Error, error_in, states_error
 from pensyve.hosts.transcript import START, Edit, Position, Run
 from pensyve.models.capture import CURE
 from pensyve.text.control import storable
+from pensyve.text.private import without_private
 
 # These only look, or answer a question with their exit code: running one fixes nothing.
 _LOOKING = set(

@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 
-from pensyve.capture.cleaning import clean, split_private, without
+from pensyve.capture.cleaning import clean, without
 from pensyve.capture.echoes import Echoes
 from pensyve.capture.fixes import Fix, OpenFailures
 from pensyve.capture.statements import statements
 from pensyve.hosts.transcript import START, Answer, Edit, Position, Prompt, Run, Shown, Step, TurnEnd, Working
 from pensyve.models.capture import Note
+from pensyve.text.private import split_private
 from pensyve.text.words import is_substantive
 
 

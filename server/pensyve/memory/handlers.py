@@ -28,7 +28,7 @@ from pensyve.models.browsing import Browse, Details, EntityNames, GetCallerInfo
 from pensyve.models.capture import Capture, Fetch, FindFixes, ListTriggers
 from pensyve.models.export import Export, RestoreExport
 from pensyve.models.reads import Brief, Inspect, Recall, RecallGrouped, Relevant, Status
-from pensyve.models.transfer import ListProven, ListReviewed, RefreshDocument, Screen
+from pensyve.models.transfer import ListDocuments, ListProven, ListReviewed, RefreshDocument, Screen
 from pensyve.models.trust import (
     Approve,
     Audit,
@@ -112,6 +112,7 @@ HANDLERS: dict[type[Request[Any]], Handler] = dict(
         _entry(ListProven, export.list_proven),
         _entry(RestoreExport, restore_export.restore_export),
         _entry(Screen, importing.preview),
+        _entry(ListDocuments, importing.list_documents),
         _entry(RefreshDocument, importing.refresh_document),
         _entry(Consolidate, consolidation.consolidate),
         _entry(Extract, extraction.extract),

@@ -69,6 +69,19 @@ class RefreshDocument(Request[Refreshed]):
     """Those of the current memories that these hosts read by themselves."""
 
 
+class Documents(Model):
+    memories: dict[str, list[str]]
+    """The ids of each document's memories, by its name."""
+
+
+class ListDocuments(Request[Documents]):
+    """The imported files whose names start so, and that still have memories which are not archived."""
+
+    needs = "read"
+
+    prefix: str = Field(max_length=4096)
+
+
 class Reviewed(Model):
     memories: list[MemoryEntry]
     after: int | None = None

@@ -98,6 +98,20 @@ async def proven(session: Session, where: Filter, successes: int) -> list[Memory
     return await select(session, where, "m.successes >= :least", least=successes)
 
 
+async def documents(session: Session, where: Filter, prefix: str) -> dict[str, list[str]]:
+    """The ids of the lessons, by the name of the document that they came from."""
+    rows = await session.run(
+        f"SELECT m.id, m.source_entity FROM memories m WHERE {where.sql} AND m.memory_type <> 'episodic'"
+        " AND substr(m.source_entity, 1, length(:prefix)) = :prefix",
+        prefix=prefix,
+        **where.params,
+    )
+    found: dict[str, list[str]] = {}
+    for row in rows:
+        found.setdefault(row["source_entity"], []).append(row["id"])
+    return found
+
+
 async def of_document(session: Session, where: Filter, name: str, ids: Sequence[str]) -> list[MemoryRow]:
     """The lessons that were imported from the document, or that have one of these ids."""
     condition = "m.memory_type <> 'episodic' AND (m.source_entity = :name OR m.id IN :ids)"

@@ -7,8 +7,14 @@ from typing import Any
 
 import yaml
 
-_BLOCK = re.compile(r"\A\s*---[ \t]*\n(?P<fields>(?:[^\n]*\n){0,2000}?)(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
-_FIELD = re.compile(r"^[ \t]*([\w-]+):[ \t]+(.*\S)", re.MULTILINE)
+from pensyve.errors import InvalidInput
+
+_LONGEST = 64 * 1024
+_MOST_VALUES = 5_000
+_DEEPEST = 20
+
+_BLOCK = re.compile(r"\A\s*+---[ \t]*+\n(?P<fields>(?:[^\n]*+\n){0,2000}?)(?:---|\.\.\.)[ \t]*+(?:\n|\Z)")
+_FIELD = re.compile(r"^[ \t]*+([\w-]++):(?!\S)(.*+)((?:\n[ \t]*+- .*+)*+)", re.MULTILINE)
 
 
 def split(text: str) -> tuple[dict[str, Any], str]:
@@ -17,10 +23,11 @@ def split(text: str) -> tuple[dict[str, Any], str]:
     if not block:
         return {}, text
     try:
+        _check_size(block["fields"])
         fields = yaml.load(block["fields"], yaml.BaseLoader) or {}
-    except (yaml.YAMLError, RecursionError):
-        # People and models write `description: note: mind this`, which YAML forbids.
-        fields = dict(_FIELD.findall(block["fields"])) or None
+    except yaml.YAMLError:
+        # People and models write `description: note: mind this` and `globs: *.py`, which YAML forbids.
+        fields = {name: _loose(value, items) for name, value, items in _FIELD.findall(block["fields"])} or None
     if not isinstance(fields, dict):
         return {}, text
     return {str(name).lower(): value for name, value in fields.items()}, text[block.end() :]
@@ -29,3 +36,37 @@ def split(text: str) -> tuple[dict[str, Any], str]:
 def joined(fields: dict[str, Any], body: str) -> str:
     head = yaml.safe_dump(fields, sort_keys=False, allow_unicode=True, width=10_000)
     return f"---\n{head}---\n" + (f"\n{body}\n" if body else "")
+
+
+def _check_size(source: str) -> None:
+    """An alias counts as all that it stands for: a few lines of them can stand for millions of values."""
+    if len(source) > _LONGEST:
+        raise InvalidInput(f"its front matter is past the limit of {_LONGEST // 1024} KB; shorten it")
+    values, sizes, opened = 0, dict[str | None, int](), list[tuple[str | None, int]]()
+    for event in yaml.parse(source, yaml.BaseLoader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, values))
+            values += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = opened.pop()
+            sizes[anchor] = values - before
+        elif isinstance(event, yaml.ScalarEvent):
+            sizes[event.anchor] = 1 + len(event.value) // 100
+            values += sizes[event.anchor]
+        elif isinstance(event, yaml.AliasEvent):
+            values += sizes.get(event.anchor, 1)
+        if values > _MOST_VALUES or len(opened) > _DEEPEST:
+            raise InvalidInput(
+                f"its front matter is past the limit of {_MOST_VALUES:,} values, with aliases written out, or of"
+                f" {_DEEPEST} levels; simplify it"
+            )
+
+
+def _loose(value: str, items: str) -> str | list[str]:
+    listed = [_unquoted(item.strip()[2:]) for item in items.split("\n")[1:]]
+    return _unquoted(value) or listed or ""
+
+
+def _unquoted(value: str) -> str:
+    value = value.strip()
+    return value[1:-1] if re.fullmatch(r""""[^"]*"|'[^']*'""", value) else value

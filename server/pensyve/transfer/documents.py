@@ -9,12 +9,12 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from pensyve.capture.cleaning import without_private
 from pensyve.files import printable
 from pensyve.hosts.table import HOSTS
 from pensyve.models.fields import NAME_LIMIT, MemoryType, time_in
 from pensyve.text import front_matter
 from pensyve.text.control import without_ansi
+from pensyve.text.private import without_private
 from pensyve.transfer import markdown
 from pensyve.transfer.markdown import Block, Section
 

@@ -83,6 +83,7 @@ def forget(
         say(f"Forgot {reply.forgotten_count}. To undo: pensyve restore {reply.snapshot_id[:ID_PREFIX]}")
     else:
         say("That entity has no memories in this project; `pensyve inspect` lists those that do.")
+        warn(reply.notice)
 
 
 def restore(

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from pensyve.errors import InvalidInput
 from pensyve.files import local_path
 from pensyve.hosts.claude.transcript import LINE_FORMAT
 from pensyve.hosts.files import HostFiles, home_folder, includes, text_of
@@ -43,7 +44,7 @@ class ClaudeFiles(HostFiles):
         paths = [*(paths or [root / "AGENTS.md"]), root / "CLAUDE.local.md", self.home / "CLAUDE.md"]
         rules = [*root.glob(".claude/rules/**/*.md"), *self.home.glob("rules/**/*.md")]
         # A rule with `paths` is read only when such a file is.
-        paths += [path for path in rules if "paths" not in front_matter.split(text_of(path))[0]]
+        paths += [path for path in rules if not _has_paths(path)]
         return {reached for path in paths for reached in (path.resolve(), *includes(path))}
 
     def index_lines(self, path: Path) -> int | None:
@@ -51,6 +52,12 @@ class ClaudeFiles(HostFiles):
 
     def is_personal(self, path: Path) -> bool:
         return path.name == "CLAUDE.local.md" or super().is_personal(path)
+
+
+def _has_paths(rule: Path) -> bool:
+    with suppress(InvalidInput):
+        return "paths" in front_matter.split(text_of(rule))[0]
+    return False
 
 
 def _folder_of(project: Path) -> Path | None:

@@ -7,7 +7,18 @@ from collections.abc import Sequence
 from pensyve.memory.operation import Operation
 from pensyve.memory.write.changes import change
 from pensyve.models.fields import normalised
-from pensyve.models.transfer import ERASED, KNOWN, Candidate, RefreshDocument, Refreshed, Screen, Screened, Verdict
+from pensyve.models.transfer import (
+    ERASED,
+    KNOWN,
+    Candidate,
+    Documents,
+    ListDocuments,
+    RefreshDocument,
+    Refreshed,
+    Screen,
+    Screened,
+    Verdict,
+)
 from pensyve.redaction.requests import redacted
 from pensyve.store import listings, memories, namespaces, tombstones
 from pensyve.store.protocol import Session
@@ -47,6 +58,11 @@ async def _verdict(op: Operation, session: Session, keys: Sequence[str], candida
     if same:
         return Verdict(reason=KNOWN, id=max(same, key=lambda row: row.live).id)
     return Verdict(reason=await barred(session, keys, [*draft.wordings, *quotes], project))
+
+
+async def list_documents(op: Operation, request: ListDocuments) -> Documents:
+    async with op.read() as session:
+        return Documents(memories=await listings.documents(session, op.visible(sources=["imported"]), request.prefix))
 
 
 async def refresh_document(op: Operation, request: RefreshDocument) -> Refreshed:
