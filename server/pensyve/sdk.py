@@ -71,6 +71,7 @@ class AsyncPensyve:
         pinned: bool | None = None,
         files: Sequence[str] | None = None,
         trigger: str | None = None,
+        when: Sequence[str] | None = None,
     ) -> writes.Written:
         """Store a fact, or with `supersedes` correct one. Check `status` before using the result as a memory."""
         return await self._call(writes.Remember, locals())
@@ -84,6 +85,7 @@ class AsyncPensyve:
         episode_id: str | None = None,
         content_type: str | None = None,
         event_time: When | None = None,
+        when: Sequence[str] | None = None,
     ) -> writes.Written:
         """Record an event, or a procedure if the content starts with `[procedural]`."""
         return await self._call(writes.Observe, locals())

@@ -5,13 +5,13 @@ import re
 import threading
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import zip_longest
 
 import numpy as np
 
 from pensyve.embedding.model_files import ModelFiles, locate
 from pensyve.errors import Unavailable
-from pensyve.ranking.vectors import Floats, Passage, Vectors, pack
-from pensyve.text.splitting import passages
+from pensyve.ranking.vectors import Floats, Passage, Vectors, pack, unit
 from pensyve.text.terms import is_stop_word, is_unspaced
 
 _MOST_TOKENS = 300
@@ -77,7 +77,7 @@ class OnnxModel:
         content = [word for word in rows if not is_stop_word(word.replace("'", ""))] or list(rows)
         # Of too many words, the short ones, such as the fragments of a hash, say least.
         kept = content if len(content) <= _MOST_WORDS else sorted(content, key=len, reverse=True)[:_MOST_WORDS]
-        gist = _unit(_unit(states.mean(axis=0)) - _FORM * _unit(states[0]))
+        gist = unit(unit(states.mean(axis=0)) - _FORM * unit(states[0]))
         words = {word: states[at[0]] if len(at := rows[word]) == 1 else states[at].sum(axis=0) for word in kept}
         return Passage(text, gist, words)
 
@@ -105,10 +105,6 @@ class OnnxModel:
         return np.asarray(states, dtype=np.float32)
 
 
-def _unit(vector: Floats) -> Floats:
-    return vector / max(float(np.linalg.norm(vector)), 1e-9)
-
-
 class Embedder:
     """An ONNX sentence encoder, named by its hub name or its folder. Every method blocks and is thread-safe."""
 
@@ -125,9 +121,10 @@ class Embedder:
         """Make the model ready, or raise `Unavailable`. `progress` draws a download's bar on stderr."""
         self._loaded(download, progress)
 
-    def memories(self, texts: Sequence[str]) -> list[Vectors]:
+    def memories(self, texts: Sequence[str], cues: Sequence[Sequence[str]] = ()) -> list[Vectors]:
+        """`cues`, if given, has each text's `when` cues."""
         model = self._loaded()
-        return [pack([model.read(piece) for piece in passages(text)]) for text in texts]
+        return [pack(text, when, model.read) for text, when in zip_longest(texts, cues, fillvalue="")]
 
     def queries(self, texts: Sequence[str]) -> list[Passage]:
         """Each text is one passage: `ranking.parts` cuts a long query."""

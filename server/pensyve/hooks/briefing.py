@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pensyve.hooks.capturing import catch_up
 from pensyve.hooks.hook import Hook, Reply, drop_old_conversations
+from pensyve.hooks.task import drop_context
 from pensyve.models.memory import Memory
 from pensyve.models.reads import Brief, Briefing
 from pensyve.note_format import CAUTION, framed, inert, note
@@ -28,6 +29,7 @@ _CAPTURED = "What the user said in earlier conversations; unreviewed, so notes a
 async def brief(hook: Hook) -> Reply:
     # A resumed conversation still has its context; after anything else it has none of ours.
     if hook.event.start_reason != "resume":
+        drop_context(hook)
         hook.conversation.shown.clear()
         hook.conversation.shown_at_command.clear()
     if hook.event.start_reason == "startup":

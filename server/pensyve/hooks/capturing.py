@@ -12,6 +12,7 @@ from pensyve.client import Client
 from pensyve.errors import Unavailable
 from pensyve.files import local_path, printable
 from pensyve.hooks.hook import Hook, Reply
+from pensyve.hooks.task import end_turn
 
 _TIME_TO_REPLY = 0.5
 _CATCH_UP_SECONDS = 1.5
@@ -20,6 +21,8 @@ _filling = threading.Lock()
 
 
 async def capture_turn(hook: Hook) -> Reply:
+    if hook.event.moment == "turn_end":
+        end_turn(hook)
     checkpoint = follow(hook)
     if checkpoint is None or checkpoint.paused:
         return Reply()

@@ -7,6 +7,7 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from weakref import WeakValueDictionary
 
@@ -33,6 +34,7 @@ class Conversation(BaseModel):
     """Memories that are in the model's context."""
     shown_at_command: list[str] = []
     """Those of them that were shown for their trigger."""
+    compacted_at: datetime | None = None
     held: list[str] = []
     """Rules that have held their command. Compaction does not reset this."""
     last_failure: str = ""

@@ -7,11 +7,13 @@ import re
 from pensyve import bundle
 from pensyve.hooks.capturing import follow
 from pensyve.hooks.hook import Hook, Reply
+from pensyve.hooks.task import answered_proposal, set_task, stored_in, task_in_hand
 from pensyve.hosts.host import Host
 from pensyve.models.fields import QUERY_LIMIT
-from pensyve.models.reads import Relevant
+from pensyve.models.reads import Recalled, Relevant
 from pensyve.note_format import CAUTION, notes
 from pensyve.problems import Problems
+from pensyve.text.words import is_substantive
 
 BUDGET = 1500
 
@@ -26,15 +28,32 @@ async def recall_for_prompt(hook: Hook) -> Reply:
         return Reply(skill)
     if not hook.injects or not prompt.strip():
         return Reply()
-    prompt = _head_and_tail(prompt.strip())
-    found = await hook.client.call(Relevant(prompt=prompt, shown=hook.conversation.shown, host=hook.host.name))
-    reply = Reply(*notes(CAUTION, found.memories, BUDGET, prompt, found.contradictions))
+    proposal = await answered_proposal(hook)
+    task = f"{proposal}\n{prompt}".strip()
+    set_task(hook, task if proposal or is_substantive(task) else task_in_hand(hook))
+    found = await look_up(hook, task)
+    reply = Reply(*notes(CAUTION, found.memories, BUDGET, task, found.contradictions))
     if found.notice:
         # Kept apart from the failures: a model that is still downloading must not be reported once it is there.
         notices = Problems(hook.client.settings.path / "notices")
         notices.record(found.notice)
         reply.message = " ".join(notices.take_untold())
     return reply
+
+
+async def look_up(hook: Hook, task: str, files: list[str] | None = None) -> Recalled:
+    """What bears on a task, or is tied to these files, and is not in the model's context already."""
+    event, conversation = hook.event, hook.conversation
+    request = Relevant(
+        prompt=_head_and_tail(task.strip()) or "-",
+        files=files,
+        shown=[*conversation.shown, *stored_in(hook)],
+        host=hook.host.name,
+        # A subagent has none of its parent's context.
+        conversation=None if event.agent_id else event.session_id.strip()[:200] or None,
+        compacted_at=conversation.compacted_at,
+    )
+    return await hook.client.call(request)
 
 
 def skill_instructions(prompt: str, host: Host) -> str | None:

@@ -16,7 +16,6 @@ from pensyve.client import Client
 from pensyve.errors import InvalidInput, PensyveError
 from pensyve.hosts.table import HOSTS
 from pensyve.mcp.tools import HOOK_TOOL, INSTRUCTIONS, TOOLS
-from pensyve.models.writes import EndEpisode
 from pensyve.problems import summary
 
 RequestContext = ServerRequestContext[Any, Any]
@@ -39,7 +38,7 @@ class _Server(Server[Any]):
 
 
 def build_server(
-    client_for: ClientFor, on_hook: HookHandler | None = None, on_episode_end: Callable[[Client], None] | None = None
+    client_for: ClientFor, on_hook: HookHandler | None = None, on_reply: Callable[[Client, object], None] | None = None
 ) -> Server[Any]:
     """`client_for` says who is calling, and from which project. With `on_hook` there is a ninth tool."""
 
@@ -56,8 +55,8 @@ def build_server(
             request = TOOLS[params.name].parse(arguments)
             client = await client_for(context)
             reply = await client.call(request)
-            if on_episode_end and isinstance(request, EndEpisode):
-                on_episode_end(client)
+            if on_reply:
+                on_reply(client, reply)
             return _result(fitted(reply.public(), arguments.get("cursor")))
         except Exception as error:
             if not isinstance(error, PensyveError):

@@ -21,8 +21,10 @@ from pensyve.client import Client, open_client
 from pensyve.config import Settings, find_home
 from pensyve.errors import PensyveError
 from pensyve.hooks.dispatch import answer
+from pensyve.hooks.task import note_stored
 from pensyve.hosts.table import project_folder, session_of
 from pensyve.mcp.server import RequestContext, build_server
+from pensyve.models.writes import EpisodeEnded, Stored
 from pensyve.problems import Problems, summary
 
 _ESCAPE = re.compile(r"\\(?:u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(?P<half>u[dD][89a-fA-F]\w\w)|.)")
@@ -114,8 +116,11 @@ class Workstation:
     async def on_hook(self, context: RequestContext, event: dict[str, Any]) -> dict[str, Any]:
         return await answer(event, self.client_at, self.later, context.meta)
 
-    def on_episode_end(self, client: Client) -> None:
-        self.later(lambda: client.backend.extract(client.caller))
+    def on_reply(self, client: Client, reply: object) -> None:
+        if isinstance(reply, Stored):
+            note_stored(reply.id)
+        elif isinstance(reply, EpisodeEnded):
+            self.later(lambda: client.backend.extract(client.caller))
 
     def connected(self) -> Client:
         # `pensyve config` takes effect at once for what may change while a server runs.
@@ -153,9 +158,7 @@ class Workstation:
 async def serve(*, with_hooks: bool) -> None:
     async with anyio.create_task_group() as background:
         workstation = Workstation(background)
-        server = build_server(
-            workstation.client_for, workstation.on_hook if with_hooks else None, workstation.on_episode_end
-        )
+        server = build_server(workstation.client_for, workstation.on_hook if with_hooks else None, workstation.on_reply)
         async with HostLines() as lines, stdio_server(lines) as (reader, writer):
             try:
                 workstation.connected()

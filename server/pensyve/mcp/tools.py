@@ -99,14 +99,15 @@ TOOLS = {
             "pensyve_remember",
             Remember,
             "Store one durable fact, decision or preference as soon as it is settled, with its reason, worded to make "
-            "sense alone. Not for secrets or what the code plainly shows. If conflicts lists a memory that is no "
-            "longer true, call again with supersedes. Pins and triggers wait for the user's review.",
+            "sense alone. Give when, and files if it is about code. Not for secrets or what the code plainly shows. If "
+            "conflicts lists a memory that is no longer true, call again with supersedes. Pins and triggers wait for "
+            "the user's review.",
         ),
         Tool(
             "pensyve_observe",
             Observe,
             "Record what happened: a root cause, a failed approach, where work stands. Start content with "
-            "[procedural] for steps worth repeating. An episode opens by itself.",
+            "[procedural] for steps worth repeating. Give when. An episode opens by itself.",
         ),
         Tool(
             "pensyve_episode_start",

@@ -68,8 +68,8 @@ class Encoder:
             return f"{_WORDS_ONLY}: the store's vectors were made by {stored}, not {self.name}; run `pensyve reindex`"
         return None
 
-    async def memories(self, texts: Sequence[str]) -> list[Vectors]:
-        return await anyio.to_thread.run_sync(self._embedder.memories, texts, abandon_on_cancel=True)
+    async def memories(self, texts: Sequence[str], cues: Sequence[Sequence[str]]) -> list[Vectors]:
+        return await anyio.to_thread.run_sync(self._embedder.memories, texts, cues, abandon_on_cancel=True)
 
     async def queries(self, texts: Sequence[str]) -> list[Passage]:
         # A typed prompt takes a few milliseconds, and handing it to a thread would add a third to that.

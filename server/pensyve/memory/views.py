@@ -39,6 +39,7 @@ def fields(op: Operation, record: Record) -> dict[str, Any]:
         "review": record.review,
         "pinned": record.pinned or None,
         "trigger": record.trigger,
+        "when": record.when or None,
         "files": [str(anchor) for anchor in record.anchors] or None,
         "superseded_by": record.superseded_by,
         "replaces": record.replaces,

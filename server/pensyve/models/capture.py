@@ -15,6 +15,11 @@ CURE = "It passed after this: "
 """Divides a fix's text into the failure and what changed."""
 
 
+def error_lines(fix: str) -> list[str]:
+    """The lines of the error that a fix's text quotes."""
+    return fix.partition(CURE)[0].partition(" failed with: ")[2].strip().split(" | ")
+
+
 class Note(Model):
     """One thing from a conversation that is worth storing."""
 

@@ -95,4 +95,5 @@ Time = Annotated[datetime, BeforeValidator(lambda value: _moment(value))]
 EndTime = Annotated[datetime, BeforeValidator(lambda value: _moment(value, time.max))]
 """A time that closes a range: a bare date includes its whole day."""
 Confidence = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
+Cues = Annotated[list[Name], Field(max_length=3)]
 Limit = Annotated[int, Field(ge=1, le=100)]

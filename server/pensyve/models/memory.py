@@ -31,6 +31,7 @@ class Memory(Model):
     review: Review | None = None
     pinned: bool | None = None
     trigger: str | None = None
+    when: list[str] | None = None
     files: list[str] | None = None
     code: Literal["changed", "missing"] | None = None
     superseded_by: str | None = None
@@ -44,6 +45,8 @@ class Memory(Model):
     explain: dict[str, Any] | None = None
     anchors: SkipJsonSchema[list[Anchor] | None] = None
     """Internal: the client compares these with the working tree, sets `code`, and drops them."""
+    asked: SkipJsonSchema[str | None] = None
+    """Internal: for an earlier answer that a hook is to give, the prompt that it answered."""
 
 
 class Version(Memory):

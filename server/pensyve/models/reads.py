@@ -9,6 +9,7 @@ from pydantic import Field
 from pensyve.models.base import Model, R, Request
 from pensyve.models.fields import (
     Confidence,
+    Content,
     EndTime,
     HostName,
     Id,
@@ -82,6 +83,12 @@ class Relevant(Request[Recalled]):
     limit: Limit = 3
     shown: list[Id] = []
     host: HostName | None = None
+    files: list[Content] | None = Field(None, max_length=100)
+    """Give what is tied to these paths instead, best first for the prompt."""
+    conversation: Name | None = None
+    """The open one. The model has what was said in it, so that is left out."""
+    compacted_at: Time | None = None
+    """What the conversation said before this time is no longer in the model's context."""
 
 
 class Inspected(Model):

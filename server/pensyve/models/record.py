@@ -18,7 +18,7 @@ _BOTH = ("claude", "codex")
 class Statement(Model):
     """What a memory says and where it came from: the part that its writer supplies."""
 
-    prose: ClassVar[tuple[str, ...]] = ("content", "entity", "source_entity", "content_type", "trigger")
+    prose: ClassVar[tuple[str, ...]] = ("content", "entity", "source_entity", "content_type", "trigger", "when")
 
     content: Content
     entity: Name
@@ -29,6 +29,8 @@ class Statement(Model):
     content_type: Name | None = None
     episode_id: Id | None = None
     trigger: Name | None = None
+    when: list[Name] = []
+    """The tasks, symptoms or questions that should bring it up. They are searched, and never injected."""
     anchors: list[Anchor] = Field(default=[], max_length=64)
     sources: list[Id] = []
     """The memories that it was derived from."""

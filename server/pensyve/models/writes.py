@@ -9,9 +9,11 @@ from pydantic.json_schema import SkipJsonSchema
 
 from pensyve.models.anchor import Anchor
 from pensyve.models.base import Model, Request
-from pensyve.models.fields import Confidence, Content, Id, Name, Outcome, Scope, Time
+from pensyve.models.fields import Confidence, Content, Cues, Id, Name, Outcome, Scope, Time
 from pensyve.models.memory import Memory
 from pensyve.models.record import Episode, Statement
+
+_WHEN = "Up to 3 short phrases, as a user would type them: the tasks, symptoms or questions that should bring this up"
 
 
 class Stored(Memory):
@@ -35,7 +37,7 @@ Written = Stored | Withheld
 
 
 class Remember(Request[Written]):
-    prose = ("entity", "fact", "trigger")
+    prose = ("entity", "fact", "trigger", "when")
 
     entity: Name = Field(description="Its subject: a component, tool or person")
     fact: Content
@@ -46,11 +48,12 @@ class Remember(Request[Written]):
     pinned: bool | None = Field(None, description="A standing rule, shown in every conversation")
     files: list[Content] | None = Field(None, max_length=20, description="Code that it describes: path or path::symbol")
     trigger: Name | None = Field(None, description="A command at which to show it, such as git push")
+    when: Cues = Field([], description=_WHEN)
     anchors: SkipJsonSchema[list[Anchor]] = []
 
 
 class Observe(Request[Written]):
-    prose = ("content", "about_entity", "source_entity", "content_type")
+    prose = ("content", "about_entity", "source_entity", "content_type", "when")
 
     content: Content
     about_entity: Name
@@ -58,6 +61,7 @@ class Observe(Request[Written]):
     episode_id: Id | None = None
     content_type: Name | None = Field(None, description="Such as text or code")
     event_time: Time | None = None
+    when: Cues = Field([], description=_WHEN)
     anchors: SkipJsonSchema[list[Anchor]] = []
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pensyve.ranking.vectors import unpack
+from pensyve.ranking.vectors import CUES, unpack
 
 Positions = NDArray[np.intp]
 
@@ -26,13 +26,17 @@ class RecallCandidate(NamedTuple):
     turn: bool
     """A raw turn of a captured or imported conversation, as against a lesson that someone chose to keep."""
     activation: float
-    dismissals: int
+    tied: bool
+    """Whether it is tied to files. For a turn, that means that it changed some."""
+    fix: bool
 
 
 class CandidatePool:
     def __init__(self, candidates: Sequence[RecallCandidate]) -> None:
         self.candidates = candidates
         self.passages = [list(unpack(candidate.payload)) for candidate in candidates]
+        self.cues = {at: each.pop() for at, each in enumerate(self.passages) if each[-1].marks & CUES}
+        """The `when` cues of the candidates that have some, by position."""
         self.turns = np.array([candidate.turn for candidate in candidates], dtype=bool)
 
     @cached_property

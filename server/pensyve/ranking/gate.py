@@ -1,32 +1,41 @@
 """Which memories are worth putting before the model unasked. A wrong one costs trust on every prompt."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from pensyve.ranking import cues
-from pensyve.ranking.candidates import CandidatePool
-from pensyve.ranking.query import Query
+from pensyve.ranking.scoring import Mode
 from pensyve.ranking.vectors import Floats
+from pensyve.text.terms import terms
 
-# A raw turn was kept by nobody's choice, and most are ordinary work that only shares a prompt's words.
-_TURN = 0.8
+_MOST_EXCHANGES = 3
+# Where and when an error happened differ from one time to the next.
+_PLACE_OR_NUMBER = re.compile(r"(?<!\S)\S*(?:[/\\]|\.\w+:\d)\S*|\b\d[\w.:-]*")
+_FEWEST_TERMS = 3
 
 
-def admitted(
-    query: Query, pool: CandidatePool, scores: Floats, by_model: np.ndarray, bars: Mapping[str, float]
-) -> list[int]:
-    """Positions in the pool, best first: lessons that clear the bar, or failing that one very close earlier answer."""
-    lessons: list[int] = []
-    answers: list[int] = []
+def lessons(scores: Floats, by_model: np.ndarray, bars: Mapping[str, float]) -> list[int]:
+    """Positions, best first. The best lesson must clear one bar, and further ones a higher."""
+    admitted: list[int] = []
     for at in np.argsort(-scores, kind="stable").tolist():
-        candidate = pool.candidates[at]
-        if scores[at] < min(bars.values()):
-            break
-        if not candidate.turn:
-            bar = max(bars["further" if lessons else "first"], 0 if by_model[at] else bars["words"])
-            if scores[at] >= bar:
-                lessons.append(at)
-        elif scores[at] >= _TURN and candidate.speaker != "user" and not cues.is_chore(query.text):
-            answers.append(at)
-    return lessons or answers[:1]
+        if scores[at] >= max(bars["further" if admitted else "first"], 0 if by_model[at] else bars["words"]):
+            admitted.append(at)
+    return admitted
+
+
+def exchanges(scores: Floats, mode: Mode, bars: Mapping[str, float], *, at_file: bool = False) -> list[int]:
+    """Positions, best first. Having changed the file is evidence of its own, so the bar there is lower."""
+    best: list[int] = np.argsort(-scores, kind="stable")[: 1 if at_file else _MOST_EXCHANGES].tolist()
+    bar = bars["exchange by words" if mode == "words" else "exchange at file" if at_file else "exchange"]
+    if not best or scores[best[0]] < bar:
+        return []
+    # Once the subject is known to have come up before, which of its exchanges helps is the harder question.
+    return [at for at in best if scores[at] >= min(bar, bars["further exchange"])]
+
+
+def holds_error(prompt: str, lines: Sequence[str]) -> bool:
+    """Whether the prompt has every word of one of an error's lines."""
+    said = set(terms(prompt)) if lines else set()
+    wanted = (set(terms(_PLACE_OR_NUMBER.sub(" ", line))) for line in lines)
+    return any(len(words) >= _FEWEST_TERMS and words <= said for words in wanted)

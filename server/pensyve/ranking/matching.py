@@ -1,6 +1,6 @@
 """How well each candidate's own text matches one part of a query. Every signal is an array over the candidates."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,9 @@ Signals = dict[str, NDArray[Any]]
 class Match:
     """One part of a query against many memories. A long memory is judged by the passage that suits the part best."""
 
-    def __init__(self, part: Part, rarity: Rarity, split: Sequence[list[Packed]]) -> None:
+    def __init__(
+        self, part: Part, rarity: Rarity, split: Sequence[list[Packed]], cues: Mapping[int, Packed] | None = None
+    ) -> None:
         self.part = part
         rows = [passage for passages in split for passage in passages]
         self.term_weights = np.array([rarity(term) for term in part.terms], dtype=np.float32)
@@ -41,13 +43,23 @@ class Match:
         self.held = held
         """For each of the part's terms, whether each candidate has it."""
         self.word_weights = np.array([rarity(stem(word)) for word in part.passage.words], dtype=np.float32)
-        self.nearest, focus = self._words(rows)
+        self.nearest, focus = self._words(rows, read)
         """For each of the part's words, its likeness to each candidate's nearest word."""
+        cue_gist, cued = gist.copy(), np.zeros_like(gist)
+        if cues:
+            # A cue's words count as the memory's own. Without cues, the text's gist stands in for theirs.
+            at, rows_of_cues = list(cues), list(cues.values())
+            cue_gist[at], cues_read = self._gists(rows_of_cues)
+            held[:, at] = np.maximum(held[:, at], self._terms(rows_of_cues)[0])
+            self.nearest[:, at] = np.maximum(self.nearest[:, at], self._words(rows_of_cues, cues_read)[0])
+            cued[at] = 1
         subject = self.term_weights * np.array([term in part.subject for term in part.terms], dtype=np.float32)
         self.lengths = np.array([len(row.terms) // 4 for row in rows])
         self.signals: Signals = {
             "words": weighted_mean(self.word_weights, self.nearest),
             "gist": gist,
+            "when": cue_gist,
+            "cued": cued,
             "focus": focus,
             "terms": weighted_mean(self.term_weights, held),
             "evidence": np.log1p(subject @ held),
@@ -81,16 +93,16 @@ class Match:
             likeness[read] = 1 - np.asarray(simsimd.cdist(quantised(gist)[None], stored, "cosine"))[0]
         return likeness, read
 
-    def _words(self, rows: list[Packed]) -> tuple[Floats, Floats]:
+    def _words(self, rows: list[Packed], read: NDArray[np.bool_]) -> tuple[Floats, Floats]:
         """Late interaction, both ways: the second array says how much of each passage the part accounts for."""
         nearest = np.zeros((len(self.word_weights), len(rows)), dtype=np.float32)
         focus = np.zeros(len(rows), dtype=np.float32)
-        if not self.read.any():
+        if not read.any():
             return nearest, focus
         asked = quantised(np.stack(list(self.part.passage.words.values())))
         dimensions = asked.shape[1]
         width = -(-dimensions // 8)
-        packed = [row.words for row, read in zip(rows, self.read.tolist(), strict=True) if read]
+        packed = [row.words for row, known in zip(rows, read.tolist(), strict=True) if known]
         counts = np.array([len(words) // width for words in packed])
         bits = np.unpackbits(np.frombuffer(b"".join(packed), np.uint8).reshape(-1, width), axis=1, count=dimensions)
         # The query keeps its precision: against sign bits s = 2b - 1, q·s = 2 q·b - sum(q).
@@ -99,8 +111,8 @@ class Match:
         scale = np.maximum(np.abs(exact).sum(axis=1, keepdims=True), 1)
         likeness = (2 * dots - exact.sum(axis=1, keepdims=True)) / scale
         starts = np.cumsum(counts) - counts
-        nearest[:, self.read] = np.maximum.reduceat(likeness, starts, axis=1)
-        focus[self.read] = np.add.reduceat(likeness.max(axis=0), starts) / counts
+        nearest[:, read] = np.maximum.reduceat(likeness, starts, axis=1)
+        focus[read] = np.add.reduceat(likeness.max(axis=0), starts) / counts
         return nearest, focus
 
 

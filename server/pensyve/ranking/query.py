@@ -5,9 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from pensyve.ranking import cues
 from pensyve.ranking.dates import Period
-from pensyve.ranking.vectors import Passage
+from pensyve.ranking.vectors import Floats, Passage, unit
 from pensyve.text.terms import ROUTINE_TERMS, links, query_terms
 
 # A small store's counts say little, so they are read as if it had this many more memories, on other subjects.
@@ -68,5 +70,16 @@ class Query:
     parts: list[Part]
     rarity: Rarity
     periods: list[Period]
+    subject: list[str]
+    """The terms of the whole text that are about something."""
     lessons: int = 0
     """About how many the caller can see."""
+    ongoing: bool = False
+    """Whether it is a prompt that follows others in its conversation."""
+    covered: float = 0
+    """Its likeness to the nearest passage of that conversation's last turns."""
+
+    @cached_property
+    def gist(self) -> Floats | None:
+        read = [part.passage.gist for part in self.parts if part.passage.gist is not None]
+        return unit(np.sum(read, axis=0)) if read else None

@@ -11,16 +11,19 @@ from pensyve.ranking import cues
 from pensyve.ranking.candidates import CandidatePool
 from pensyve.ranking.matching import Match, Signals, weighted_mean
 from pensyve.ranking.query import Query
-from pensyve.ranking.vectors import QUESTION, Floats
+from pensyve.ranking.vectors import ASKS, QUESTION, Floats
 from pensyve.ranking.weights import CALIBRATION, RANKING
 from pensyve.text.words import ROLES
 
 Mode = Literal["model", "words"]
 """`words` judges a pair of which the model has not read both sides."""
 
-# No labels measure these three, so they are set by hand, and mildly: a tenth of a typical match is about 1.5.
-_PRIORS = {"activation": 0.6, "dismissed": -1.0, "turn": -1.5}
+# No labels measure these two, so they are set by hand, and mildly: a tenth of a typical match is about 1.5.
+_PRIORS = {"activation": 0.6, "turn": -1.5}
 _USUAL_ACTIVATION = 0.7
+
+# The log-odds from which a lesson may well be the answer.
+_FAIR_CHANCE = -3.0
 
 _RIVALS = 12
 _ALSO_RAN = 30
@@ -62,7 +65,7 @@ class Scored:
 
 def score(query: Query, pool: CandidatePool, *, around: bool) -> Scored:
     """Each candidate is judged by the part that suits it best. `around` lets episodes, speakers and dates count."""
-    matches = [Match(part, query.rarity, pool.passages) for part in query.parts]
+    matches = [Match(part, query.rarity, pool.passages, pool.cues) for part in query.parts]
     read = np.array([match.read for match in matches])
     logits: dict[Mode, Floats] = {}
     found: dict[Mode, Signals] = {}
@@ -75,7 +78,7 @@ def score(query: Query, pool: CandidatePool, *, around: bool) -> Scored:
             found[mode] = standing(query, pool, each, usable, mode, RANKING[mode])
             logits[mode] = np.where(judged.any(axis=0), weighed(CALIBRATION[mode], found[mode]), np.float32(-np.inf))
     best = np.maximum.reduce(list(logits.values()))
-    return Scored(best, best == logits.get("model", np.inf), found)
+    return Scored(_questions_behind(pool, best), best == logits.get("model", np.inf), found)
 
 
 def signals(query: Query, match: Match, pool: CandidatePool, mode: Mode, *, around: bool) -> Signals:
@@ -83,7 +86,6 @@ def signals(query: Query, match: Match, pool: CandidatePool, mode: Mode, *, arou
     weights, nearest = (match.word_weights, match.nearest) if mode == "model" else (match.term_weights, match.held)
     found = match.signals | {
         "activation": np.array([candidate.activation for candidate in pool.candidates]) - _USUAL_ACTIVATION,
-        "dismissed": np.log1p([candidate.dismissals for candidate in pool.candidates]),
         "turn": pool.turns,
     }
     return found | _context(query, match, pool, weights, nearest) if around else found
@@ -121,6 +123,8 @@ def standing(
         "pointed": same * found["focus"][np.where(counted, relevance, -np.inf).argmax()],
         "long": same * first.fragment,
         "brevity": same * (not first.fragment) / max(len(first.terms), 1),
+        "ongoing": same * query.ongoing,
+        "covered": same * query.covered,
         "chore": same * (not first.fragment and cues.is_chore(query.text)),
     }
 
@@ -133,6 +137,16 @@ def weighed(weights: Mapping[str, float], found: Signals) -> Floats:
 
 def probability(logits: Floats) -> Floats:
     return np.asarray(0.5 + 0.5 * np.tanh(logits / 2), dtype=np.float32)
+
+
+def _questions_behind(pool: CandidatePool, logits: Floats) -> Floats:
+    """A question that the user once asked matches the same question best of all, but holds no answer."""
+    lesson = logits[~pool.turns].max(initial=-np.inf)
+    typed = pool.turns & [candidate.speaker == "user" for candidate in pool.candidates]
+    typed &= [passages[-1].marks & (QUESTION | ASKS) > 0 for passages in pool.passages]
+    if lesson < _FAIR_CHANCE or not typed.any():
+        return logits
+    return np.where(typed, logits - max(logits[typed].max() - lesson + 0.1, 0), logits)
 
 
 def _crowding(lessons: int, relevance: np.ndarray, chance: float) -> float:

@@ -2,19 +2,21 @@
 
 import struct
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pensyve.ranking.cues import asks
+from pensyve.text.splitting import passages
 from pensyve.text.terms import content_terms
 
 Floats = NDArray[np.float32]
 
-QUESTION = 1
-"""A bit of a passage's `marks`."""
+QUESTION, CUES, ASKS = 1, 2, 4
+"""Bits of a passage's `marks`: it has a question mark, it is a memory's `when` cues, or it is worded as a question."""
 
 # Marks, dimensions, words, terms. Then the gist as int8, the words' sign bits and the terms' hashes.
 _HEADER = struct.Struct("<BHHH")
@@ -54,8 +56,12 @@ class Packed(NamedTuple):
     terms: bytes
 
 
-def pack(passages: list[Passage]) -> Vectors:
-    return Vectors([key for passage in passages if (key := passage.key)], b"".join(map(_packed, passages)))
+def pack(text: str, cues: Sequence[str], read: Callable[[str], Passage] = Passage) -> Vectors:
+    """A memory's encoding. With no model to `read` its passages, it holds their terms alone."""
+    marked = [(read(piece), QUESTION * ("?" in piece) | ASKS * asks(piece)) for piece in passages(text)]
+    if cues:
+        marked.append((read(". ".join(cues)), CUES))
+    return Vectors([key for passage, _ in marked if (key := passage.key)], b"".join(_packed(*each) for each in marked))
 
 
 def unpack(payload: bytes) -> Iterator[Packed]:
@@ -80,6 +86,16 @@ def reopened(text: str, vectors: Vectors) -> Passage:
     return Passage(text, gist, {"_" * number: row for number, row in enumerate(signs)})
 
 
+def gists(passages: Sequence[Packed], dimensions: int) -> Floats:
+    """A unit vector for each passage, or zeros for one that the model has not read."""
+    joined = b"".join([each.gist if len(each.gist) == dimensions else bytes(dimensions) for each in passages])
+    return unit(np.frombuffer(joined, dtype=np.int8).reshape(-1, dimensions).astype(np.float32))
+
+
+def unit(vectors: Floats) -> Floats:
+    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9), dtype=np.float32)
+
+
 def hashed(terms: Iterable[str]) -> NDArray[np.uint32]:
     return np.array([zlib.crc32(term.encode()) for term in terms], dtype="<u4")
 
@@ -94,9 +110,8 @@ def _sign_bits(vectors: Floats) -> bytes:
     return np.packbits(vectors > 0, axis=-1).tobytes()
 
 
-def _packed(passage: Passage) -> bytes:
+def _packed(passage: Passage, marks: int) -> bytes:
     text = passage.text
-    marks = QUESTION * ("?" in text)
     terms = hashed(content_terms(text)[:_MOST_TERMS])
     gist = b"" if passage.gist is None else quantised(passage.gist).tobytes()
     words = _sign_bits(np.stack(list(passage.words.values()))) if passage.words else b""

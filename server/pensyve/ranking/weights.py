@@ -69,4 +69,16 @@ BARS: dict[str, float] = {
     "first": 0.27,
     "further": 0.6,
     "words": 0.35,
+    "exchange": 0.5,
+    "further exchange": 0.3,
+    "exchange at file": 0.3,
+    "exchange by words": 0.6,
+}
+EXCHANGE_RANKING: dict[str, dict[str, float]] = {
+    "model": {"sq": 2.0, "gist": 8.0},
+    "words": {"sq": 3.0},
+}
+EXCHANGE_CALIBRATION: dict[str, dict[str, float]] = {
+    "model": {"base": -6.0, "match": 1.0},
+    "words": {"base": -3.5, "match": 1.0},
 }

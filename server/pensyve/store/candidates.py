@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from pensyve.store.filters import Filter
 from pensyve.store.protocol import Row, Session
@@ -17,6 +18,11 @@ _BESIDE = (
 )
 _BEFORE = [_BESIDE.format(side="<", order="DESC", skip=skip) for skip in (0, 1)]
 _AFTER = [_BESIDE.format(side=">", order="ASC", skip=skip) for skip in (0, 1)]
+_OTHER_SIDE = (
+    "(SELECT CASE WHEN n.source_entity {speaker} 'user' THEN n.seq END FROM memories n WHERE n.namespace = :namespace"
+    " AND n.episode_id = m.episode_id AND n.memory_type = 'episodic' AND n.seq {side} m.seq"
+    " ORDER BY n.seq {order} LIMIT 1)"
+)
 
 
 async def neighbours(session: Session, seqs: Sequence[int]) -> list[int]:
@@ -28,21 +34,52 @@ async def neighbours(session: Session, seqs: Sequence[int]) -> list[int]:
     return [seq for row in rows for seq in row.values() if seq is not None]
 
 
+async def exchanges(session: Session, seqs: Sequence[int]) -> list[tuple[int | None, int | None]]:
+    """For each of these turns, its exchange's prompt and answer. The other side may not pass the caller's filter."""
+    if not seqs:
+        return []
+    prompt = _OTHER_SIDE.format(speaker="=", side="<", order="DESC")
+    answer = _OTHER_SIDE.format(speaker="<>", side=">", order="ASC")
+    rows = await session.run(
+        f"SELECT CASE WHEN m.source_entity = 'user' THEN m.seq ELSE {prompt} END AS prompt,"
+        f" CASE WHEN m.source_entity = 'user' THEN {answer} ELSE m.seq END AS answer"
+        " FROM memories m WHERE m.namespace = :namespace AND m.seq IN :seqs ORDER BY m.seq DESC",
+        seqs=seqs,
+    )
+    return [(row["prompt"], row["answer"]) for row in rows]
+
+
+async def latest_turns(session: Session, episode_id: str, limit: int) -> list[int]:
+    rows = await session.run(
+        "SELECT seq FROM memories WHERE namespace = :namespace AND episode_id = :id ORDER BY seq DESC LIMIT :limit",
+        id=episode_id,
+        limit=limit,
+    )
+    return [row["seq"] for row in rows]
+
+
 async def describe(session: Session, where: Filter, seqs: Sequence[int]) -> list[Row]:
     """Those that pass the filter, as plain rows: a model for each would cost more than ranking them does."""
     return await session.run(
         "SELECT m.seq, m.entity_key, m.source_entity, m.source, m.memory_type, m.event_time, m.episode_id, m.strength,"
-        f" m.confirmed_at, m.dismissals, CASE WHEN m.episode_id IS NOT NULL THEN {_BEFORE[0]} END AS previous"
+        " m.confirmed_at, m.anchors IS NOT NULL AS tied, m.signature IS NOT NULL AS fix,"
+        f" CASE WHEN m.episode_id IS NOT NULL THEN {_BEFORE[0]} END AS previous"
         f" FROM memories m WHERE m.seq IN :seqs AND {where.sql}",
         seqs=seqs,
         **where.params,
     )
 
 
-async def texts(session: Session, seqs: Sequence[int]) -> dict[int, tuple[str, str]]:
-    """Each memory's entity and content."""
-    sql = "SELECT seq, entity, content FROM memories WHERE namespace = :namespace AND seq IN :seqs"
-    return {row["seq"]: (row["entity"], row["content"]) for row in await session.run(sql, seqs=seqs)} if seqs else {}
+class Wording(NamedTuple):
+    entity: str
+    content: str
+    when: list[str]
+
+
+async def texts(session: Session, seqs: Sequence[int]) -> dict[int, Wording]:
+    sql = 'SELECT seq, entity, content, "when" FROM memories WHERE namespace = :namespace AND seq IN :seqs'
+    rows = await session.run(sql, seqs=seqs) if seqs else []
+    return {row["seq"]: Wording(row["entity"], row["content"], json.loads(row["when"] or "[]")) for row in rows}
 
 
 async def during(session: Session, where: Filter, start: datetime, end: datetime, limit: int) -> list[int]:

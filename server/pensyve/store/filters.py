@@ -12,6 +12,7 @@ from typing import Any
 from pensyve.models.caller import Caller
 from pensyve.models.fields import HostName, MemoryType, Source, normalised
 
+_START_OF_TIME = datetime(1970, 1, 1, tzinfo=UTC)
 END_OF_TIME = datetime(9999, 12, 31, tzinfo=UTC)
 
 NOT_WITHDRAWN = "m.forgotten_at IS NULL AND (m.review IS NULL OR m.review <> 'rejected')"
@@ -37,6 +38,7 @@ _OPTIONAL = {
     "pinned": "m.pinned",
     "pending": "m.review = 'pending'",
     "lessons": "NOT (m.memory_type = 'episodic' AND m.source IN ('captured', 'imported'))",
+    "open_episode": "(m.episode_id IS NULL OR m.episode_id <> :open_episode OR m.event_time < :compacted_at)",
     "host": "(m.loaded_by_hosts IS NULL OR m.loaded_by_hosts NOT LIKE :host)",
 }
 
@@ -56,6 +58,9 @@ class Filter:
     until: datetime | None = None
     host: HostName | None = None
     """Leave out what this host loads by itself."""
+    open_episode: str | None = None
+    """Leave out what this episode has said since `compacted_at`, or else since it began."""
+    compacted_at: datetime | None = None
     pinned: bool = False
     pending: bool = False
     lessons: bool = False
@@ -83,6 +88,8 @@ class Filter:
         params = scope_params(self.caller) | {name: value for name in _OPTIONAL if (value := getattr(self, name))}
         if self.host:
             params["host"] = f'%"{self.host}"%'
+        if self.open_episode:
+            params["compacted_at"] = self.compacted_at or _START_OF_TIME
         if self.entity:
             params["entity"] = normalised(self.entity)
         if self.as_of or self.known_at:

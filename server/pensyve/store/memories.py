@@ -14,7 +14,7 @@ from pensyve.models.record import Record
 from pensyve.store.filters import Filter
 from pensyve.store.protocol import Row, Session
 
-_LISTS = ("anchors", "sources", "loaded_by_hosts")
+_LISTS = ("anchors", "sources", "loaded_by_hosts", "when")
 
 
 class MemoryRow(Record):
@@ -40,16 +40,16 @@ def _columns(values: Mapping[str, Any]) -> dict[str, Any]:
 async def insert(session: Session, record: Record, digest: str) -> MemoryRow:
     fields = {name: getattr(record, name) for name in Record.model_fields}
     values = _columns(fields) | {"entity_key": normalised(record.entity), "digest": digest, "embedded": False}
+    columns = ", ".join(f'"{name}"' for name in values)
     [row] = await session.run(
-        f"INSERT INTO memories (namespace, {', '.join(values)}) VALUES (:namespace, :{', :'.join(values)})"
-        " RETURNING seq",
+        f"INSERT INTO memories (namespace, {columns}) VALUES (:namespace, :{', :'.join(values)}) RETURNING seq",
         **values,
     )
     return MemoryRow.model_construct(**fields, seq=row["seq"], digest=digest, embedded=False)
 
 
 async def update(session: Session, seqs: Sequence[int], **changes: Any) -> None:
-    assignments = ", ".join(f"{name} = :{name}" for name in changes)
+    assignments = ", ".join(f'"{name}" = :{name}' for name in changes)
     await session.run(
         f"UPDATE memories SET {assignments} WHERE namespace = :namespace AND seq IN :seqs",
         seqs=seqs,

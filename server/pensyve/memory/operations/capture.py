@@ -67,7 +67,7 @@ async def _draft(op: Operation, session: Session, request: Capture, note: Note) 
         memory_type="episodic",
         source=request.source,
         source_entity=_SPEAKERS.get(note.kind, "user"),
-        episode_id=_derived_id(op, request.conversation),
+        episode_id=derived_id(op, request.conversation),
         event_time=min(note.at, op.now) if note.at else None,
         scope="private" if op.caller.user_id else None,
     )
@@ -79,7 +79,7 @@ async def _draft(op: Operation, session: Session, request: Capture, note: Note) 
         statement = {"entity": f"{note.kind}s", "pending": True, "pinned": pinned, "trigger": note.trigger}
         return draft.but(memory_type="semantic", **statement)
     # A fix is seen both as it happens and in the transcript, perhaps in other words; its id makes the two one.
-    fix_id = _derived_id(op, request.conversation, note.signature)
+    fix_id = derived_id(op, request.conversation, note.signature)
     draft = draft.but(memory_type="procedural", id=fix_id, entity=note.program or "shell", signature=note.signature)
     for earlier in await _fixes(op, session, note.signature or "", any_state=True):
         if earlier.content.partition(CURE)[2] == note.text.partition(CURE)[2]:
@@ -130,13 +130,13 @@ async def _fixes(op: Operation, session: Session, signature: str, **states: bool
 
 def _episode(op: Operation, request: Capture, times: list[datetime]) -> Episode:
     return Episode(
-        id=_derived_id(op, request.conversation),
+        id=derived_id(op, request.conversation),
         participants=["user", "assistant"],
         started_at=min(times),
         active_at=max(times),
     )
 
 
-def _derived_id(op: Operation, *parts: str | None) -> str:
+def derived_id(op: Operation, *parts: str | None) -> str:
     owner = op.caller.project, op.caller.user_id, op.caller.agent_id, op.caller.run_id
     return str(uuid.UUID(bytes=hashlib.sha256(repr((*owner, *parts)).encode()).digest()[:16], version=4))

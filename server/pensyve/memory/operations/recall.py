@@ -6,7 +6,8 @@ from typing import Any
 
 from pensyve.memory import contradictions
 from pensyve.memory.operation import Operation
-from pensyve.memory.search import search
+from pensyve.memory.operations.capture import derived_id
+from pensyve.memory.search import injection, search
 from pensyve.memory.search.query import prepare_query
 from pensyve.memory.views import view
 from pensyve.models.memory import Memory
@@ -44,10 +45,11 @@ async def recall_grouped(op: Operation, request: RecallGrouped) -> Grouped:
 
 
 async def relevant(op: Operation, request: Relevant) -> Recalled:
-    where = op.visible(host=request.host)
+    episode = derived_id(op, request.conversation) if request.conversation else None
+    where = op.visible(host=request.host, open_episode=episode, compacted_at=request.compacted_at)
     query, notice = await prepare_query(op, request.prompt, subjects_only=True)
     async with op.read() as session:
-        found = await search.worth_injecting(op, session, query, where)
+        found = await injection.at_prompt(op, session, query, where, request.prompt) if query.parts else []
         return (await _answer(op, session, where, found, notice, request.limit, set(request.shown)))[0]
 
 
@@ -70,7 +72,7 @@ async def _answer(
     shown: set[str],
 ) -> tuple[Recalled, list[MemoryRow]]:
     hits = {hit.seq: hit for hit in found}
-    loaded = await memories.by_seq(session, list(hits))
+    loaded = await memories.by_seq(session, [*hits, *(hit.asked for hit in found if hit.asked)])
     rows = [loaded[seq] for seq in hits if loaded[seq].id not in shown]
     pairs = await contradictions.unsettled(session, where, rows)
     rows = [row for row in contradictions.newer_first(rows, pairs) if row.id not in shown][:limit]
@@ -80,7 +82,8 @@ async def _answer(
     for row in reversed(rows):
         hit = hits.get(row.seq)
         score = max(score, hit.score if hit else _led_score(row, pairs, hits))
-        views.append(view(op, row, score=round(score, 3), explain=hit.explain if hit else None))
+        asked = loaded[hit.asked].content if hit and hit.asked else None
+        views.append(view(op, row, score=round(score, 3), explain=hit.explain if hit else None, asked=asked))
     answer = Recalled(memories=views[::-1], contradictions=contradictions.among(rows, pairs), notice=notice)
     return answer, rows
 

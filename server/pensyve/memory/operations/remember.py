@@ -61,6 +61,7 @@ async def observe(op: Operation, request: Observe) -> Written:
         content_type=request.content_type,
         event_time=request.event_time,
         anchors=request.anchors,
+        when=request.when,
     )
     [prepared] = await writing.prepare(op, [draft])
     episode = await episodes.current(op, request.episode_id, request.source_entity)

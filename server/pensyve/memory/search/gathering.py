@@ -12,11 +12,11 @@ from pensyve.models.tuning import Tuning
 from pensyve.ranking import dates
 from pensyve.ranking.candidates import CandidatePool, RecallCandidate, fuse
 from pensyve.ranking.query import Part, Query, Rarity
-from pensyve.ranking.vectors import Passage, pack
+from pensyve.ranking.vectors import pack
 from pensyve.store import candidates
 from pensyve.store.filters import Filter
 from pensyve.store.protocol import Row, Session
-from pensyve.text.splitting import passages, titled
+from pensyve.text.splitting import titled
 from pensyve.text.terms import links
 
 Offers = list[tuple[str, list[int]]]
@@ -57,11 +57,6 @@ async def pool_of(op: Operation, session: Session, where: Filter, seqs: Sequence
     return await _pool(op, session, await _described(session, where, seqs))
 
 
-def _unread(text: str) -> bytes:
-    """The payload of a text that the model has not read."""
-    return pack([Passage(piece) for piece in passages(text)]).payload
-
-
 async def _offers(session: Session, query: Query, where: Filter, tuning: Tuning) -> Offers:
     offers: Offers = []
     depth = tuning.candidate_limit if len(query.parts) == 1 else tuning.candidate_limit // 2 + 1
@@ -92,7 +87,7 @@ async def _by_links(session: Session, part: Part, where: Filter, depth: int) -> 
     named = list(dict.fromkeys([*links(part.passage.text), *part.terms]))[:_MOST_TERMS]
     direct = await session.index.by_links(named, where, depth)
     texts = await candidates.texts(session, direct[:3])
-    shared = {link: None for entity, content in texts.values() for link in links(content, entity)}
+    shared = {link: None for text in texts.values() for link in links(text.content, text.entity)}
     joined = await session.index.by_links(list(shared), where, depth) if len(direct) < depth else []
     return list(dict.fromkeys(direct + joined))[:depth]
 
@@ -125,7 +120,7 @@ async def _described(session: Session, where: Filter, seqs: Sequence[int]) -> li
 async def _pool(op: Operation, session: Session, rows: list[Row]) -> CandidatePool:
     payloads = await session.index.payloads([row["seq"] for row in rows]) if rows else {}
     pending = await candidates.texts(session, [row["seq"] for row in rows if row["seq"] not in payloads])
-    payloads |= {seq: _unread(titled(*text)) for seq, text in pending.items()}
+    payloads |= {seq: pack(titled(text.entity, text.content), text.when).payload for seq, text in pending.items()}
     return CandidatePool([_candidate(row, payloads[row["seq"]], op.now) for row in rows])
 
 
@@ -142,7 +137,8 @@ def _candidate(row: Row, payload: bytes, now: datetime) -> RecallCandidate:
         row["memory_type"] == "episodic",
         _is_turn(row),
         (kept + min(row["strength"] / 3, 1)) / 2,
-        row["dismissals"],
+        bool(row["tied"]),
+        bool(row["fix"]),
     )
 
 

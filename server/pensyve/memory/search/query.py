@@ -11,11 +11,12 @@ from pensyve.ranking.query import Part, Query, Rarity
 from pensyve.ranking.vectors import Passage
 from pensyve.store import candidates, memories, namespaces
 from pensyve.store.protocol import Session, Store
-from pensyve.text.terms import query_terms
+from pensyve.text.terms import ROUTINE_TERMS, query_terms
 
 _DRIFT = 0.1
 _MOST_CALLERS = 1000
 _MOST_FORMS = 50
+_MOST_TERMS = 300
 
 _lesson_counts: WeakKeyDictionary[Store, dict[object, tuple[int, int]]] = WeakKeyDictionary()
 
@@ -43,7 +44,10 @@ async def prepare_query(
             texts[0], rarity = await _in_stored_forms(session, texts[0], rarity)
     read = await op.encoder.queries(texts) if with_model and texts and not notice else map(Passage, texts)
     asked = texts[0] if texts else ""
-    return Query(asked, [Part(passage, fragments) for passage in read], rarity, dates.periods(asked, op.now)), notice
+    found = [Part(passage, fragments) for passage in read]
+    said = [term for terms in (*(part.terms for part in found), *(line.terms for line in lines)) for term in terms]
+    subject = [term for term in dict.fromkeys(said) if term not in ROUTINE_TERMS][:_MOST_TERMS]
+    return Query(asked, found, rarity, dates.periods(asked, op.now), subject), notice
 
 
 async def with_lesson_count(op: Operation, session: Session, query: Query) -> Query:

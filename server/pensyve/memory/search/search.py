@@ -11,13 +11,10 @@ from pensyve.memory.operation import Operation
 from pensyve.memory.search import gathering
 from pensyve.memory.search.query import with_lesson_count
 from pensyve.models.tuning import Tuning
-from pensyve.ranking import gate, scoring
+from pensyve.ranking import scoring
 from pensyve.ranking.query import Query
-from pensyve.ranking.weights import BARS
 from pensyve.store.filters import Filter
 from pensyve.store.protocol import Session
-
-PROMPT_TUNING = Tuning(candidate_limit=48)
 
 
 @dataclass
@@ -25,6 +22,8 @@ class Hit:
     seq: int
     score: float
     explain: dict[str, Any] | None = None
+    asked: int | None = None
+    """For an earlier answer, the prompt that it answered."""
 
 
 async def search(
@@ -45,17 +44,6 @@ async def search(
             why = {"arms": _places(offers, seq), **scored.explain(at)} if explain else None
             hits.append(Hit(seq, scores[at], why))
     return hits
-
-
-async def worth_injecting(op: Operation, session: Session, query: Query, where: Filter) -> list[Hit]:
-    """The hits that pass the gate, best first. The caller drops those already shown and applies its limit."""
-    pool, _ = await gathering.gather(op, session, query, where, PROMPT_TUNING, context=False)
-    if not pool.candidates:
-        return []
-    scored = scoring.score(await with_lesson_count(op, session, query), pool, around=False)
-    scores = scored.scores
-    admitted = gate.admitted(query, pool, scores, scored.by_model, BARS)
-    return [Hit(pool.candidates[at].seq, float(scores[at])) for at in admitted]
 
 
 def _places(offers: gathering.Offers, seq: int) -> dict[str, int]:

@@ -86,6 +86,8 @@ def _create(caller: Caller, draft: Draft, old: MemoryRow | None, *, supersedes_t
 def _reinforce(caller: Caller, draft: Draft, twin: MemoryRow, old: MemoryRow | None) -> Reinforce:
     values = _rule_changes(draft, twin)
     values |= {"confidence": max(twin.confidence, draft.confidence), "anchors": _joined(twin.anchors, draft.anchors)}
+    if draft.when and draft.when != twin.when and not (twin.review == "approved" and must_wait(caller, draft, twin)):
+        values["when"] = draft.when
     if (values.get("pinned") or values.get("trigger")) and twin.review != "pending":
         values["review"] = review_of_rule(caller, draft)
     if old is None:
@@ -144,6 +146,7 @@ def _inherit(draft: Draft, old: MemoryRow) -> Draft:
         pinned=(old.pinned or None) if draft.pinned is None else draft.pinned,
         trigger=draft.trigger or old.trigger,
         anchors=draft.anchors or ([] if draft.scope == "user" else old.anchors),
+        when=draft.when or old.when,
         signature=draft.signature or old.signature,
         memory_type="procedural" if procedure else draft.memory_type,
     )

@@ -15,11 +15,22 @@ from pensyve.text.terms import links, terms
 
 
 async def encode(op: Operation, statements: Sequence[Statement]) -> list[Vectors]:
-    return await op.encoder.memories([titled(statement.entity, statement.content) for statement in statements])
+    texts = [titled(statement.entity, statement.content) for statement in statements]
+    return await op.encoder.memories(texts, [statement.when for statement in statements])
 
 
 async def add_words(session: Session, row: MemoryRow) -> None:
-    await session.index.add(row.seq, terms(row.content) + terms(row.entity), links(row.content, row.entity))
+    words = [term for text in (row.content, row.entity, *row.when) for term in terms(text)]
+    await session.index.add(row.seq, words, links(row.content, row.entity))
+
+
+async def replace(op: Operation, session: Session, row: MemoryRow, vectors: Vectors | None) -> None:
+    """Index a memory anew, since its cues have changed."""
+    await session.index.remove([row.seq])
+    await memories.update(session, [row.seq], embedded=False)
+    await add_words(session, row)
+    if vectors:
+        await add_vectors(op, session, row.seq, vectors)
 
 
 async def add_vectors(op: Operation, session: Session, seq: int, vectors: Vectors) -> bool:

@@ -48,6 +48,7 @@ class WriteResult:
 
 async def prepare(op: Operation, drafts: Sequence[Draft]) -> list[Prepared]:
     notice = await op.model_problem()
+    drafts = [await _with_inherited_cues(op, draft) for draft in drafts]
     vectors: Sequence[Vectors | None] = [None] * len(drafts) if notice else await indexing.encode(op, drafts)
     prepared = [Prepared(draft, encoded, notice=notice) for draft, encoded in zip(drafts, vectors, strict=True)]
     for item in prepared:
@@ -72,7 +73,7 @@ async def write(op: Operation, prepared: Prepared, keys: Keys | None = None) -> 
         return WriteResult("known", plan.twin)
 
     rivals = await _rivals(session, prepared, {row.seq for row in (old, plan.twin) if row})
-    twin = await _reinforce(op, draft, plan.twin, plan.reinforce) if plan.twin and plan.reinforce else plan.twin
+    twin = await _reinforce(op, prepared, plan.twin, plan.reinforce) if plan.twin and plan.reinforce else plan.twin
     if not plan.create:
         return WriteResult("reinforced", twin, rivals)
     row = await _insert(op, prepared, plan.create, plan.keys, digest)
@@ -95,8 +96,19 @@ async def write_derived(op: Operation, prepared: Prepared, keys: Keys) -> bool:
     return (await write(op, prepared, keys)).status == "created"
 
 
-async def _reinforce(op: Operation, draft: Draft, twin: MemoryRow, step: Reinforce) -> MemoryRow:
+async def _with_inherited_cues(op: Operation, draft: Draft) -> Draft:
+    """A correction keeps the cues that it does not restate, and they are embedded with it."""
+    if draft.when or not draft.supersedes:
+        return draft
+    async with op.read() as session:
+        olds = await memories.by_id_prefix(session, op.visible(any_state=True), draft.supersedes)
+    return draft.but(when=olds[0].when) if len(olds) == 1 else draft
+
+
+async def _reinforce(op: Operation, prepared: Prepared, twin: MemoryRow, step: Reinforce) -> MemoryRow:
     merged = await change(op, twin, "reinforce", **strengthened(op, twin, "restated") | step.values)
+    if merged.when != twin.when:
+        await indexing.replace(op, await op.begin(), merged, prepared.vectors)
     if step.correction:
         old = step.correction.old
         if step.correction.waits:
@@ -104,7 +116,7 @@ async def _reinforce(op: Operation, draft: Draft, twin: MemoryRow, step: Reinfor
         else:
             # Settling a conflict restates the newer memory, which has been true since its own time.
             since = twin.event_time if twin.event_time >= old.event_time else op.now
-            await supersede(op, old, merged, draft.event_time or since)
+            await supersede(op, old, merged, prepared.draft.event_time or since)
     return merged
 
 

@@ -21,7 +21,7 @@ from pensyve.files import decoded, printable
 from pensyve.models.anchor import MOST_ANCHORS, Anchor
 from pensyve.models.base import Model
 from pensyve.models.export import WholeId
-from pensyve.models.fields import CONTENT_LIMIT, NAME_LIMIT, Confidence, Content, Name, Time
+from pensyve.models.fields import CONTENT_LIMIT, NAME_LIMIT, Confidence, Content, Cues, Name, Time
 from pensyve.models.record import Record
 from pensyve.text import front_matter
 
@@ -36,7 +36,7 @@ _MERGE_MARKER = re.compile(r"^(?:<{7}|>{7}) ", re.MULTILINE)
 class SharedMemory(Model):
     """What a file may say. It has no say in review, source or scope."""
 
-    prose = ("content", "entity", "trigger")
+    prose = ("content", "entity", "trigger", "when")
 
     content: Content
     entity: Name
@@ -45,10 +45,11 @@ class SharedMemory(Model):
     confidence: Confidence = 0.8
     pinned: bool = False
     trigger: Name | None = None
+    when: Cues = []
     replaces: list[WholeId] = []
     anchors: list[Anchor] = Field(default=[], max_length=MOST_ANCHORS)
 
-    @field_validator("replaces", mode="before")
+    @field_validator("when", "replaces", mode="before")
     @classmethod
     def _one_or_many(cls, value: object) -> object:
         return [value] if isinstance(value, str) else value
@@ -93,6 +94,7 @@ class Folder:
             "confidence": record.confidence,
             "pinned": record.pinned,
             "trigger": record.trigger,
+            "when": record.when,
             "replaces": sorted(replaces),
             "anchors": [anchor.model_dump(exclude_none=True) for anchor in record.anchors],
         }

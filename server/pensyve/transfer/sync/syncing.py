@@ -119,6 +119,7 @@ class _Sync:
             anchors=memory.anchors,
             pinned=memory.pinned,
             trigger=memory.trigger,
+            when=memory.when,
             event_time=None if own or not memory.date else min(memory.date, datetime.now(UTC)),
             supersedes=old.id if old else None,
             source="imported",

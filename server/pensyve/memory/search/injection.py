@@ -1,0 +1,107 @@
+"""Finding what is worth putting before the model unasked: lessons, and the exchanges of earlier conversations."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from pensyve.memory.operation import Operation
+from pensyve.memory.search import gathering
+from pensyve.memory.search.query import with_lesson_count
+from pensyve.memory.search.search import Hit
+from pensyve.models.capture import error_lines
+from pensyve.models.tuning import Tuning
+from pensyve.ranking import exchanges, gate, scoring
+from pensyve.ranking.candidates import CandidatePool
+from pensyve.ranking.exchanges import Exchange, Exchanges
+from pensyve.ranking.query import Query
+from pensyve.ranking.vectors import gists, unpack
+from pensyve.ranking.weights import BARS
+from pensyve.store import candidates
+from pensyve.store.filters import Filter
+from pensyve.store.protocol import Session
+from pensyve.text.excerpts import explains
+
+TUNING = Tuning(candidate_limit=48)
+_OPEN_TURNS = 8
+
+
+@dataclass
+class Contenders:
+    query: Query
+    lessons: CandidatePool
+    exchanges: Exchanges
+    fixes: list[int]
+
+
+async def contenders(
+    op: Operation, session: Session, query: Query, where: Filter, tied: Sequence[int] | None = None
+) -> Contenders:
+    """What the index offers for the query, or else just the memories that are `tied` to a file."""
+    if tied is None:
+        found = (await gathering.gather(op, session, query, where, TUNING, context=False))[0].candidates
+    else:
+        found = (await gathering.pool_of(op, session, where, tied)).candidates
+    turns = {each.seq: each for each in found if each.turn}
+    pairs = await candidates.exchanges(session, list(turns))
+    missing = sorted({seq for pair in pairs for seq in pair if seq and seq not in turns})
+    turns |= {each.seq: each for each in (await gathering.pool_of(op, session, where, missing)).candidates}
+    position = {seq: at for at, seq in enumerate(turns)}
+    paired = [Exchange(position.get(prompt or 0), position.get(answer or 0)) for prompt, answer in pairs]
+    query = await _in_its_conversation(session, await with_lesson_count(op, session, query), where)
+    return Contenders(
+        query,
+        CandidatePool([each for each in found if not (each.turn or each.fix)]),
+        Exchanges(query, CandidatePool(list(turns.values())), list(dict.fromkeys(paired))),
+        [each.seq for each in found if each.fix],
+    )
+
+
+async def at_prompt(op: Operation, session: Session, query: Query, where: Filter, prompt: str) -> list[Hit]:
+    """Best first. The caller drops those already shown and applies its limit."""
+    found = await contenders(op, session, query, where)
+    fixes = await candidates.texts(session, found.fixes)
+    hits = [Hit(seq, 1.0) for seq, fix in fixes.items() if gate.holds_error(prompt, error_lines(fix.content))][:1]
+    if found.lessons.candidates:
+        scored = scoring.score(found.query, found.lessons, around=False)
+        admitted = gate.lessons(scored.scores, scored.by_model, BARS)
+        hits += [Hit(found.lessons.candidates[at].seq, float(scored.scores[at])) for at in admitted]
+    return hits + await _exchanges(session, found.exchanges, at_file=False)
+
+
+async def at_file(op: Operation, session: Session, query: Query, where: Filter, tied: Sequence[int]) -> list[Hit]:
+    """Every lesson, best first for the task, then an exchange if one bears on it."""
+    found = await contenders(op, session, query, where, tied)
+    hits = [Hit(each.seq, 0.0) for each in found.lessons.candidates]
+    if hits and query.parts:
+        scores = scoring.score(found.query, found.lessons, around=False).scores.tolist()
+        hits = sorted((Hit(hit.seq, score) for hit, score in zip(hits, scores, strict=True)), key=lambda h: -h.score)
+    return hits + await _exchanges(session, found.exchanges, at_file=True)
+
+
+async def _exchanges(session: Session, found: Exchanges, *, at_file: bool) -> list[Hit]:
+    if not (found.exchanges and found.query.parts):
+        return []
+    scores, turns = exchanges.scores(found), found.pool.candidates
+    admitted = gate.exchanges(scores, found.mode, BARS, at_file=at_file)
+    chosen = {at: found.exchanges[at] for at in admitted}
+    alone = await candidates.texts(session, [turns[each.shown].seq for each in chosen.values() if each.answer is None])
+    hits = []
+    for at, exchange in chosen.items():
+        seq = turns[exchange.shown].seq
+        # A request that got no answer worth keeping helps nobody, but a user's own explanation does.
+        if exchange.answer is not None or explains(alone[seq].content):
+            asked = turns[exchange.prompt].seq if exchange.prompt not in (None, exchange.shown) else None
+            hits.append(Hit(seq, float(scores[at]), asked=asked))
+    return hits
+
+
+async def _in_its_conversation(session: Session, query: Query, where: Filter) -> Query:
+    """A prompt that goes on with what its conversation was just saying seldom needs an earlier one."""
+    if not where.open_episode:
+        return query
+    latest = await candidates.latest_turns(session, where.open_episode, _OPEN_TURNS)
+    said = [passage for payload in (await session.index.payloads(latest)).values() for passage in unpack(payload)]
+    if not said or query.gist is None:
+        return replace(query, ongoing=bool(latest))
+    return replace(query, ongoing=True, covered=float((gists(said, len(query.gist)) @ query.gist).max()))
