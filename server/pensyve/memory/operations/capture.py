@@ -1,4 +1,4 @@
-"""Storing a conversation's notes, and looking up fixes and triggers. No look-up here needs the model."""
+"""Storing a conversation's notes."""
 
 from __future__ import annotations
 
@@ -7,19 +7,16 @@ import uuid
 from datetime import datetime
 
 from pensyve.memory.operation import Operation
-from pensyve.memory.operations import episodes
-from pensyve.memory.views import view
+from pensyve.memory.operations import episodes, fixes
 from pensyve.memory.write import writing
 from pensyve.memory.write.comparing import compare
-from pensyve.models.capture import CURE, Capture, Fetch, FindFixes, ListTriggers, Note, Triggers
-from pensyve.models.reads import Recalled
+from pensyve.models.capture import Capture, Note
 from pensyve.models.record import Episode
 from pensyve.models.writes import Draft, Ingested, Receipt
-from pensyve.store import listings, memories, namespaces, tombstones
+from pensyve.store import memories, namespaces, tombstones
 from pensyve.store.memories import MemoryRow
 from pensyve.store.protocol import Session
 
-_MOST_FIXES = 2
 _SPEAKERS = {"answer": "assistant", "fix": None}
 _REMOVED = "this was forgotten, rejected or erased, so it is not captured or imported again"
 
@@ -42,24 +39,6 @@ async def capture(op: Operation, request: Capture) -> Ingested:
     return Ingested(receipts=[receipts[index] for index in range(len(drafts))])
 
 
-async def find_fixes(op: Operation, request: FindFixes) -> Recalled:
-    async with op.read() as session:
-        rows = await _fixes(op, session, request.signature, include_archived=True)
-    rows.sort(key=lambda row: (row.signature == request.signature, row.confirmed_at, row.event_time), reverse=True)
-    return Recalled(memories=[view(op, row) for row in rows[:_MOST_FIXES]])
-
-
-async def list_triggers(op: Operation, request: ListTriggers) -> Triggers:
-    async with op.read() as session:
-        return Triggers(by_id=await listings.triggers(session, op.visible()))
-
-
-async def fetch(op: Operation, request: Fetch) -> Recalled:
-    async with op.read() as session:
-        rows = await memories.by_id(session, op.visible(), request.ids)
-    return Recalled(memories=[view(op, rows[memory_id]) for memory_id in request.ids if memory_id in rows])
-
-
 async def _draft(op: Operation, session: Session, request: Capture, note: Note) -> Draft:
     draft = Draft.model_construct(
         content=note.text,
@@ -79,12 +58,7 @@ async def _draft(op: Operation, session: Session, request: Capture, note: Note) 
         statement = {"entity": f"{note.kind}s", "pending": True, "pinned": pinned, "trigger": note.trigger}
         return draft.but(memory_type="semantic", **statement)
     # A fix is seen both as it happens and in the transcript, perhaps in other words; its id makes the two one.
-    fix_id = derived_id(op, request.conversation, note.signature)
-    draft = draft.but(memory_type="procedural", id=fix_id, entity=note.program or "shell", signature=note.signature)
-    for earlier in await _fixes(op, session, note.signature or "", any_state=True):
-        if earlier.content.partition(CURE)[2] == note.text.partition(CURE)[2]:
-            return draft.but(content=earlier.content, entity=earlier.entity, signature=earlier.signature)
-    return draft
+    return await fixes.drafted(op, session, draft.but(id=derived_id(op, request.conversation, note.signature)), note)
 
 
 async def _by_words(op: Operation, draft: Draft) -> writing.Prepared:
@@ -117,15 +91,6 @@ def _confirms(draft: Draft, twin: MemoryRow) -> bool:
     same = (twin.memory_type, twin.entity, twin.signature) == (draft.memory_type, draft.entity, draft.signature)
     again = draft.source == "captured" and twin.episode_id != draft.episode_id
     return same and again and draft.memory_type != "episodic" and twin.review != "approved"
-
-
-async def _fixes(op: Operation, session: Session, signature: str, **states: bool) -> list[MemoryRow]:
-    """One error is the other if all its lines are among the other's: some of several errors may have gone."""
-    lines = set(signature.split())
-    where = op.visible(**states)
-    known = {id_: set(theirs.split()) for id_, theirs in (await listings.signatures(session, where)).items()}
-    ids = [memory_id for memory_id, theirs in known.items() if theirs <= lines or lines <= theirs]
-    return list((await memories.by_id(session, where, ids)).values())
 
 
 def _episode(op: Operation, request: Capture, times: list[datetime]) -> Episode:
