@@ -37,6 +37,14 @@ ToolCall = ShellCall | FileRead | FileEdit
 
 
 @dataclass(frozen=True)
+class Delegation:
+    """A tool call that gives a task to a subagent."""
+
+    call_id: str
+    task: str
+
+
+@dataclass(frozen=True)
 class HookEvent:
     """A text that the host did not give is empty."""
 
@@ -47,6 +55,7 @@ class HookEvent:
     session_id: str = ""
     agent_id: str = ""
     """Set in a subagent, which shares its parent's `session_id`."""
+    agent_type: str = ""
     cwd: str = ""
     transcript_path: str = ""
     transcript_host: str | None = None

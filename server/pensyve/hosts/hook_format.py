@@ -27,6 +27,7 @@ def read_event(fields: Fields, tool: ToolCall | None) -> HookEvent:
         name=name,
         session_id=field(fields, "session_id"),
         agent_id=field(fields, "agent_id"),
+        agent_type=field(fields, "agent_type"),
         cwd=field(fields, "cwd"),
         transcript_path=field(fields, "transcript_path"),
         start_reason=field(fields, "source"),

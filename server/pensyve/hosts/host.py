@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from pensyve.hosts.events import HookEvent, HookOutput
+from pensyve.hosts.events import Delegation, HookEvent, HookOutput
 from pensyve.hosts.json_lines import Json, LineFormat
 from pensyve.hosts.transcript import Transcript
 
@@ -58,6 +58,10 @@ class Host(ABC):
     def runs_skill(self, prompt: str) -> bool:
         """Whether the host loads the `pensyve` skill for this prompt by itself."""
         return False
+
+    def delegations(self, event: HookEvent) -> list[Delegation]:
+        """The calls that may have started this event's subagent, oldest first. This may read a file."""
+        return []
 
     def project_folder(self, meta: Fields) -> Path | None:
         """The project that an MCP call is about, if this host says so in the call or in the server's environment."""

@@ -18,6 +18,7 @@ Json = dict[str, Any]
 # Parsing takes several times a line's size. Longer lines are images or tool dumps.
 LONGEST_LINE = 16 * 2**20
 _HEAD_LINES = 200
+_RECENT_BYTES = 2**20
 
 
 @dataclass(frozen=True)
@@ -120,6 +121,10 @@ def read_lines(path: Path, offset: int = 0) -> Iterator[Line]:
             else:
                 yield Line(start, start, None, "unfinished last line")
                 return
+
+
+def recent_records(path: Path) -> Iterator[Json]:
+    return filter(None, (line.record for line in read_lines(path, max(0, path.stat().st_size - _RECENT_BYTES))))
 
 
 def _end_of_line(file: BinaryIO) -> int:

@@ -57,7 +57,14 @@ class TurnEnd:
     """The agent handed the conversation back to the user."""
 
 
-Step = Prompt | Answer | Run | Edit | Shown | Working | TurnEnd
+@dataclass(frozen=True)
+class OnBranch:
+    """The git branch that the host saw checked out, from here on."""
+
+    name: str
+
+
+Step = Prompt | Answer | Run | Edit | Shown | Working | TurnEnd | OnBranch
 
 Position = int | str
 """A place in a transcript. It is saved between runs, and only the transcript that gave it knows what it means."""

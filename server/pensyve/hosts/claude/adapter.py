@@ -7,8 +7,10 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from pensyve.files import local_path
+from pensyve.hosts.claude import subagents
 from pensyve.hosts.claude.transcript import EDITORS, LINE_FORMAT, failed_run
-from pensyve.hosts.events import FileEdit, FileRead, HookEvent, HookOutput, ShellCall, ToolCall
+from pensyve.hosts.events import Delegation, FileEdit, FileRead, HookEvent, HookOutput, ShellCall, ToolCall
 from pensyve.hosts.hook_format import field, read_event, write_reply
 from pensyve.hosts.host import Fields, Host
 from pensyve.hosts.json_lines import Json, JsonLinesTranscript, as_object, as_text
@@ -67,6 +69,9 @@ class Claude(Host):
 
     def runs_skill(self, prompt: str) -> bool:
         return bool(re.match(r"/pensyve(?:\s|$)", prompt) and os.environ.get(_PROJECT))
+
+    def delegations(self, event: HookEvent) -> list[Delegation]:
+        return subagents.delegations(local_path(event.transcript_path), event.agent_id, event.agent_type)
 
     def project_folder(self, meta: Fields) -> Path | None:
         return Path(folder) if (folder := os.environ.get(_PROJECT)) else None

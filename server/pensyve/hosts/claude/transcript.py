@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from pensyve.hosts.json_lines import Json, LineFormat, as_blocks, as_object, as_text
-from pensyve.hosts.transcript import Answer, Edit, Header, Prompt, Run, Shown, Step, TurnEnd, Working
+from pensyve.hosts.transcript import Answer, Edit, Header, OnBranch, Prompt, Run, Shown, Step, TurnEnd, Working
 from pensyve.note_format import holds_notes
 
 EDITORS = {"edit", "multiedit", "write", "notebookedit"}
@@ -31,11 +31,15 @@ class ClaudeReader:
 
     def __init__(self) -> None:
         self._calls: dict[str, tuple[str, Json]] = {}
+        self._branch = ""
 
     def steps(self, record: Json) -> Iterator[Step]:
         message = as_object(record.get("message"))
         blocks = as_blocks(message.get("content"))
         said = not record.get("isSidechain") and not any(record.get(flag) for flag in _NOT_SAID)
+        if said and (branch := as_text(record.get("gitBranch"))) not in ("", "HEAD", self._branch):
+            self._branch = branch
+            yield OnBranch(branch)
         match record.get("type"):
             case "user":
                 results = [block for block in blocks if block.get("type") == "tool_result"]

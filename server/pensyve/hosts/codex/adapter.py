@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
 
 from pensyve.files import local_path
+from pensyve.hosts.codex import subagents
 from pensyve.hosts.codex.transcript import (
     LINE_FORMAT,
     PATCHED_FILE,
@@ -17,7 +18,7 @@ from pensyve.hosts.codex.transcript import (
     recorded_run,
     unwrap_output,
 )
-from pensyve.hosts.events import FileEdit, HookEvent, HookOutput, ShellCall, ToolCall
+from pensyve.hosts.events import Delegation, FileEdit, HookEvent, HookOutput, ShellCall, ToolCall
 from pensyve.hosts.hook_format import field, read_event, write_reply
 from pensyve.hosts.host import Fields, Host
 from pensyve.hosts.json_lines import Json, JsonLinesTranscript, as_object
@@ -74,6 +75,9 @@ class Codex(Host):
             or field(fields, "tool_name").lower() in ("apply_patch", *SHELL_TOOLS)
             or bool(self.session(meta))
         )
+
+    def delegations(self, event: HookEvent) -> list[Delegation]:
+        return subagents.delegations(local_path(event.transcript_path), event.agent_id)
 
     def project_folder(self, meta: Fields) -> Path | None:
         """Codex starts the server in the plugin's folder, and names the project in each call."""

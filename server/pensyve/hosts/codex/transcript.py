@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pensyve.hosts.json_lines import Json, LineFormat, as_blocks, as_object, as_text, read_lines
-from pensyve.hosts.transcript import Answer, Edit, Header, Prompt, Run, Shown, Step, TurnEnd, Working
+from pensyve.hosts.transcript import Answer, Edit, Header, OnBranch, Prompt, Run, Shown, Step, TurnEnd, Working
 
 SHELL_TOOLS = {"shell", "shell_command", "exec_command", "container.exec", "local_shell"}
 _HEADER = re.compile(
@@ -71,6 +71,8 @@ class CodexReader:
     def _record(self, record: Json) -> Iterator[Step]:
         payload = as_object(record.get("payload"))
         match record.get("type"):
+            case "session_meta" if branch := as_text(as_object(payload.get("git")).get("branch")):
+                yield OnBranch(branch)
             case "event_msg" if payload.get("type") == "item_completed":
                 yield from self._event(as_object(payload.get("item")))
             case "event_msg":
