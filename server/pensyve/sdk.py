@@ -86,6 +86,7 @@ class AsyncPensyve:
         content_type: str | None = None,
         event_time: When | None = None,
         when: Sequence[str] | None = None,
+        files: Sequence[str] | None = None,
     ) -> writes.Written:
         """Record an event, or a procedure if the content starts with `[procedural]`."""
         return await self._call(writes.Observe, locals())
@@ -102,6 +103,7 @@ class AsyncPensyve:
         known_at: When | None = None,
         since: When | None = None,
         until: When | None = None,
+        files: Sequence[str] | None = None,
         include_archived: bool = False,
         explain: bool = False,
         tuning: Mapping[str, Any] | None = None,

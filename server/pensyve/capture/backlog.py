@@ -28,7 +28,7 @@ _locks: WeakValueDictionary[Path, anyio.Lock] = WeakValueDictionary()
 
 
 class Checkpoint(BaseModel):
-    """A place in a transcript. It holds none of its text: erasure does not reach here."""
+    """A place in a transcript. It holds paths, and nothing that was said: erasure does not reach here."""
 
     transcript: str
     conversation: str

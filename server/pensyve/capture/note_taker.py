@@ -12,6 +12,9 @@ from pensyve.hosts.transcript import START, Answer, Edit, Position, Prompt, Run,
 from pensyve.models.capture import Note
 from pensyve.text.private import split_private
 from pensyve.text.words import is_substantive
+from pensyve.workspace.paths import project_path
+
+_MOST_FILES = 30
 
 
 def fix_note(fix: Fix, at: datetime | None = None) -> Note:
@@ -25,6 +28,8 @@ class NoteTaker:
         self.skipped: Counter[str] = Counter()
         self.echoes = Echoes()
         self.open_failures = OpenFailures()
+        self.edited: list[str] = []
+        """The project's files that the open turn has changed."""
         self._root = root
         self._prompt = ""
         self._answer: tuple[str, datetime | None] | None = None
@@ -34,16 +39,19 @@ class NoteTaker:
         match step:
             case Prompt(text):
                 yield from self._prompted(text, at)
+                self.edited = []
             case Answer(text):
                 self._answer, self._prompt = (text, at), ""
             case Working():
                 self.forget_answer()
             case TurnEnd():
                 yield from self._answered()
+                self.edited = []
             case Shown(text):
                 self.echoes.add_context(text)
             case Edit():
                 self.open_failures.edited(step, self._root)
+                self._note_edit(step.path)
             case Run():
                 fixes = self.open_failures.ran(step, mark)
                 yield from (fix_note(fix, at) for fix in fixes if not self._leaks(fix.text))
@@ -55,6 +63,11 @@ class NoteTaker:
 
     def forget_answer(self) -> None:
         self._answer = None
+
+    def _note_edit(self, name: str) -> None:
+        path = project_path(self._root, name) if self._root and len(self.edited) < _MOST_FILES else None
+        if path and path not in self.edited and not self._leaks(path):
+            self.edited.append(path)
 
     def _prompted(self, message: str, at: datetime | None) -> Iterator[Note]:
         yield from self._answered()
@@ -87,7 +100,7 @@ class NoteTaker:
         text = self.echoes.remove_from(said)
         text = "\n".join(line for line in text.split("\n") if not self._leaks(line))
         if is_substantive(text):
-            yield Note(kind="answer", text=text, at=at)
+            yield Note(kind="answer", text=text, at=at, files=self.edited)
         else:
             self.skipped["repeats what the agent was told" if is_substantive(said) else "chatter"] += 1
 

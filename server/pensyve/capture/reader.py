@@ -26,6 +26,8 @@ class Cursor:
 
     replay: Position = START
     done: Position = START
+    edited: tuple[str, ...] = ()
+    """The files of the open turn, which may have begun too far back to be read again."""
 
 
 class TranscriptReader:
@@ -50,6 +52,7 @@ class TranscriptReader:
     def read(self, start: Cursor) -> Iterator[list[Note]]:
         """The new notes of each entry after `start`, so that a caller can stop between any two entries."""
         self.cursor, distance = start, self.transcript.distance
+        self.taker.edited = list(start.edited)
         turn = said = start.replay
         for entry in self.transcript.entries(start.replay):
             self.position, self._at = entry.end, entry.at or self._at
@@ -68,7 +71,8 @@ class TranscriptReader:
             marks = [turn, *(failure.mark for failure in self.taker.open_failures.failures)]
             near = [mark for mark in marks if distance(mark, entry.end) <= _LONGEST_REPLAY] or [entry.start]
             done = said if self.taker.holds_answer else entry.end
-            self.cursor = Cursor(min([*near, done], key=lambda mark: distance(START, mark)), done)
+            replay = min([*near, done], key=lambda mark: distance(START, mark))
+            self.cursor = Cursor(replay, done, tuple(self.taker.edited))
             yield notes
 
     def finish(self, last_answer: str = "") -> list[Note]:

@@ -9,10 +9,11 @@ import anyio
 
 from pensyve.client.backend import Backend
 from pensyve.errors import InvalidInput
+from pensyve.models.anchor import PERSONAL_HAS_NO_FILES
 from pensyve.models.base import R, Request, nested, replaced
 from pensyve.models.caller import Caller
 from pensyve.models.memory import Memory
-from pensyve.models.reads import Inspected
+from pensyve.models.reads import Inspected, Search
 from pensyve.models.trust import Renew, ReviewItem, ReviewItems
 from pensyve.models.writes import Correct, Observe, Remember
 from pensyve.workspace import anchors
@@ -23,10 +24,14 @@ _STALE_LISTED = 10
 async def anchored(root: Path, request: Request[R]) -> Request[R]:
     match request:
         case Remember(scope="user", files=[_, *_]):
-            raise InvalidInput("a personal memory is for all projects, so it cannot have files; leave out one of them")
+            raise InvalidInput(PERSONAL_HAS_NO_FILES)
+        case Search(files=[_, *_] as names):
+            return request.but(files=[anchors.from_project(root, name) for name in names])
         case Remember() if request.scope != "user":
             files, text = request.files or [], request.fact
-        case Observe() | Correct() if request.content:
+        case Observe():
+            files, text = request.files or [], request.content
+        case Correct() if request.content:
             files, text = [], request.content
         case _:
             return request

@@ -139,7 +139,6 @@ class Route:
     aliases: Mapping[str, str] = field(default_factory=dict)
 
     def add_to(self, app: FastAPI, access: Access) -> None:
-        # `files` is let through to the memory, whose refusal says what to do instead.
         known = [*self._fields, *self._scope, *self.aliases]
 
         async def answer(http: HttpRequest) -> JSONResponse:
@@ -185,7 +184,7 @@ class Route:
         return keys | ({"all_projects": _ALL_PROJECTS} if self.request.needs == "read" else {})
 
     def _described(self) -> dict[str, Any]:
-        fields = {name: schema for name, schema in self._fields.items() if name != "files"} | self._scope
+        fields = self._fields | self._scope
         text = {"type": "string"}
         parameters = [
             {"name": name, "in": "path", "required": True, "schema": _ID if name.endswith("_id") else text}

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from pensyve.memory.operation import Operation
+from pensyve.models.anchor import checkable
 from pensyve.models.memory import Memory, Version
 from pensyve.models.record import Record
 from pensyve.retention import retention
@@ -22,7 +23,7 @@ def version(op: Operation, record: Record) -> Version:
 def fields(op: Operation, record: Record) -> dict[str, Any]:
     tried = record.successes or record.failures
     # Another project's anchors cannot be judged by this one's files.
-    checkable = record.anchors and record.project in (None, op.caller.project)
+    anchors = checkable(record.anchors) if record.project in (None, op.caller.project) else []
     return {
         "id": record.id,
         "content": record.content,
@@ -48,5 +49,5 @@ def fields(op: Operation, record: Record) -> dict[str, Any]:
         "failures": record.failures if tried else None,
         "archived": True if record.archived_at else None,
         "forgotten": True if record.forgotten_at else None,
-        "anchors": record.anchors if checkable else None,
+        "anchors": anchors or None,
     }

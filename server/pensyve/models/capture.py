@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
+from pensyve.models.anchor import LONGEST_PATH, MOST_ANCHORS
 from pensyve.models.base import Model, Request
 from pensyve.models.fields import Content, Id, Name, Time
 from pensyve.models.reads import Recalled
@@ -33,6 +34,8 @@ class Note(Model):
     signature: Name | None = None
     """For a fix, a hash of each line of the error, joined by spaces."""
     trigger: Name | None = None
+    files: list[Annotated[str, Field(min_length=1, max_length=LONGEST_PATH)]] = Field([], max_length=MOST_ANCHORS)
+    """For an answer, the files that its turn edited, from the project's root."""
 
 
 class Capture(Request[Ingested]):

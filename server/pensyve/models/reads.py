@@ -40,6 +40,7 @@ class Search(Request[R], Generic[R]):
     known_at: Time | None = Field(None, description="What the store believed then")
     since: Time | None = None
     until: EndTime | None = None
+    files: list[Content] | None = Field(None, max_length=20, description="Only memories tied to these paths")
     sources: list[Source] | None = None
     include_archived: bool = False
     explain: bool = False

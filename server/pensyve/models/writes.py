@@ -14,6 +14,7 @@ from pensyve.models.memory import Memory
 from pensyve.models.record import Episode, Statement
 
 _WHEN = "Up to 3 short phrases, as a user would type them: the tasks, symptoms or questions that should bring this up"
+_FILES = "Shown when these are opened: path, path::symbol, folder or glob"
 
 
 class Stored(Memory):
@@ -46,7 +47,7 @@ class Remember(Request[Written]):
     event_time: Time | None = Field(None, description="When it became true")
     scope: Scope | None = Field(None, description="project (default), or user: personal, in all projects")
     pinned: bool | None = Field(None, description="A standing rule, shown in every conversation")
-    files: list[Content] | None = Field(None, max_length=20, description="Code that it describes: path or path::symbol")
+    files: list[Content] | None = Field(None, max_length=20, description=_FILES)
     trigger: Name | None = Field(None, description="A command at which to show it, such as git push")
     when: Cues = Field([], description=_WHEN)
     anchors: SkipJsonSchema[list[Anchor]] = []
@@ -62,6 +63,7 @@ class Observe(Request[Written]):
     content_type: Name | None = Field(None, description="Such as text or code")
     event_time: Time | None = None
     when: Cues = Field([], description=_WHEN)
+    files: list[Content] | None = Field(None, max_length=20, description=_FILES)
     anchors: SkipJsonSchema[list[Anchor]] = []
 
 

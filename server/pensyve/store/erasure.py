@@ -7,6 +7,7 @@ import re
 from collections.abc import AsyncIterator, Sequence
 
 from pensyve.models.fields import normalised
+from pensyve.store import paths
 from pensyve.store.memories import MemoryRow, select
 from pensyve.store.protocol import Row, Session
 
@@ -50,6 +51,7 @@ async def linked_to(session: Session, ids: Sequence[str]) -> list[MemoryRow]:
 async def delete_memories(session: Session, rows: Sequence[MemoryRow]) -> None:
     seqs, ids = [row.seq for row in rows], [row.id for row in rows]
     await session.index.remove(seqs)
+    await paths.remove(session, seqs)
     await session.run("DELETE FROM memories WHERE namespace = :namespace AND seq IN :seqs", seqs=seqs)
     await session.run(
         "DELETE FROM conflicts WHERE namespace = :namespace AND (newer IN :ids OR older IN :ids)", ids=ids

@@ -9,8 +9,10 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
 
+from pensyve.models.anchor import from_root
 from pensyve.models.caller import Caller
 from pensyve.models.fields import HostName, MemoryType, Source, normalised
+from pensyve.store.paths import tied_to
 
 _START_OF_TIME = datetime(1970, 1, 1, tzinfo=UTC)
 END_OF_TIME = datetime(9999, 12, 31, tzinfo=UTC)
@@ -56,6 +58,8 @@ class Filter:
     known_at: datetime | None = None
     since: datetime | None = None
     until: datetime | None = None
+    files: Sequence[str] | None = None
+    """Only what is tied to these paths, to a folder or a glob that covers one, or to something under one."""
     host: HostName | None = None
     """Leave out what this host loads by itself."""
     open_episode: str | None = None
@@ -72,6 +76,8 @@ class Filter:
     @cached_property
     def sql(self) -> str:
         clauses = [scope_sql(self.caller, "m"), *(sql for name, sql in _OPTIONAL.items() if getattr(self, name))]
+        if self.files:
+            clauses.append(self._tied[0])
         if self.any_state:
             return " AND ".join(clauses)
         if self.as_of or self.known_at:
@@ -86,6 +92,8 @@ class Filter:
     @cached_property
     def params(self) -> dict[str, Any]:
         params = scope_params(self.caller) | {name: value for name in _OPTIONAL if (value := getattr(self, name))}
+        if self.files:
+            params |= self._tied[1]
         if self.host:
             params["host"] = f'%"{self.host}"%'
         if self.open_episode:
@@ -95,6 +103,10 @@ class Filter:
         if self.as_of or self.known_at:
             params |= {"as_of": self.as_of or END_OF_TIME, "known_at": self.known_at or END_OF_TIME}
         return params
+
+    @cached_property
+    def _tied(self) -> tuple[str, dict[str, Any]]:
+        return tied_to([from_root(name.partition("::")[0]) for name in self.files or []])
 
 
 def scope_sql(caller: Caller, table: str) -> str:

@@ -11,6 +11,7 @@ from pydantic_core import to_json
 
 from pensyve.models.fields import normalised
 from pensyve.models.record import Record
+from pensyve.store import paths
 from pensyve.store.filters import Filter
 from pensyve.store.protocol import Row, Session
 
@@ -45,6 +46,7 @@ async def insert(session: Session, record: Record, digest: str) -> MemoryRow:
         f"INSERT INTO memories (namespace, {columns}) VALUES (:namespace, :{', :'.join(values)}) RETURNING seq",
         **values,
     )
+    await paths.add(session, row["seq"], record.anchors)
     return MemoryRow.model_construct(**fields, seq=row["seq"], digest=digest, embedded=False)
 
 
@@ -55,6 +57,10 @@ async def update(session: Session, seqs: Sequence[int], **changes: Any) -> None:
         seqs=seqs,
         **_columns(changes),
     )
+    if "anchors" in changes:
+        await paths.remove(session, seqs)
+        for seq in seqs:
+            await paths.add(session, seq, changes["anchors"])
 
 
 async def select(

@@ -45,7 +45,7 @@ def known_workspace(folder: Path) -> Workspace | None:
 
 def _stamp(folder: Path, git_dir: Path, workspace: Workspace) -> object:
     watched = [git_dir / "config"] if workspace.checkout.roots else [git_dir / "config", git_dir / "refs" / "heads"]
-    stamps: list[object] = [_top(folder)]
+    stamps: list[object] = [top_of(folder)]
     for path in watched:
         try:
             status = path.stat()
@@ -55,13 +55,13 @@ def _stamp(folder: Path, git_dir: Path, workspace: Workspace) -> object:
     return stamps
 
 
-def _top(folder: Path) -> Path | None:
+def top_of(folder: Path) -> Path | None:
     real = folder.resolve()
     return next((place for place in (real, *real.parents) if (place / ".git").exists()), None)
 
 
 def _look(folder: Path) -> tuple[Path, Workspace]:
-    root = _top(folder)
+    root = top_of(folder)
     if root is None:
         root = folder.resolve()
         return root / ".git", Workspace(root, Checkout(name=_name(root.name), folder=_folder_mark(root)))

@@ -13,6 +13,10 @@ from pensyve.models.reads import Inspect
 from pensyve.models.trust import Erase, Forget, Restore
 from pensyve.models.writes import Observe, Remember
 
+Files = Annotated[
+    list[str] | None, Option(metavar="<str>", help="Where it applies: path, path::symbol, folder or glob. Repeatable.")
+]
+
 
 def remember(
     entity: Annotated[str, Argument(help="What the fact is about: a component, tool or person.")],
@@ -22,9 +26,7 @@ def remember(
     event_time: Annotated[str | None, Option(help="When it became true.")] = None,
     scope: Annotated[str | None, Option(help="project, or user: personal, in all projects.")] = None,
     pinned: Annotated[bool | None, Option(help="Show it in every conversation.")] = None,
-    files: Annotated[
-        list[str] | None, Option(metavar="<str>", help="Code that it describes: path or path::symbol. Repeatable.")
-    ] = None,
+    files: Files = None,
     trigger: Annotated[str | None, Option(help="A command at which to show it.")] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -53,6 +55,7 @@ def observe(
     episode_id: Annotated[str | None, Option(help="Its episode; one opens if none is given.")] = None,
     content_type: Annotated[str | None, Option(help="Such as text or code.")] = None,
     event_time: Annotated[str | None, Option(help="When it happened.")] = None,
+    files: Files = None,
     as_json: AsJson = False,
 ) -> None:
     """Record something that happened, or a procedure."""
@@ -64,6 +67,7 @@ def observe(
         source_entity=source_entity,
         episode_id=episode_id,
         content_type=content_type,
+        files=files,
         event_time=event_time,
     )
     (print_json if as_json else print_written)(reply)

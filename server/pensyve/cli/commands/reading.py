@@ -25,6 +25,9 @@ def recall(
     known_at: Annotated[str | None, Option(help="What the store believed then.")] = None,
     since: Annotated[str | None, Option(help="Only events from then on.")] = None,
     until: Annotated[str | None, Option(help="Only events up to then.")] = None,
+    files: Annotated[
+        list[str] | None, Option(metavar="<str>", help="Only memories tied to this path, folder or glob. Repeatable.")
+    ] = None,
     include_archived: Annotated[bool, Option("--include-archived", help="Also what has faded.")] = False,
     explain: Annotated[bool, Option("--explain", help="Show why each result ranked where it did.")] = False,
     tuning: Annotated[str | None, Option(help='A JSON object, such as {"mode": "lexical"}.')] = None,
@@ -43,6 +46,7 @@ def recall(
         "known_at": known_at,
         "since": since,
         "until": until,
+        "files": files,
         "include_archived": include_archived,
         "explain": explain,
         "tuning": _json(tuning) if tuning else None,

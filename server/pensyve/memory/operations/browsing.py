@@ -7,6 +7,7 @@ from pensyve.memory import contradictions, lookup
 from pensyve.memory.operation import Operation
 from pensyve.memory.operations import review
 from pensyve.memory.views import version, view
+from pensyve.models.anchor import checkable
 from pensyve.models.browsing import Browse, Browsed, CallerInfo, Detail, Details, EntityNames, GetCallerInfo, Names
 from pensyve.models.reads import Inspect, Inspected
 from pensyve.store import audit, entities, listings, memories
@@ -122,7 +123,7 @@ async def details(op: Operation, request: Details) -> Detail:
         now=op.now,
         dismissals=row.dismissals,
         source_entity=row.source_entity,
-        anchors=row.anchors,
+        anchors=checkable(row.anchors),
         sources=[view(op, source) for source in sources.values() if not source.withdrawn],
         neighbours=[view(op, neighbour) for neighbour in neighbours],
         rivals=[view(op, side) for pair in pairs for side in pair if side.id != row.id],

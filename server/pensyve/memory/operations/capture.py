@@ -10,6 +10,7 @@ from pensyve.memory.operation import Operation
 from pensyve.memory.operations import episodes, fixes
 from pensyve.memory.write import writing
 from pensyve.memory.write.comparing import compare
+from pensyve.models.anchor import Anchor
 from pensyve.models.capture import Capture, Note
 from pensyve.models.record import Episode
 from pensyve.models.writes import Draft, Ingested, Receipt
@@ -48,6 +49,7 @@ async def _draft(op: Operation, session: Session, request: Capture, note: Note) 
         source_entity=_SPEAKERS.get(note.kind, "user"),
         episode_id=derived_id(op, request.conversation),
         event_time=min(note.at, op.now) if note.at else None,
+        anchors=[Anchor(path=path) for path in note.files],
         scope="private" if op.caller.user_id else None,
     )
     if note.kind in ("prompt", "answer"):

@@ -54,7 +54,7 @@ async def relevant(op: Operation, request: Relevant) -> Recalled:
 
 
 async def _search(op: Operation, request: Search[Any]) -> tuple[Recalled, list[MemoryRow]]:
-    where = op.visible(**{name: getattr(request, name) for name in _FILTERS})
+    where = op.visible(files=request.files, **{name: getattr(request, name) for name in _FILTERS})
     tuning = request.tuning or Tuning()
     query, notice = await prepare_query(op, request.query, with_model=tuning.mode != "lexical")
     async with op.read() as session:

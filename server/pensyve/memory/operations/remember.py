@@ -10,6 +10,7 @@ from pensyve.memory import lookup
 from pensyve.memory.operation import Operation
 from pensyve.memory.operations import episodes
 from pensyve.memory.write import repeats, writing
+from pensyve.models.anchor import PERSONAL_HAS_NO_FILES, Anchor, from_root, is_glob
 from pensyve.models.fields import MemoryType
 from pensyve.models.record import Statement
 from pensyve.models.writes import (
@@ -37,15 +38,13 @@ class _Typed(TypedDict):
 
 
 async def remember(op: Operation, request: Remember) -> Written:
-    if request.files and not request.anchors:
-        raise InvalidInput(
-            "files needs the project's working tree, which is not here; leave it out,"
-            " or write through the plugin, the CLI or the SDK in the project's folder"
-        )
+    if request.files and request.scope == "user":
+        raise InvalidInput(PERSONAL_HAS_NO_FILES)
     draft = Draft.model_construct(
         **_typed(request.fact, "semantic"),
         source=op.caller.source,
-        **{name: value for name, value in request if name not in ("fact", "files")},
+        **{name: value for name, value in request if name not in ("fact", "files", "anchors")},
+        anchors=_anchors(request),
     )
     [prepared] = await writing.prepare(op, [draft])
     return writing.written(op, prepared, await writing.write(op, prepared))
@@ -60,8 +59,8 @@ async def observe(op: Operation, request: Observe) -> Written:
         source_entity=request.source_entity,
         content_type=request.content_type,
         event_time=request.event_time,
-        anchors=request.anchors,
         when=request.when,
+        anchors=_anchors(request),
     )
     [prepared] = await writing.prepare(op, [draft])
     episode = await episodes.current(op, request.episode_id, request.source_entity)
@@ -118,6 +117,19 @@ async def create_entity(op: Operation, request: CreateEntity) -> Entity:
     entity = await entities.declare(await op.begin(), op.visible(), request.name, request.kind)
     op.audit("declare_entity")
     return entity
+
+
+def _anchors(request: Remember | Observe) -> list[Anchor]:
+    """Those that the client made from the working tree. Without one, `files` can still give folders and globs."""
+    if request.anchors or not request.files:
+        return request.anchors
+    for name in request.files:
+        if "::" in name or (re.search(r"[^/]\.\w+$", name) and not is_glob(name)):
+            raise InvalidInput(
+                f"files: {name[:200]!r} needs the project's working tree, which is not here; give a folder or a glob,"
+                " or write through the plugin, the CLI or the SDK in the project's folder"
+            )
+    return [Anchor(path=path) for path in dict.fromkeys(map(from_root, request.files))]
 
 
 def _typed(text: str, otherwise: MemoryType) -> _Typed:

@@ -8,6 +8,7 @@ from pensyve.memory.operation import Operation
 from pensyve.memory.views import view
 from pensyve.memory.write import approval, repeats
 from pensyve.memory.write.changes import change, offered_for, retire_replaced, strengthened, supersede
+from pensyve.models.anchor import MOST_ANCHORS
 from pensyve.models.memory import Memory
 from pensyve.models.transfer import REMOVAL
 from pensyve.models.trust import (
@@ -139,4 +140,6 @@ async def renew(op: Operation, request: Renew) -> Memory:
     row = await lookup.find_live(op, await op.begin(), request.memory_id)
     if request.anchors is None:
         return view(op, await change(op, row, "confirm", **strengthened(op, row, "restated")))
-    return view(op, await change(op, row, "anchor", anchors=request.anchors))
+    # A client is given only the anchors that it can check, so it sends back no others.
+    places = [anchor for anchor in row.anchors if not anchor.fingerprint and anchor not in request.anchors]
+    return view(op, await change(op, row, "anchor", anchors=[*request.anchors, *places][:MOST_ANCHORS]))

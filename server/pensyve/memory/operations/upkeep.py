@@ -11,7 +11,7 @@ from pensyve.memory.write import indexing
 from pensyve.models.base import Done
 from pensyve.models.trust import Consolidate
 from pensyve.models.upkeep import CheckIndex, DailyUpkeep, FillVectors, IndexHealth, Progress, RebuildWords
-from pensyve.store import injections, leases, memories, namespaces, replies
+from pensyve.store import injections, leases, memories, namespaces, paths, replies
 from pensyve.store.protocol import Session
 
 _BATCH = 32
@@ -40,11 +40,13 @@ async def fill_vectors(op: Operation, request: FillVectors) -> Progress:
 async def rebuild_words(op: Operation, request: RebuildWords) -> Progress:
     session = await op.begin()
     await session.index.clear()
+    await paths.clear(session)
     await namespaces.set_model(session, None)
     done = after = 0
     while rows := await memories.oldest(session, None, _INDEX_BATCH, after):
         for row in rows:
             await indexing.add_words(session, row)
+            await paths.add(session, row.seq, row.anchors)
         await memories.update(session, [row.seq for row in rows], embedded=False)
         done, after = done + len(rows), rows[-1].seq
     op.audit("reindex")

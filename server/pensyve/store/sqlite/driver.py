@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib.util
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -40,12 +41,18 @@ def connect(file: Path, *, wait: float) -> sqlite.Connection:
         # Temporary tables would put users' text in files outside the home.
         connection.execute("PRAGMA temp_store = MEMORY")
         connection.execute(f"PRAGMA cache_size = -{_CACHE_KB}")
+        connection.create_function("regexp_match", 2, _regexp_match, deterministic=True)
         if LOADS_EXTENSIONS:
             _load_sqlite_vec(connection)
     except sqlite.Error:
         connection.close()
         raise
     return connection
+
+
+def _regexp_match(text: str, pattern: str | None) -> bool | None:
+    """NULL unless the pattern is found, as with the function of this name in Postgres."""
+    return True if pattern is not None and re.search(pattern, text) else None
 
 
 def _load_sqlite_vec(connection: sqlite.Connection) -> None:

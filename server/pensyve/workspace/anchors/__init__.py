@@ -1,5 +1,5 @@
 """Ties memories to code, and tells from the working tree whether that code is still as it was. These calls block."""
 
-from pensyve.workspace.anchors.working_tree import WorkingTree, capture, renew
+from pensyve.workspace.anchors.working_tree import WorkingTree, capture, from_project, renew
 
-__all__ = ["WorkingTree", "capture", "renew"]
+__all__ = ["WorkingTree", "capture", "from_project", "renew"]

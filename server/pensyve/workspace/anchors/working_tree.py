@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
 
 from pensyve.errors import InvalidInput
-from pensyve.models.anchor import MOST_ANCHORS, Anchor
+from pensyve.models.anchor import MOST_ANCHORS, Anchor, checkable, from_root, is_glob
 from pensyve.workspace.anchors import mentions, sources
 from pensyve.workspace.anchors.repository import Changes, Repository
 from pensyve.workspace.anchors.sources import SourceFile
@@ -87,7 +87,7 @@ def _is_similar(before: set[str], after: set[str]) -> bool:
 
 
 def capture(root: Path, files: Sequence[str], text: str) -> list[Anchor]:
-    """Anchors for each `path` or `path::symbol` in `files`, and for the project's files that the text names."""
+    """Anchors for each path, `path::symbol`, folder or glob in `files`, and for the files that the text names."""
     root = root.resolve()
     repository = Repository(root)
     anchors = [anchor for reference in files for anchor in _explicit(root, reference)]
@@ -97,8 +97,18 @@ def capture(root: Path, files: Sequence[str], text: str) -> list[Anchor]:
     for path, symbols in mentions.paths(repository, text).items():
         if path not in explicit:
             anchors += _mentioned(root, path, symbols, text)
-    commit = repository.head() if anchors else None
-    return [anchor.model_copy(update={"commit": commit}) for anchor in dict.fromkeys(anchors)][:MOST_ANCHORS]
+    commit = {"commit": repository.head() if checkable(anchors) else None}
+    unique = list(dict.fromkeys(anchors))[:MOST_ANCHORS]
+    return [anchor.model_copy(update=commit) if anchor.fingerprint else anchor for anchor in unique]
+
+
+def from_project(root: Path, reference: str) -> str:
+    """A path, folder or glob as anchors spell it. It need not exist."""
+    root = root.resolve()
+    path = sources.locate(root, mentions.split(reference.strip())[0])
+    if path is None:
+        raise InvalidInput(f"files: {reference!r} is outside the project; give a path inside {root}")
+    return from_root(path.relative_to(root).as_posix())
 
 
 def renew(root: Path, anchors: Sequence[Anchor]) -> list[Anchor]:
@@ -118,7 +128,7 @@ class WorkingTree:
     def state(self, anchors: Sequence[Anchor]) -> CodeState | None:
         """`missing` if any anchored code is gone, `changed` if any differs, and None if all is as it was."""
         result: CodeState | None = None
-        for anchor in anchors[:MOST_ANCHORS]:
+        for anchor in checkable(list(anchors[:MOST_ANCHORS])):
             if anchor.fingerprint == _FOLDER:
                 if not self._has_folder(anchor):
                     return "missing"
@@ -129,6 +139,8 @@ class WorkingTree:
         return result
 
     def current(self, anchor: Anchor) -> Anchor | None:
+        if not anchor.fingerprint:
+            return anchor
         if anchor.fingerprint == _FOLDER:
             return anchor if self._has_folder(anchor) else None
         if (found := self._find(anchor)) is None:
@@ -159,6 +171,8 @@ def _explicit(root: Path, reference: str) -> list[Anchor]:
     if os.path.isdir(path) and not symbol:  # noqa: PTH112
         return [Anchor(path=relative, fingerprint=_FOLDER)]
     source = sources.read(path)
+    if source is None and not symbol and (is_glob(from_root(relative)) or name.endswith("/")):
+        return [Anchor(path=relative)]
     if source is None:
         raise InvalidInput(f"files: there is no readable file {name!r}; give a path from the project's root, {root}")
     names = source.resolve(symbol) if symbol else [None]
