@@ -171,8 +171,8 @@ def _explicit(root: Path, reference: str) -> list[Anchor]:
     if os.path.isdir(path) and not symbol:  # noqa: PTH112
         return [Anchor(path=relative, fingerprint=_FOLDER)]
     source = sources.read(path)
-    if source is None and not symbol and (is_glob(from_root(relative)) or name.endswith("/")):
-        return [Anchor(path=relative)]
+    if source is None and not symbol and ("*" in relative or is_glob(relative) or name.endswith("/")):
+        return [Anchor(path=from_root(relative))]
     if source is None:
         raise InvalidInput(f"files: there is no readable file {name!r}; give a path from the project's root, {root}")
     names = source.resolve(symbol) if symbol else [None]
