@@ -34,7 +34,7 @@ async def port(local):
 async def test_a_memory_is_shown_once_with_its_id_date_and_source_until_compaction(hook, port):
     first = await hook("UserPromptSubmit", prompt=QUESTION)
     assert f"[{port.id[:8]}, 2026-03-14, agent] database: {port.content}" in context_of(first)
-    assert first["systemMessage"] == "Pensyve: recalled 1 memory (database)"
+    assert first["systemMessage"] == f'Pensyve: recalled "{port.content}" ({port.id[:8]})'
     assert await hook("UserPromptSubmit", prompt=QUESTION) == {}
     assert port.id[:8] in context_of(await hook("UserPromptSubmit", prompt=QUESTION, session_id="other"))
     assert "pensyve_recall" in context_of(await hook("SessionStart", source="compact"))

@@ -5,7 +5,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pensyve.models.reads import Recall, RecallGrouped, Relevant
-from pensyve.models.trust import Feedback
 from pensyve.models.tuning import Tuning
 from pensyve.models.writes import Observe, Remember, StartEpisode
 
@@ -73,13 +72,6 @@ async def test_a_score_means_the_same_from_one_query_to_the_next(memory, teach):
     junk = [(await first(memory, query)).score for query in ("a recipe for pancakes", "who won the cup", "qzx vbn")]
     assert min(good) > 0.6
     assert max(junk) < 0.15
-
-
-async def test_feedback_lowers_a_memory(local, teach):
-    await teach(local)
-    before = await first(local, "why is the k8s pod not ready")
-    await local.call(Feedback(memory_id=before.id, relevant=False))
-    assert (await first(local, "why is the k8s pod not ready")).score < before.score
 
 
 @pytest.mark.parametrize(

@@ -1,19 +1,14 @@
 from playwright.async_api import expect
 
-from pensyve.models.browsing import Details
+from pensyve.models.trust import Feedback
 from pensyve.models.usage import LogInjection
 from pensyve.models.writes import Remember
 
 
-async def test_not_relevant_counts_as_feedback(page, visit, agent):
+async def test_activity_and_the_log_show_what_happened(page, visit, agent):
     memory = await agent.call(Remember(entity="db", fact="The port is 5432."))
     await agent.log(LogInjection(event="UserPromptSubmit", characters=1234, memory_ids=[memory.id]))
-    await visit()
-    await page.keyboard.press("3")
-    await expect(page.locator(".injection header")).to_contain_text("1,234 characters")
-    await page.get_by_role("button", name="Not relevant").click()
-    await expect(page.locator(".given .badge")).to_have_text("Marked not relevant")
-    assert (await agent.call(Details(memory_id=memory.id))).dismissals == 1
+    await agent.call(Feedback(memory_id=memory.id, relevant=False))
 
     await visit("activity")
     await expect(page.locator(".totals dd")).to_have_text(["1", "0", "0", "1", "1,234"])

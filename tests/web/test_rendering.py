@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from playwright.async_api import expect
 
 from pensyve.gateway.web.rendering import marked_against, prose
-from pensyve.models.usage import LogInjection
+from pensyve.models.usage import Cause, LogInjection
 from pensyve.models.writes import Remember
 
 MARKUP = "\"'></textarea></title><img id=planted src=x><script>document.title=1</script>{{ 7*7 }} `<b>`"
@@ -30,7 +30,11 @@ async def test_every_page_shows_markup_as_text_and_fits_a_phone(page, visit, age
     elsewhere = agent.acting(project=MARKUP, author=MARKUP)
     old = await elsewhere.acting(source="user").call(Remember(entity=MARKUP, fact=MARKUP + "x" * 300, pinned=True))
     new = await elsewhere.call(Remember(entity=MARKUP, fact=f"{MARKUP} too", supersedes=old.id, trigger=MARKUP))
-    await elsewhere.log(LogInjection(event=MARKUP, characters=10, memory_ids=[new.id]))
+    await elsewhere.log(
+        LogInjection(
+            event=MARKUP, characters=10, memory_ids=[new.id], cause=Cause(kind="prompt", text=MARKUP, task=MARKUP)
+        )
+    )
     await page.set_viewport_size({"width": 360, "height": 700})
     listings = ["", "?q=%22%3E%3Cimg+id%3Dplanted%3E", "review", "injections", "audit"]
     for path in [*listings, f"memories/{old.id}#correct", f"memories/{new.id}/erase", "activity"]:

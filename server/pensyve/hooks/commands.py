@@ -10,12 +10,13 @@ import anyio
 from pensyve.capture.fixes import error_of
 from pensyve.capture.note_taker import fix_note
 from pensyve.capture.triggers import matches
+from pensyve.hooks.causes import without_dismissed
 from pensyve.hooks.hook import Hook, Reply
 from pensyve.hooks.watch import command_begins, watch_of
 from pensyve.hosts.events import ShellCall
 from pensyve.hosts.transcript import Run
 from pensyve.models.capture import Capture, Fetch, FindFixes, ListTriggers
-from pensyve.models.memory import Memory
+from pensyve.models.usage import Cause
 from pensyve.note_format import CAUTION, notes
 
 BUDGET = 1000
@@ -39,16 +40,17 @@ async def before_command(hook: Hook) -> Reply:
     if not ids:
         return Reply()
     found = (await hook.client.call(Fetch(ids=ids[:100]))).memories
+    cause = Cause(kind="command", text=command)
     # With no conversation to remember it in, a hold would come every time and the command could never run.
     if hook.event.session_id and (rules := [memory for memory in found if memory.review == "approved"]):
         text, shown = notes(_HELD, rules[:_MOST], BUDGET, command)
         conversation.held += [memory.id for memory in shown]
         message = "held a command once, to show an approved rule" if hook.client.here.inject == "on" else ""
-        return Reply(text, shown, message, hold=True)
+        return Reply(text, shown, message, hold=True, cause=cause)
     unseen = [memory for memory in found if memory.id not in conversation.shown_at_command]
-    text, shown = notes(CAUTION, unseen[:_MOST], BUDGET, command)
+    text, shown = notes(CAUTION, (await without_dismissed(hook, cause, unseen))[:_MOST], BUDGET, command)
     conversation.shown_at_command += [memory.id for memory in shown]
-    return Reply(text, shown)
+    return Reply(text, shown, cause=cause)
 
 
 async def after_command(hook: Hook) -> Reply:
@@ -57,20 +59,18 @@ async def after_command(hook: Hook) -> Reply:
     run = await anyio.to_thread.run_sync(hook.event.tool.result, abandon_on_cancel=True)
     if run is None:
         return Reply()
-    fixes = await _earlier_fixes(hook, run) if hook.injects else []
+    # With no exit code to go by, output that matches a known error is proof enough of a failure.
+    error = error_of(replace(run, exit_code=1) if run.exit_code is None else run) if hook.injects else None
+    fixes = (await hook.client.call(FindFixes(signature=error.signature))).memories if error else []
     if hook.client.here.captures and hook.event.session_id:
         await _learn(hook, replace(run, exit_code=run.exit_code or 1) if fixes else run)
+    cause = Cause(kind="error", text="\n".join(error.lines) if error else "")
+    fixes = await without_dismissed(hook, cause, fixes)
     told = hashlib.sha256(repr((run.command, run.output)).encode()).hexdigest()[:16]
     if not fixes or (told == hook.conversation.last_failure and all(f.id in hook.conversation.shown for f in fixes)):
         return Reply()
     hook.conversation.last_failure = told
-    return Reply(*notes(_FIXED_BEFORE, fixes, BUDGET))
-
-
-async def _earlier_fixes(hook: Hook, run: Run) -> list[Memory]:
-    # With no exit code to go by, output that matches a known error is proof enough of a failure.
-    error = error_of(replace(run, exit_code=1) if run.exit_code is None else run)
-    return (await hook.client.call(FindFixes(signature=error.signature))).memories if error else []
+    return Reply(*notes(_FIXED_BEFORE, fixes, BUDGET), cause=cause)
 
 
 async def _learn(hook: Hook, run: Run) -> None:

@@ -11,6 +11,7 @@ from pensyve.client import Client
 from pensyve.config import find_home
 from pensyve.hooks.briefing import brief
 from pensyve.hooks.capturing import capture_turn
+from pensyve.hooks.causes import cause_to_log
 from pensyve.hooks.commands import after_command, before_command
 from pensyve.hooks.hook import Hook, Later, Reply, conversation_of
 from pensyve.hooks.prompt import recall_for_prompt
@@ -18,11 +19,15 @@ from pensyve.hosts.events import HookEvent, HookOutput, Moment
 from pensyve.hosts.host import Fields, Host
 from pensyve.hosts.json_lines import Json
 from pensyve.hosts.table import read_event
+from pensyve.models.fields import ID_PREFIX
 from pensyve.models.usage import LogInjection
 from pensyve.note_format import hint
 from pensyve.problems import Problems, summary
+from pensyve.text.splitting import opening
 
 DEADLINE = 3.5
+_ANNOUNCED = 4
+_FIRST_WORDS = 48
 
 EventHandler = Callable[[Hook], Awaitable[Reply]]
 
@@ -69,13 +74,15 @@ def _message(lines: list[str]) -> str:
 
 async def _handle(handle: EventHandler, host: Host, event: HookEvent, client: Client, later: Later) -> Reply:
     async with conversation_of(client.settings.path, event) as conversation:
-        reply = await handle(Hook(host, event, client, conversation, later))
+        hook = Hook(host, event, client, conversation, later)
+        reply = await handle(hook)
         conversation.shown += [memory.id for memory in reply.shown if memory.id not in conversation.shown]
     if reply.hint and client.here.inject != "off":
         reply.text = f"{reply.text}\n{hint(reply.hint)}".lstrip()
     if reply.text:
         ids = [memory.id for memory in reply.shown]
-        entry = LogInjection(event=event.name, characters=len(reply.text), memory_ids=ids)
+        cause = cause_to_log(hook, reply.cause) if ids else None
+        entry = LogInjection(event=event.name, characters=len(reply.text), memory_ids=ids, cause=cause)
         later(lambda: client.log(entry))
     if reply.shown and client.here.inject == "on":
         reply.message = reply.message or _announcement(reply)
@@ -83,6 +90,6 @@ async def _handle(handle: EventHandler, host: Host, event: HookEvent, client: Cl
 
 
 def _announcement(reply: Reply) -> str:
-    entities = ", ".join(dict.fromkeys(" ".join(memory.entity.split())[:30] for memory in reply.shown))
-    count = "1 memory" if len(reply.shown) == 1 else f"{len(reply.shown)} memories"
-    return "".join(filter(str.isprintable, f"recalled {count} ({entities[:80]})"))
+    notes = [f'"{opening(each.content, _FIRST_WORDS)}" ({each.id[:ID_PREFIX]})' for each in reply.shown[:_ANNOUNCED]]
+    more = f" and {len(reply.shown) - _ANNOUNCED} more" if len(reply.shown) > _ANNOUNCED else ""
+    return "".join(filter(str.isprintable, f"recalled {', '.join(notes)}{more}"))

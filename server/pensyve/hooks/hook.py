@@ -19,6 +19,7 @@ from pensyve.files import write_private
 from pensyve.hosts.events import HookEvent
 from pensyve.hosts.host import Host
 from pensyve.models.memory import Memory
+from pensyve.models.usage import Cause
 from pensyve.problems import DAY, state_folder
 
 _KEPT = 30 * DAY
@@ -69,6 +70,8 @@ class Reply:
     """One line for the user, in place of the usual one."""
     hold: bool = False
     """Stop the command, with the text as the reason."""
+    cause: Cause | None = None
+    """What brought the memories up, as the host gave it. Only its redacted opening is logged."""
     hint: str = ""
     """Advice for the model, of at most `HINT_ROOM` characters. It follows the text, unless injection is off."""
 

@@ -6,11 +6,13 @@ import re
 
 from pensyve import bundle
 from pensyve.hooks.capturing import follow
+from pensyve.hooks.causes import without_dismissed
 from pensyve.hooks.hook import Hook, Reply
 from pensyve.hooks.task import answered_proposal, set_task, stored_in, task_in_hand
 from pensyve.hosts.host import Host
 from pensyve.models.fields import QUERY_LIMIT
 from pensyve.models.reads import Recalled, Relevant
+from pensyve.models.usage import Cause
 from pensyve.note_format import CAUTION, notes
 from pensyve.problems import Problems
 from pensyve.text.words import is_substantive
@@ -32,7 +34,9 @@ async def recall_for_prompt(hook: Hook) -> Reply:
     task = f"{proposal}\n{prompt}".strip()
     set_task(hook, task if proposal or is_substantive(task) else task_in_hand(hook))
     found = await look_up(hook, task)
-    reply = Reply(*notes(CAUTION, found.memories, BUDGET, task, found.contradictions))
+    cause = Cause(kind="prompt", text=prompt, task=proposal)
+    memories = await without_dismissed(hook, cause, found.memories)
+    reply = Reply(*notes(CAUTION, memories, BUDGET, task, found.contradictions), cause=cause)
     if found.notice:
         # Kept apart from the failures: a model that is still downloading must not be reported once it is there.
         notices = Problems(hook.client.settings.path / "notices")

@@ -14,6 +14,7 @@ from pensyve.memory.operations import (
     episodes,
     export,
     extraction,
+    feedback,
     fixes,
     forgetting,
     importing,
@@ -43,10 +44,11 @@ from pensyve.models.trust import (
     Restore,
     ReviewQueue,
     Settle,
+    UndoDismissal,
     VerifyAudit,
 )
 from pensyve.models.upkeep import CheckIndex, DailyUpkeep, Extract, FillVectors, RebuildWords
-from pensyve.models.usage import Activity, LogInjection, RecentInjections
+from pensyve.models.usage import Activity, ListDismissals, LogInjection, RecentInjections
 from pensyve.models.writes import AddMessage, Correct, CreateEntity, EndEpisode, Ingest, Observe, Remember, StartEpisode
 
 Q_co = TypeVar("Q_co", covariant=True)
@@ -94,14 +96,16 @@ HANDLERS: dict[type[Request[Any]], Handler] = dict(
         _entry(Status, status.status),
         _entry(Brief, status.brief),
         _entry(Activity, status.activity),
-        _entry(LogInjection, status.log_injection),
-        _entry(RecentInjections, status.recent_injections),
+        _entry(LogInjection, feedback.log_injection),
+        _entry(RecentInjections, feedback.recent_injections),
         _entry(Approve, review.approve),
         _entry(Reject, review.reject),
         _entry(Pin, review.pin),
         _entry(Settle, review.settle),
         _entry(ReviewQueue, review.review_queue),
-        _entry(Feedback, review.feedback),
+        _entry(Feedback, feedback.feedback),
+        _entry(UndoDismissal, feedback.undo_dismissal),
+        _entry(ListDismissals, feedback.list_dismissals),
         _entry(Renew, review.renew),
         _entry(Forget, forgetting.forget),
         _entry(Restore, forgetting.restore),

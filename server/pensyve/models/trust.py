@@ -77,6 +77,14 @@ class Pin(Request[Memory]):
 class Feedback(Request[Memory]):
     memory_id: Id
     relevant: bool
+    injection: int | None = Field(None, ge=1, lt=2**62, description="Its number; by default, this memory's latest")
+
+
+class UndoDismissal(Request[Memory]):
+    """Take back "not relevant": by default, the mark on the latest injection that has one."""
+
+    memory_id: Id
+    injection: int | None = Field(None, ge=1, lt=2**62)
 
 
 class Renew(Request[Memory]):

@@ -3,20 +3,43 @@
 from __future__ import annotations
 
 import datetime
+from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from pensyve.models.base import Done, Model, Request
 from pensyve.models.fields import Id, Limit, Name, Time
 from pensyve.models.memory import Memory
 
+_LONGEST_CAUSE = 2000
+
+
+class Cause(Model):
+    """What brought notes up."""
+
+    prose = ("text", "task")
+
+    kind: Literal["prompt", "file", "command", "error"]
+    text: str
+    """The prompt, the file's path in the project, the command, or the error's lines."""
+    task: str = ""
+    """At a file, the task in hand. With a prompt such as "yes, do it", what it answers."""
+
 
 class LogInjection(Request[Done]):
-    """Ids and a size only: never the prompt or the text."""
+    prose = ("cause",)
 
     event: Name
     characters: int = Field(ge=0, le=1_000_000)
     memory_ids: list[Id] = Field(max_length=200)
+    cause: Cause | None = None
+
+    @field_validator("cause")
+    @classmethod
+    def _is_short(cls, cause: Cause | None) -> Cause | None:
+        if cause and len(cause.text + cause.task) > _LONGEST_CAUSE:
+            raise ValueError(f"is past the limit of {_LONGEST_CAUSE:,} characters; send only its opening")
+        return cause
 
 
 class Day(Model):
@@ -49,11 +72,16 @@ class Injection(Model):
     event: str
     project: str | None = None
     characters: int
+    cause: Cause | None = None
     memories: list[Memory]
     dismissed: list[str] = []
-    """The ids of those that feedback has since called not relevant."""
+    """The ids of those that were marked as not relevant to it."""
     withdrawn: int = 0
     """How many more it held that have since been forgotten, rejected or erased."""
+
+    def can_stop(self, memory: Memory) -> bool:
+        """Whether a mark here would keep the memory away. An approved rule holds its command whatever is said."""
+        return self.cause is not None and not (self.cause.kind == "command" and memory.review == "approved")
 
 
 class Injections(Model):
@@ -66,3 +94,15 @@ class RecentInjections(Request[Injections]):
 
     limit: Limit = 20
     before: int | None = Field(None, ge=1, le=2**62, description="Only injections with a lower number")
+    memory_id: Id | None = Field(None, description="Only injections that held this memory")
+
+
+class Dismissals(Model):
+    causes: dict[str, list[Cause]]
+    """By memory id, what the caller marked it as not relevant to."""
+
+
+class ListDismissals(Request[Dismissals]):
+    needs = "read"
+
+    memory_ids: list[Id]

@@ -65,11 +65,6 @@ async def about(session: Session, ids: Sequence[str], limit: int) -> list[AuditE
     return await _select(session, "subject IN :ids", "number DESC", limit, ids=ids)
 
 
-async def dismissals(session: Session, ids: Sequence[str], limit: int) -> list[AuditEntry]:
-    """The latest times that feedback called one of these memories not relevant."""
-    return await _select(session, "subject IN :ids AND action = 'not_relevant'", "at DESC", limit, ids=ids)
-
-
 async def _select(session: Session, condition: str, order: str, limit: int, **params: Any) -> list[AuditEntry]:
     rows = await session.run(
         f"SELECT * FROM audit WHERE namespace = :namespace AND ({condition}) ORDER BY {order} LIMIT :limit",

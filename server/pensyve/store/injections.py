@@ -1,25 +1,42 @@
-"""The injections table: when hooks gave the agent which memories, and how much text that was."""
+"""The injections table: when hooks gave the agent which memories, why, and which were not relevant."""
 
 from __future__ import annotations
 
 import json
+from collections.abc import Callable, Sequence
 from datetime import datetime
+from typing import Any
 
+from pensyve.models.base import Model
 from pensyve.models.caller import Caller
-from pensyve.models.usage import LogInjection
+from pensyve.models.fields import Time
+from pensyve.models.usage import Cause, LogInjection
 from pensyve.store.filters import scope_params, scope_sql
 from pensyve.store.protocol import Row, Session
 
 
+class InjectionRow(Model):
+    number: int
+    at: Time
+    event: str
+    project: str | None
+    characters: int
+    memory_ids: list[str]
+    cause: Cause | None
+    dismissed: list[str]
+
+
 async def add(session: Session, caller: Caller, injection: LogInjection, at: datetime) -> None:
     await session.run(
-        "INSERT INTO injections (namespace, project, user_id, agent_id, run_id, at, event, characters, memory_ids)"
-        " VALUES (:namespace, :project, :user_id, :agent_id, :run_id, :at, :event, :characters, :memory_ids)",
+        "INSERT INTO injections (namespace, project, user_id, agent_id, run_id, at, event, characters, memory_ids,"
+        " cause) VALUES (:namespace, :project, :user_id, :agent_id, :run_id, :at, :event, :characters, :memory_ids,"
+        " :cause)",
         **caller.scope_keys,
         at=at,
         event=injection.event,
         characters=injection.characters,
         memory_ids=json.dumps(injection.memory_ids),
+        cause=injection.cause and injection.cause.model_dump_json(),
     )
 
 
@@ -41,16 +58,54 @@ async def by_day(session: Session, caller: Caller, start: datetime) -> list[Row]
     )
 
 
-async def newest(session: Session, caller: Caller, limit: int, before: int | None) -> list[Row]:
-    rows = await session.run(
-        "SELECT i.seq AS number, i.at, i.event, i.project, i.characters, i.memory_ids FROM injections i"
-        f" WHERE {scope_sql(caller, 'i')} AND i.seq < :before ORDER BY i.seq DESC LIMIT :limit",
-        before=before or 2**62,
-        limit=limit,
-        **scope_params(caller),
+async def newest(
+    session: Session, caller: Caller, limit: int, before: int | None, holding: str | None = None
+) -> list[InjectionRow]:
+    """`holding` is a memory's whole id."""
+    condition = f"{scope_sql(caller, 'i')} AND i.seq < :before AND i.memory_ids LIKE :holding"
+    params = {"before": before or 2**62, "holding": f"%{holding or ''}%", **scope_params(caller)}
+    return await _select(session, f"{condition} ORDER BY i.seq DESC LIMIT :limit", limit=limit, **params)
+
+
+async def with_dismissals(session: Session, caller: Caller) -> list[InjectionRow]:
+    """The newest first."""
+    condition = f"{scope_sql(caller, 'i')} AND i.dismissed IS NOT NULL"
+    return await _select(session, f"{condition} ORDER BY i.seq DESC", **scope_params(caller))
+
+
+async def set_dismissed(session: Session, number: int, memory_ids: Sequence[str]) -> None:
+    await session.run(
+        "UPDATE injections SET dismissed = :dismissed WHERE namespace = :namespace AND seq = :number",
+        dismissed=json.dumps(memory_ids) if memory_ids else None,
+        number=number,
     )
-    return [row | {"memory_ids": json.loads(row["memory_ids"])} for row in rows]
+
+
+async def erase_causes(session: Session, doomed: Callable[[InjectionRow], bool]) -> None:
+    """Of every user and project. The entries themselves hold only ids, and stay."""
+    rows = await _select(session, "i.namespace = :namespace AND i.cause IS NOT NULL")
+    if seqs := [row.number for row in rows if doomed(row)]:
+        await session.run("UPDATE injections SET cause = NULL WHERE namespace = :namespace AND seq IN :seqs", seqs=seqs)
 
 
 async def drop_before(session: Session, at: datetime) -> None:
-    await session.run("DELETE FROM injections WHERE namespace = :namespace AND at < :at", at=at)
+    """An entry stays for as long as a mark on it stops a note."""
+    await session.run(
+        "DELETE FROM injections WHERE namespace = :namespace AND at < :at AND (dismissed IS NULL OR cause IS NULL)",
+        at=at,
+    )
+
+
+async def _select(session: Session, clauses: str, **params: Any) -> list[InjectionRow]:
+    rows = await session.run(
+        "SELECT i.seq AS number, i.at, i.event, i.project, i.characters, i.memory_ids,"
+        " coalesce(i.cause, 'null') AS cause, coalesce(i.dismissed, '[]') AS dismissed"
+        f" FROM injections i WHERE {clauses}",
+        **params,
+    )
+    return [
+        InjectionRow.model_validate(
+            row | {name: json.loads(row[name]) for name in ("memory_ids", "cause", "dismissed")}
+        )
+        for row in rows
+    ]

@@ -52,6 +52,15 @@ def document_pieces(text: str, size: int) -> Iterator[str]:
         yield text[start:].strip("\n ")
 
 
+def opening(text: str, length: int) -> str:
+    """The first words on one line, with an ellipsis if there are more."""
+    line = " ".join(text.split())
+    if len(line) <= length:
+        return line
+    cut = line.rfind(" ", length // 2, length)
+    return line[: cut if cut > 0 else length - 1] + "…"
+
+
 def titled(entity: str, content: str) -> str:
     """A memory as it is matched: its entity often names the subject that its text takes for granted."""
     return f"{entity}: {content}"

@@ -16,7 +16,7 @@ from pensyve.gateway.web.visit import Notice, Visit, Visiting
 from pensyve.models.base import Request
 from pensyve.models.browsing import Details
 from pensyve.models.reads import Inspect
-from pensyve.models.trust import Approve, Erase, Feedback, Forget, Pin, Reject, Renew, Restore, Settle
+from pensyve.models.trust import Approve, Erase, Feedback, Forget, Pin, Reject, Renew, Restore, Settle, UndoDismissal
 from pensyve.models.writes import Correct, Withheld
 
 router = APIRouter()
@@ -37,6 +37,14 @@ def _on(kind: type[Request[Any]], **arguments: object) -> Callable[[str], Reques
     return lambda target: kind.parse({"memory_id": target, **arguments})
 
 
+def _in_injection(kind: type[Request[Any]], **arguments: object) -> Callable[[str], Request[Any]]:
+    def request(target: str) -> Request[Any]:
+        memory_id, _, number = target.partition(":")
+        return kind.parse({"memory_id": memory_id, "injection": number or None, **arguments})
+
+    return request
+
+
 def _keeping(keep: str, told: str) -> _Action:
     def request(pair: str) -> Settle:
         newer, _, older = pair.partition(":")
@@ -53,7 +61,8 @@ _ACTIONS = {
     "restore": _Action(lambda target: Restore.parse({"id": target}), "Restored {}."),
     "pin": _Action(_on(Pin, pinned=True), "Pinned {}."),
     "unpin": _Action(_on(Pin, pinned=False), "Unpinned {}."),
-    "dismiss": _Action(_on(Feedback, relevant=False), "Marked {} as not relevant."),
+    "dismiss": _Action(_in_injection(Feedback, relevant=False), "Marked {} as not relevant."),
+    "undismiss": _Action(_in_injection(UndoDismissal), "Took back the mark on {}."),
     "newer": _keeping("newer", "the newer stands"),
     "older": _keeping("older", "the older stands"),
     "both": _keeping("both", "both stand"),

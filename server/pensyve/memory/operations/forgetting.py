@@ -16,11 +16,13 @@ from pensyve.memory.write import repeats
 from pensyve.memory.write.changes import change, offered_for
 from pensyve.models.fields import ID_PREFIX, normalised
 from pensyve.models.trust import Erase, Erased, Forget, Forgotten, Restore, Restored
-from pensyve.store import conflicts, entities, erasure, memories, tombstones
+from pensyve.store import conflicts, entities, erasure, injections, memories, tombstones
 from pensyve.store.memories import MemoryRow
 from pensyve.store.protocol import Session
+from pensyve.text.splitting import sentences
 
 _SHORTEST_QUOTE = 16
+_QUOTE_START = 40
 _NAMED = 10
 _NAMES_COMPARED = 5_000
 _TURNS = ("episodic", "observation")
@@ -121,6 +123,7 @@ async def erase(op: Operation, request: Erase) -> Erased:
     if request.entity:
         await erasure.delete_name(session, request.entity)
         op.audit("erase_entity")
+    await _erase_causes(session, to_erase, request.entity)
     await erasure.delete_replies(session, set(to_erase), request.entity)
     for row in rows:
         op.audit("erase", row.id, row.digest)
@@ -203,6 +206,29 @@ async def _mentions(session: Session, to_erase: dict[str, MemoryRow], name: str 
         if reason and (longest_quote(reason) or (named and named.search(reason))):
             mentions.in_reason.append(other["id"])
     return mentions
+
+
+async def _erase_causes(session: Session, to_erase: dict[str, MemoryRow], name: str | None) -> None:
+    """The log drops a prompt that brought up an erased memory, or that holds the name or an erased sentence.
+
+    It has only the opening of each prompt, so a sentence is known by its start.
+    """
+    said = [normalised(part).rstrip(".!。") for row in to_erase.values() for part in sentences(row.content)]
+    starts = {part[:_QUOTE_START] for part in said if len(part) >= _SHORTEST_QUOTE}
+    lengths = set(map(len, starts))
+    whole = {normalised(row.content).rstrip(".!。") for row in to_erase.values()}
+    named = re.compile(rf"(?<![^\W_]){re.escape(normalised(name))}(?![^\W_])") if name else None
+
+    def holds_words(text: str) -> bool:
+        places = [word.start() for word in re.finditer(r"(?<![a-z0-9])\S", text)]
+        quotes = any(text[at : at + length] in starts for at in places for length in lengths)
+        return quotes or text.rstrip(".!。") in whole or bool(named and named.search(text))
+
+    def doomed(row: injections.InjectionRow) -> bool:
+        texts = [normalised(text) for text in (row.cause.text, row.cause.task) if text] if row.cause else []
+        return not to_erase.keys().isdisjoint(row.memory_ids) or any(map(holds_words, texts))
+
+    await injections.erase_causes(session, doomed)
 
 
 def _notice(ids: list[str]) -> str | None:

@@ -1,4 +1,4 @@
-"""Judgements on stored memories: a person's decisions, the queue of those that wait for one, and feedback."""
+"""Judgements on stored memories: a person's decisions, and the queue of those that wait for one."""
 
 from __future__ import annotations
 
@@ -13,7 +13,6 @@ from pensyve.models.memory import Memory
 from pensyve.models.transfer import REMOVAL
 from pensyve.models.trust import (
     Approve,
-    Feedback,
     Pin,
     Reject,
     Renew,
@@ -127,13 +126,6 @@ async def _revive_replaced(op: Operation, session: Session, rejected: MemoryRow)
             await change(op, row, "revive", superseded_by=None, superseded_at=None, valid_until=None)
             if row.review == "rejected":
                 await _revive_replaced(op, session, row)
-
-
-async def feedback(op: Operation, request: Feedback) -> Memory:
-    row = await lookup.find_live(op, await op.begin(), request.memory_id)
-    if request.relevant:
-        return view(op, await change(op, row, "relevant", **strengthened(op, row, "feedback")))
-    return view(op, await change(op, row, "not_relevant", dismissals=row.dismissals + 1))
 
 
 async def renew(op: Operation, request: Renew) -> Memory:

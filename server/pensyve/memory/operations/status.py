@@ -1,4 +1,4 @@
-"""What the memory holds and how it is used: `status`, the briefing, daily activity and the log of injections."""
+"""What the memory holds and how it is used: `status`, the briefing and daily activity."""
 
 from __future__ import annotations
 
@@ -11,14 +11,12 @@ from pensyve.memory import contradictions
 from pensyve.memory.operation import Operation
 from pensyve.memory.operations import extraction
 from pensyve.memory.views import view
-from pensyve.models.base import Done
 from pensyve.models.reads import Brief, Briefing, Stats, Status, StatusReport
-from pensyve.models.usage import Activity, Day, Days, Injection, Injections, LogInjection, RecentInjections
-from pensyve.store import audit, entities, episodes, injections, listings, memories
+from pensyve.models.usage import Activity, Day, Days
+from pensyve.store import entities, episodes, injections, listings, memories
 
 _PINNED = 40
 _LAST_TURNS = 2
-_DISMISSALS = 1000
 
 
 async def status(op: Operation, request: Status) -> StatusReport:
@@ -64,11 +62,6 @@ async def brief(op: Operation, request: Brief) -> Briefing:
         )
 
 
-async def log_injection(op: Operation, request: LogInjection) -> Done:
-    await injections.add(await op.begin(), op.caller, request, op.now)
-    return Done()
-
-
 async def activity(op: Operation, request: Activity) -> Days:
     dates = [op.now.date() - timedelta(days=back) for back in reversed(range(request.days))]
     start = datetime.combine(dates[0], time.min, op.now.tzinfo)
@@ -79,19 +72,3 @@ async def activity(op: Operation, request: Activity) -> Days:
     for row in rows:
         counts[str(row.pop("day"))].update(row)
     return Days(days=[Day(date=date, **counts[str(date)]) for date in dates])
-
-
-async def recent_injections(op: Operation, request: RecentInjections) -> Injections:
-    async with op.read() as session:
-        rows = await injections.newest(session, op.caller, request.limit, request.before)
-        given = [row.pop("memory_ids") for row in rows]
-        found = await memories.by_id(session, op.visible(any_state=True), list({id_ for ids in given for id_ in ids}))
-        dismissals = await audit.dismissals(session, list(found), _DISMISSALS)
-    standing = {id_: view(op, row) for id_, row in found.items() if not row.withdrawn}
-    told = []
-    for row, ids in zip(rows, given, strict=True):
-        shown = [standing[id_] for id_ in ids if id_ in standing]
-        injection = Injection(**row, memories=shown, withdrawn=len(ids) - len(shown))
-        since = {entry.subject for entry in dismissals if entry.at >= injection.at}
-        told.append(injection.but(dismissed=[memory.id for memory in shown if memory.id in since]))
-    return Injections(injections=told)
