@@ -10,6 +10,7 @@ from pensyve.memory.operations import (
     audit,
     browsing,
     capture,
+    commits,
     consolidation,
     episodes,
     export,
@@ -28,6 +29,7 @@ from pensyve.memory.operations import (
 from pensyve.models.base import R, Request
 from pensyve.models.browsing import Browse, Details, EntityNames, GetCallerInfo
 from pensyve.models.capture import Capture, Fetch, FindFixes, ListTriggers
+from pensyve.models.commits import FindNewCommits, StoreCommits
 from pensyve.models.export import Export, RestoreExport
 from pensyve.models.reads import Brief, Inspect, Recall, RecallGrouped, Relevant, Status
 from pensyve.models.transfer import ListDocuments, ListProven, ListReviewed, RefreshDocument, Screen
@@ -119,6 +121,8 @@ HANDLERS: dict[type[Request[Any]], Handler] = dict(
         _entry(Screen, importing.preview),
         _entry(ListDocuments, importing.list_documents),
         _entry(RefreshDocument, importing.refresh_document),
+        _entry(FindNewCommits, commits.find_new),
+        _entry(StoreCommits, commits.store),
         _entry(Consolidate, consolidation.consolidate),
         _entry(Extract, extraction.extract),
         _entry(FillVectors, upkeep.fill_vectors),

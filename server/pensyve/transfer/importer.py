@@ -17,7 +17,7 @@ from pensyve.models.fields import NAME_LIMIT, normalised
 from pensyve.models.identity import same_project
 from pensyve.models.transfer import KNOWN, Candidate, Placement, RefreshDocument, Screen, Verdict
 from pensyve.models.writes import Draft, Ingest
-from pensyve.transfer import formats, other_stores, restore, sources, tracking
+from pensyve.transfer import formats, git_history, other_stores, restore, sources, tracking
 from pensyve.transfer.documents import DocumentNote, read_document
 from pensyve.transfer.encodings import UnknownFormat, as_utf8
 from pensyve.transfer.report import Imported, Tally
@@ -38,13 +38,16 @@ async def import_files(
     paths: Sequence[Path],
     *,
     hosts: bool = False,
+    git: bool = False,
     dry_run: bool = False,
     progress: OnProgress = lambda *_: None,
 ) -> Imported:
     """A file that cannot be read does not stop the others. If it was named, it is among the reply's `errors`."""
     tally = Tally(dry_run)
     found = [*sources.named(paths, tally.skipped), *(sources.of_hosts(tally.skipped) if hosts else [])]
-    if not found:
+    if git:
+        await git_history.import_history(client.acting(source="imported"), tally, progress)
+    if not found and (paths or hosts):
         places = [*paths, *(sorted(host.files().home for host in HOSTS) if hosts else [])]
         tally.notices.append(f"found nothing to import in {', '.join(map(printable, places))}")
     await _Import(client.acting(source="imported"), tally, progress).run(found)

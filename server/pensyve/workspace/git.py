@@ -14,12 +14,17 @@ _PATIENT_SECONDS = 60
 _REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
 
-def output(folder: Path, *arguments: str, stdin: bytes = b"", patient: bool = False) -> bytes | None:
+def output(
+    folder: Path, *arguments: str, stdin: bytes = b"", patient: bool = False, offline: bool = False
+) -> bytes | None:
     """None when git fails, is not installed, or takes longer than a hook can wait.
 
     A `patient` caller cannot do without the answer: git may then fetch for a partial clone, and a timeout is an error.
+    With `offline` it never fetches, since the repository's settings choose the program that a fetch runs.
     """
     inherited = {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
+    if offline:
+        inherited |= {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
     try:
         done = subprocess.run(
             ["git", "-c", "core.fsmonitor=false", *arguments],

@@ -22,20 +22,21 @@ _SECONDS_BETWEEN_LINES = 5
 def command(
     paths: Annotated[list[Path] | None, Argument(help="Files or folders; - reads standard input.")] = None,
     hosts: Annotated[bool, Option("--hosts", help="Find both hosts' transcripts and memory files.")] = False,
+    git: Annotated[bool, Option("--git", help="Learn from this branch's reverts and explained commits.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Say what would be imported, and store nothing.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Import transcripts, Markdown, another memory tool's JSON or an export."""
-    if not paths and not hosts:
-        raise InvalidInput("there is nothing to import; name files or folders, or give --hosts")
+    """Import transcripts, Markdown, another memory tool's JSON, an export, or git's history."""
+    if not (paths or hosts or git):
+        raise InvalidInput("there is nothing to import; name files or folders, or give --hosts or --git")
     files = [Path("/dev/stdin") if str(path) == "-" else path for path in paths or []]
 
     async def job(client: Client) -> Imported:
         with _progress() as progress:
-            return await import_files(client, files, hosts=hosts, dry_run=dry_run, progress=progress)
+            return await import_files(client, files, hosts=hosts, git=git, dry_run=dry_run, progress=progress)
 
     report = run(job, model=not dry_run)
-    if not report.errors or len(files) > 1 or hosts:
+    if not report.errors or len(files) > 1 or hosts or git:
         (print_json if as_json else _print)(report)
     if report.errors:
         raise InvalidInput(plain(". ".join(report.errors)))
@@ -57,7 +58,7 @@ def _progress() -> Iterator[OnProgress]:
     """A bar on a terminal. Elsewhere, a line now and then."""
     if sys.stderr.isatty():
         name = bars.TextColumn("{task.description:.40}", markup=False)
-        columns = (bars.BarColumn(), bars.DownloadColumn(), bars.TimeRemainingColumn(), name)
+        columns = (bars.BarColumn(), bars.TaskProgressColumn(), bars.TimeRemainingColumn(), name)
         with bars.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
             task = bar.add_task("")
             yield lambda file, done, total: bar.update(task, description=plain(file), completed=done, total=total)

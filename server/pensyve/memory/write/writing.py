@@ -14,6 +14,7 @@ from pensyve.memory.write import comparing, indexing, repeats
 from pensyve.memory.write.changes import change, offered_for, retire_replaced, strengthened, supersede
 from pensyve.memory.write.decision import Create, Reinforce, decide
 from pensyve.models.caller import Keys
+from pensyve.models.commits import COMMIT
 from pensyve.models.record import Record, Statement
 from pensyve.models.writes import Draft, Stored, Withheld, Written
 from pensyve.ranking.vectors import Vectors
@@ -170,7 +171,8 @@ async def _rivals(session: Session, prepared: Prepared, settled: set[int]) -> li
     """The memories that the draft may replace and that are live now, under the lock."""
     seqs = [seq for seq in prepared.comparison.conflicts if seq not in settled]
     rows = await memories.by_seq(session, seqs)
-    return [rows[seq] for seq in seqs if seq in rows and rows[seq].live][: comparing.MOST_CONFLICTS]
+    live = [rows[seq] for seq in seqs if seq in rows and rows[seq].live]
+    return [row for row in live if row.content_type != COMMIT][: comparing.MOST_CONFLICTS]
 
 
 def _record(op: Operation, step: Create, keys: Keys, surprise: float | None) -> Record:
