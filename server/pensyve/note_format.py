@@ -24,6 +24,7 @@ _FRAME_TAG = re.compile(r"<(?=[\s/|\u200b-\u200f\u2060\ufeff]{0,20}(?:pensyve|sy
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f]")
 _SHORTEST_EXCERPT = 120
 _ASKED, _LONGEST_TURN = 110, 520
+_LIST_LEAD = re.compile(r"(?s).*?\n(?=- |\d+[.)] |```|\|)")
 # These two match what `note` writes: inside a frame, and wherever someone has quoted it.
 _FRAMED_NOTE = re.compile(rf"^ *- \[[0-9a-f]{{{ID_PREFIX}}}, [^\]\n]*\](?:[^:\n]{{1,60}}: )?(.*)", re.MULTILINE)
 _QUOTED_NOTE = re.compile(
@@ -57,7 +58,7 @@ def note(memory: Memory, room: int, about: str = "", conflicts: Sequence[Contrad
         room = min(room, len(head) + _LONGEST_TURN)
     room = max(room - len(head), _SHORTEST_EXCERPT)
     whole = inert(memory.content)
-    return head + (whole if len(whole) <= room else inert(excerpt(memory.content, room, about)))
+    return head + (whole if len(whole) <= room else inert(_part(memory, room, about)))
 
 
 def notes(
@@ -91,6 +92,17 @@ def note_contents(text: str) -> list[str]:
 def without_notes(text: str) -> str:
     """The text without the notes and hints that it quotes."""
     return _QUOTED_NOTE.sub("", _HINT.sub("", text))
+
+
+def _part(memory: Memory, room: int, about: str) -> str:
+    """An imported rule keeps its opening, which holds its paths, its status and any "Never" over its list."""
+    text = memory.content
+    if memory.source != "imported" or memory.memory_type == "episodic":
+        return excerpt(text, room, about)
+    opening = _LIST_LEAD.match(text) or re.match(rf".{{0,{room // 2}}}:\s", text)
+    if not opening or opening.end() > room // 2:
+        return excerpt(text, room)
+    return opening[0] + excerpt(text[opening.end() :], room - len(inert(opening[0])) - len(" ⏎ "), about)
 
 
 def _labels(memory: Memory, conflicts: Sequence[Contradiction]) -> list[str]:

@@ -3,6 +3,7 @@ import json
 from pensyve.models.reads import Inspect, Recall, Status
 from pensyve.models.trust import Forget, Reject
 from pensyve.models.writes import Remember
+from pensyve.note_format import note
 from pensyve.transfer.importer import import_files
 from tests.capture.transcripts import Claude
 
@@ -107,3 +108,34 @@ async def test_secrets_and_private_spans_are_left_out_each_time(memory, tmp_path
     assert (await import_files(memory, [notes])).redacted
     assert [each.content for each in await billing(memory)] == ["Billing: The bot pushes with [REDACTED]."]
     assert (await import_files(memory, [notes], dry_run=True)).imported == 0
+
+
+async def test_a_file_deleted_from_a_folder_is_archived_and_a_renamed_one_is_not(memory, tmp_path):
+    async def recalled():
+        return sorted(each.content for each in (await memory.call(Recall(query="zebra"))).memories)
+
+    folder = tmp_path / "notes"
+    folder.mkdir()
+    gone, moved = write(folder / "a.md", "The zebra pen is locked"), write(folder / "b.md", "The zebra feed is dry")
+    beside = write(tmp_path / "notes-old.md", "The zebra vet is Kim")
+    await import_files(memory, [folder, beside])
+    gone.unlink()
+    beside.unlink()
+    moved.rename(folder / "c.md")
+
+    [notice] = (await import_files(memory, [folder])).notices
+    assert "a.md is gone" in notice
+    assert await recalled() == ["The zebra feed is dry", "The zebra vet is Kim"]
+    write(gone, "The zebra pen is locked")
+    await import_files(memory, [folder])
+    assert len(await recalled()) == 3
+
+
+async def test_a_note_that_is_cut_to_fit_keeps_its_prohibition_and_its_paths(memory, tmp_path):
+    items = "".join(f"- Restart worker {number} by hand on the live host\n" for number in range(8))
+    text = f"---\nglobs: ops/**\n---\nNever do these.\n\n{items}- Flush the zebra cache\n"
+    await import_files(memory, [write(tmp_path / "ops.mdc", text)])
+    [best, *_] = (await memory.call(Recall(query="zebra cache"))).memories
+    line = note(best, 260, about="zebra cache")
+    assert len(line) <= 260
+    assert all(words in line for words in ("ops/**", "Never do these", "zebra"))

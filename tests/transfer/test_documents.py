@@ -48,7 +48,7 @@ def test_a_long_table_repeats_its_header():
 
 def test_comments_badges_and_tables_of_contents_are_no_memories():
     text = "[![ci](b.svg)](x)\n\n<!-- draft -->\n\n- [Setup](#setup)\n- [Use](#use)\n\n<rules>\nBe brief.\n</rules>\n"
-    assert contents(text) == ["Be brief."]
+    assert contents(text) == ["rules: Be brief."]
 
 
 @pytest.mark.parametrize(

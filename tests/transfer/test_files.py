@@ -145,7 +145,11 @@ async def test_it_marks_what_a_host_loads_by_itself(here, product, claude_md, re
         write(product.project / "CLAUDE.md", claude_md)
         await import_files(here, [product.project])
 
-    marks = {text: memory.get("loaded_by") for text, memory in (await stored(here)).items() if text != claude_md}
+    marks = {
+        text.split(": ")[-1]: memory.get("loaded_by")
+        for text, memory in (await stored(here)).items()
+        if text != claude_md
+    }
     assert marks == {"Use uv": readers, "Wrap at 80": None, "Sign commits": "claude", "Name each index": None}
 
 
@@ -194,3 +198,43 @@ async def test_the_hosts_files_go_each_into_its_own_project(here, product, tmp_p
         "The zebra basket",
     ]
     assert (await import_files(here, [], hosts=True)).imported == 0
+
+
+async def test_other_agents_rule_files_are_read_and_what_is_skipped_is_named(here, product):
+    names = [".cursorrules", ".windsurfrules", ".clinerules/a.md", ".roo/rules-code/a.txt", ".serena/memories/a.md"]
+    names += [".windsurf/rules/a.md", ".github/copilot-instructions.md", ".gemini/styleguide.md", "GEMINI.md"]
+    for number, name in enumerate(names):
+        write(product.project / name, f"Zebra rule {number}")
+    write(product.project / ".roorules", json.dumps({"rules": [{"name": "sql", "description": "Zebra rule 9"}]}))
+    left = [write(product.project / ".eslintrc.json", '{"rules": {"semi": 2}}'), write(product.project / "a.py", "1")]
+    write(product.project / ".cache/a.md", "Zebra rule 10")
+
+    report = await import_files(here, [product.project])
+    assert sorted(text[-1] for text in await stored(here) if "Zebra" in text) == list("0123456789")
+    named = {name for each in report.skipped_files.values() for name in each}
+    assert named >= {*map(str, left), str(product.project / ".cache")}
+
+
+async def test_rules_in_json_are_read_from_a_named_file(local, tmp_path):
+    rules = {"rules": [{"name": "ids", "description": "Use UUIDs for new tables"}]}
+    await import_files(local, [write(tmp_path / "team.txt", json.dumps(rules))])
+    assert list(await stored(local)) == ["rules: ids; Use UUIDs for new tables"]
+
+
+async def test_a_file_that_git_ignores_is_not_shared(here, product):
+    write(product.project / ".gitignore", "mine*\n")
+    write(product.project / "docs/ours.md", "Builds are nightly")
+    write(product.project / "docs/mine.md", "Ask for a raise")
+    write(product.project / "docs/mine.json", json.dumps([{"memory": "Has an interview"}]))
+
+    await import_files(here, [product.project / "docs"])
+    personal = {text: bool(memory.get("user_id")) for text, memory in (await stored(here)).items()}
+    assert personal == {"Builds are nightly": False, "Ask for a raise": True}
+
+
+async def test_a_rules_globs_are_its_files_and_are_never_flagged(here, product):
+    write(product.project / "old.mdc", "---\ndescription: Old importer\nglobs: old/**/*.py\n---\nAdd no type hints")
+    await import_files(here, [product.project / "old.mdc"])
+    [memory] = (await here.call(Recall(query="type hints"))).memories
+    assert memory.content == "Old importer (applies only to old/**/*.py): Add no type hints"
+    assert (memory.files, memory.code) == (["old/**/*.py"], None)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections import Counter
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from datetime import datetime
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from pensyve.files import printable
@@ -14,130 +16,188 @@ from pensyve.hosts.table import HOSTS
 from pensyve.models.fields import NAME_LIMIT, MemoryType, time_in
 from pensyve.text import front_matter
 from pensyve.text.control import without_ansi
-from pensyve.text.private import without_private
-from pensyve.transfer import markdown
-from pensyve.transfer.markdown import Block, Section
+from pensyve.text.private import split_private
+from pensyve.transfer import decisions, leads, rule_files
+from pensyve.transfer.markdown import Block
+from pensyve.transfer.outline import Section, sections
 
 _ONE_FACT = 2_000
-_HEADING = 100
+_HEADING = 200
+_SHORT_DESCRIPTION = 100
+_PATHS_SHOWN = 160
 # Some keyboards type a no-break space right after `#`, and Markdown then sees no heading.
-_HARD_SPACE = re.compile(r"^( *(?:#+|[-*+]|\d+\.))\xa0", re.MULTILINE)
-_HOST_NAMES = "|".join(host.files().instruction_name for host in HOSTS)
-_INSTRUCTIONS = re.compile(rf"(?:agents|memory|{_HOST_NAMES})(?:[._]\w+)?(?:\.md)?", re.IGNORECASE)
-_LABELLED = r"^[\s>*_|-]*{}[\s*_]*[:|][\s*_]*([^\n|]+)"
-_STATUS = re.compile(_LABELLED.format("status"), re.IGNORECASE | re.MULTILINE)
-_SUCCESSOR = re.compile(
-    r"^[\s>*_-]*(super[sc]e+ded[ -]by[*_]*:?[*_]* +(?!n/a|none|-)\S[^\n]*)", re.IGNORECASE | re.MULTILINE
-)
-_DATE = re.compile(_LABELLED.format("date"), re.IGNORECASE | re.MULTILINE)
-_RETIRED = re.compile(r"\W*(?:super[sc]e+ded|deprecated|rejected|obsolete|withdrawn|replaced)\b", re.IGNORECASE)
-_UNDECIDED = re.compile(r"\W*(proposed|draft|on hold)\b", re.IGNORECASE)
-_DECISION = re.compile(r"^(?:#+[\s\d.]*decision|decision\w* *\n[-=]{3})", re.IGNORECASE | re.MULTILINE)
-_ONLY_INCLUDES = re.compile(r"(?:\s*(?:- )?@\S+)+\s*")
-_ONLY_LINKS = re.compile(r"(?:[\s\d.*+-]*\[[^\[\]]*\]\((?!https?:)[^()]*\))+\s*")
+_HARD_SPACE = re.compile(r"^( *+(?:#++|[-*+]|\d++\.))\xa0", re.MULTILINE)
+_DATE = re.compile(r"^[ \t>*_|-]*+date[ \t*_]*+[:|][ \t*_]*+([^\n|]+)", re.IGNORECASE | re.MULTILINE)
+_ONLY_INCLUDES = re.compile(r"(?:\s*+(?:- )?@\S++)+\s*")
+_ONLY_LINKS = re.compile(r"(?:[\s\d.*+-]*+\[[^\[\]]*\](?:\((?!https?:)[^()]*\)|: \S++(?: [\"(].*)?))+\s*")
 _INDEX_ENTRY = re.compile(r"(?:- )?\[[^\[\]]*\]\([^():]*\.md\)")
+_READ_FIELDS = ("title", "name", "description", "status", "date", "globs", "paths", "applyto")
 
 
 @dataclass(frozen=True)
 class DocumentNote:
-    content: str
+    text: str
+    context: list[str]
+    """The headings and labels that it stands under."""
     entity: str
     quotes: list[str]
     line: int = 0
     memory_type: MemoryType = "semantic"
     folder: str | None = None
     """The working directory that a host's own note is about."""
+    caveat: str = ""
+    """What limits the whole document: its status, or its paths."""
+
+    @property
+    def content(self) -> str:
+        context = [heading[:_HEADING] for heading in self.context]
+        if self.caveat:
+            context = [f"{context[0]} ({self.caveat})", *context[1:]] if context else [f"({self.caveat})"]
+        is_line = len(self.text.splitlines()) == 1 and not self.text.startswith("- ")
+        return f"{' > '.join(context)}:{' ' if is_line else chr(10)}{self.text}" if context else self.text
 
 
 @dataclass
 class Document:
     notes: list[DocumentNote] = field(default_factory=list)
     date: datetime | None = None
+    paths: list[str] = field(default_factory=list)
+    """The folders and globs that its rules are limited to."""
     skipped: Counter[str] = field(default_factory=Counter)
 
 
-def read_document(text: str, path: Path) -> Document:
-    fields, body = front_matter.split(_HARD_SPACE.sub(r"\1 ", without_ansi(without_private(text))))
-    name = printable(path.stem).strip() or "notes"
-    document = Document(date=_date(fields, body))
+def read_document(text: str, path: Path, place: PurePosixPath | None = None) -> Document:
+    """`place` is the file's path in the project, if it is in one."""
+    public, private = split_private(text)
+    fields, body = front_matter.split(_HARD_SPACE.sub(r"\1 ", without_ansi(public)))
+    body, name = _from_json(body), printable(path.stem).strip() or "notes"
+    document = Document(date=_date(fields, body), paths=rule_files.applies_to(fields, place))
+    document.skipped["a private span"] += len(private)
+    document.skipped["a front matter field that is not read"] += sum(
+        len(str(value).split()) > 4 for key, value in fields.items() if key not in _READ_FIELDS
+    )
+    stated = _stated_status(fields)
+    caveats = [f"applies only to {_listed(document.paths)}"] if document.paths else []
     if groups := [group for host in HOSTS for group in host.files().memory_groups(body)]:
         for group in groups:
-            found = markdown.sections(group.text)
+            found = sections(group.text, document.skipped)
             lessons = [section for section in found if not set(section.headings[-1:]) & set(group.bookkeeping)]
-            _add_sections(document, lessons, _title(found), name, group.folder)
-    elif _DECISION.search(body):
-        _read_decision(document, fields, body, name)
-    elif _text(fields, "name") and _text(fields, "description") and len(body) <= _ONE_FACT:
-        description, fact = _text(fields, "description"), body.strip()
-        content = fact if description.casefold() in fact.casefold() else f"{description}\n\n{fact}".strip()
-        document.notes.append(DocumentNote(content, _text(fields, "name")[:NAME_LIMIT], [fact or description]))
+            document.skipped["a host's own bookkeeping"] += len(found) - len(lessons)
+            _add_sections(document, lessons, [_title(found)], name, group.folder)
+        return document
+    status = decisions.status_of(body, path, stated)
+    if not rule_files.is_instructions(name) and decisions.is_record(body, path, stated):
+        _read_decision(document, fields, body, name, status)
+        caveats += [_as_caveat(status.text)] if status.text and not status.is_retired else []
     else:
-        found = markdown.sections(body)
-        title = _text(fields, "title") or _title(found) or _text(fields, "name")
-        _add_sections(document, found, title, name)
+        _read_notes(document, fields, body, name)
+        caveats += [_as_caveat(status.text)] if decisions.casts_doubt(body, stated, status) else []
+    document.notes = [replace(note, caveat="; ".join(caveats)) for note in document.notes]
     return document
 
 
-def _add_sections(document: Document, found: list[Section], title: str, name: str, folder: str | None = None) -> None:
-    """An instruction file's title says nothing of a rule, so there the subject is the section's."""
-    general = bool(_INSTRUCTIONS.fullmatch(name)) and folder is None
+def _read_notes(document: Document, fields: dict[str, Any], body: str, name: str) -> None:
+    description, subject = _text(fields, "description"), _text(fields, "name")
+    if subject and description and len(body) <= _ONE_FACT and not document.paths:
+        fact = body.strip()
+        content = fact if description.casefold() in fact.casefold() else f"{description}\n\n{fact}".strip()
+        document.notes.append(DocumentNote(content, [], subject[:NAME_LIMIT], [fact or description]))
+        return
+    found = sections(body, document.skipped)
+    titles = [_text(fields, "title") or _title(found) or subject]
+    description = "" if description.casefold() in body.casefold() else description
+    # A rule file's description says when its rules apply.
+    if found and len(description) <= _SHORT_DESCRIPTION and (not titles[0] or leads.qualifies(description)):
+        titles.append(description.rstrip("."))
+    elif description and description.casefold() != titles[0].casefold():
+        found.insert(0, Section([], [Block([description], 0)]))
+    _add_sections(document, found, titles, name)
+
+
+def _add_sections(
+    document: Document, found: list[Section], titles: list[str], name: str, folder: str | None = None
+) -> None:
+    """An instruction file's title seldom says anything of a rule, so there the subject is the section's."""
+    general = rule_files.is_instructions(name) and folder is None and not leads.qualifies(" ".join(titles))
     for section in found:
-        own = [heading for heading in section.headings if heading != title]
-        context = own if general and own else [title, *own]
-        context = [heading for heading in context if heading and not _INSTRUCTIONS.fullmatch(heading)]
+        own = [heading for heading in section.headings if heading != titles[0]]
+        context = own if general and own else [*dict.fromkeys(titles), *own]
+        context = [each for each in context if each and not (each == titles[0] and rule_files.is_instructions(each))]
         for passage in section.passages:
-            if reason := _worthless(passage, name):
+            if reason := _worthless(passage, name, context):
                 document.skipped[reason] += 1
             else:
-                document.notes.append(_note(passage, context, name, folder))
+                kind: MemoryType = "procedural" if passage.steps else "semantic"
+                entity = (context[0] if context else name)[:NAME_LIMIT]
+                note = DocumentNote(passage.text, context, entity, passage.quotes, passage.line, kind, folder)
+                document.notes.append(note)
 
 
-def _note(passage: Block, context: list[str], name: str, folder: str | None = None) -> DocumentNote:
-    label = " > ".join(heading[:_HEADING] for heading in [*context[:1], *context[1:][-2:]])
-    text = passage.text
-    content = f"{label}:{' ' if len(text.splitlines()) == 1 and not text.startswith('- ') else chr(10)}{text}"
-    entity = (context[0] if context else name)[:NAME_LIMIT]
-    kind: MemoryType = "procedural" if passage.steps else "semantic"
-    return DocumentNote(content if label else text, entity, passage.quotes, passage.line, kind, folder)
-
-
-def _worthless(passage: Block, name: str) -> str | None:
-    if _ONLY_INCLUDES.fullmatch(passage.text):
+def _worthless(passage: Block, name: str, context: list[str]) -> str | None:
+    if _ONLY_INCLUDES.fullmatch(passage.text) and not leads.forbids(" ".join(context)):
         return "a line that only includes another file"
     is_index = name == "MEMORY" and all(_INDEX_ENTRY.match(part) for part in passage.parts)
     return "links to other notes or headings" if is_index or _ONLY_LINKS.fullmatch(passage.text) else None
 
 
-def _read_decision(document: Document, fields: dict[str, Any], body: str, name: str) -> None:
-    found = markdown.sections(body, whole_lists=True)
+def _read_decision(
+    document: Document, fields: dict[str, Any], body: str, name: str, status: decisions.DecisionStatus
+) -> None:
+    found = sections(body, document.skipped, whole_lists=True)
     title = _text(fields, "title") or _title(found) or name
-    about_status = [section for section in found if [h.casefold() for h in section.headings[-1:]] == ["status"]]
-    stated = "\n".join(passage.text for section in about_status for passage in section.passages)
-    preamble = re.split(r"\n(?:#{2,} |```)", body, maxsplit=1)[0][:_ONE_FACT]
-    successor = _SUCCESSOR.search(f"{stated}\n{preamble}")
-    labelled = _STATUS.search(preamble)
-    status = _text(fields, "status") or stated.partition("\n")[0] or (labelled[1] if labelled else "")
-    status = markdown.unlinked(successor[1] if successor else status).strip("*_. ")[:NAME_LIMIT]
-    passages = [(section, passage) for section in found if section not in about_status for passage in section.passages]
-    if _RETIRED.match(status):
-        content = f'The decision record "{title[:NAME_LIMIT]}" does not apply. Its status: {status}.'
-        document.notes.append(DocumentNote(content, title[:NAME_LIMIT], [content]))
-        document.skipped["a passage of a decision record that is superseded, deprecated or rejected"] += len(passages)
+    entity = title[:NAME_LIMIT]
+    if status.is_retired:
+        content = f'The decision record "{entity}" does not apply. Its status: {status.text}.'
+        document.notes.append(DocumentNote(content, [], entity, [content]))
+        reason = "a passage of a decision record that is superseded, deprecated or rejected"
+        document.skipped[reason] += sum(len(section.passages) for section in found)
         return
-    undecided = _UNDECIDED.match(status)
-    label = f"{title[: _HEADING - 20]} ({undecided[1].lower()})" if undecided else title
-    for section, passage in passages:
+    for section in found:
         own = [heading for heading in section.headings if heading != title]
-        if not own and (_STATUS.match(passage.text) or _DATE.match(passage.text)):
-            continue
-        note = _note(passage, [label, *own], name)
-        document.notes.append(DocumentNote(note.content, title[:NAME_LIMIT], note.quotes, note.line))
+        for passage in section.passages:
+            if not _is_only_status(passage.text, own):
+                document.notes.append(DocumentNote(passage.text, [title, *own], entity, passage.quotes, passage.line))
+
+
+def _is_only_status(text: str, headings: list[str]) -> bool:
+    """The status and the date go with every memory of the record. What else is said beside them is kept."""
+    if headings:
+        return bool(decisions.STATUS_HEADING.fullmatch(headings[-1])) and len(text.split()) <= 2 and ":" not in text
+    return len(text) < 120 and all(decisions.STATUS_LINE.match(line) or _DATE.match(line) for line in text.split("\n"))
+
+
+def _from_json(body: str) -> str:
+    if body.lstrip().startswith(("{", "[")):
+        with suppress(ValueError, RecursionError):
+            return printable("\n".join(rule_files.as_markdown(json.loads(body)))).replace("\0", "")
+    return body
+
+
+def _stated_status(fields: dict[str, Any]) -> str:
+    successor = next((value for key, value in fields.items() if re.fullmatch(r"super[sc]eded.?by", key)), None)
+    if successor and successor not in ("null", "~", "none", "false"):
+        names = ", ".join(map(str, successor if isinstance(successor, list) else [successor]))
+        return f"{_text(fields, 'status')}\nSuperseded by {printable(names)}"
+    return "deprecated" if _text(fields, "deprecated").lower() == "true" else _text(fields, "status")
+
+
+def _as_caveat(status: str) -> str:
+    return status[0].lower() + status[1:] if status[1:2].islower() else status
+
+
+def _listed(paths: list[str]) -> str:
+    shown = paths[:1]
+    while len(shown) < len(paths) and len(", ".join(paths[: len(shown) + 1])) <= _PATHS_SHOWN:
+        shown.append(paths[len(shown)])
+    more = f" and {len(paths) - len(shown)} more" if len(shown) < len(paths) else ""
+    return printable(", ".join(shown))[: 2 * _PATHS_SHOWN].replace("\0", "") + more
 
 
 def _title(found: list[Section]) -> str:
     """The heading that all the others are under."""
     outermost = {section.headings[0] for section in found if section.headings}
-    return outermost.pop() if len(outermost) == 1 else ""
+    is_over_all = all(section.headings for section in found if section.passages)
+    return outermost.pop() if len(outermost) == 1 and is_over_all else ""
 
 
 def _text(fields: dict[str, Any], name: str) -> str:

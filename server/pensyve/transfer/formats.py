@@ -12,7 +12,7 @@ from typing import Literal
 from pensyve.errors import InvalidInput
 from pensyve.hosts.json_lines import read_lines
 from pensyve.hosts.table import is_transcript_record
-from pensyve.transfer import export_file, other_stores
+from pensyve.transfer import export_file, other_stores, rule_files
 from pensyve.transfer.encodings import UnknownFormat
 
 Format = Literal["export", "transcript", "json lines", "json", "notes"]
@@ -26,12 +26,14 @@ _JSON_START = re.compile(rb'\s*(?:\{\s*(?:"|\}|$)|\[\s*(?:[{"]|\]\s*$|$))')
 _READS = "import reads transcripts, Markdown, exports, mem0's JSON and the MCP memory server's file"
 
 
-def detect(path: Path) -> Format:
-    """The file must be UTF-8. A JSON document is read to its end, so that a broken one changes nothing."""
+def detect(path: Path, source: Path, *, is_named: bool) -> Format:
+    """`path` holds the source as UTF-8. A JSON document is read to its end, so that a broken one changes nothing."""
     with path.open("rb") as file:
         head = file.read(4096).removeprefix(b"\xef\xbb\xbf")
     if not head.strip():
         raise UnknownFormat("it is empty")
+    if rule_files.is_rule_file(source):
+        return "notes"
     suffix = path.suffix.lower()
     if not _JSON_START.match(head) and suffix not in JSON_SUFFIXES:
         kind = mimetypes.guess_type(f"file{suffix}")[0] or "text/plain"
@@ -52,6 +54,9 @@ def detect(path: Path) -> Format:
         if suffix in NOTE_SUFFIXES:
             return "notes"
         raise
+    # A linter's settings have "rules" too, so a JSON file that is only found in a folder is not taken for them.
+    if not known and (is_named or suffix in NOTE_SUFFIXES) and rule_files.has_json_rules(head):
+        return "notes"
     if not known:
         raise UnknownFormat(f"its JSON holds no memories in a known shape; {_READS}")
     return "json"

@@ -1,31 +1,29 @@
-"""Markdown cut into passages that make sense alone: a rule, a paragraph with its example, a list of steps."""
+"""A section cut into passages that make sense alone: a rule, a paragraph with its example, a list of steps."""
 
 from __future__ import annotations
 
 import re
 import textwrap
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from pensyve.text.splitting import document_pieces
+from pensyve.transfer import leads
 
 # Three memories share a prompt's 1,500 characters, so short blocks are packed only this far.
 _PACKED = 500
 _LONGEST = 2_000
 _STANDS_ALONE = 24
 
-_PARSER = MarkdownIt("commonmark").enable("table").disable("inline")
 _MARKER = re.compile(r"\s*(?:[-*+•]|\d+[.)])(?:\s+|$)")
-_COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.DOTALL)
-_TAG_LINE = re.compile(r"^(?:[ \t]*</?[a-zA-Z][^<>\n]*>)+[ \t]*$\n?", re.MULTILINE)
 _IMAGE = re.compile(r"\[!\[[^\[\]]*\]\([^()]*\)\]\([^()]*\)|!\[[^\[\]]*\]\([^()]*\)")
+_TABLE = re.compile(r"(?m)^[^\n|]*+\|.*+\n(?=[ :-]*+\|)[ |:]*+-[ |:-]*+$")
 _LINK = re.compile(r"\[([^\[\]]*)\]\([^()]*\)")
-_SOFT_BREAK = re.compile(r"(?<![.!?:;。|])\n(?![\w*-]{1,30}:\**\s|[•@])")
-_LEANS_BACK = re.compile(
-    r"[*_]*(?:this|that|these|those|it|they|so|otherwise|why|how to apply|then|but)\b", re.IGNORECASE
-)
+# A line that starts with a label, a bullet of any kind or a quote's sign was not wrapped there.
+_SOFT_BREAK = re.compile(r"(?<![.!?:;。|])\n(?![\w*-]{1,30}:\**\s|[•@>\u2600-\u27bf\U0001f300-\U0001faff]|//|\*\*)")
 
 
 @dataclass
@@ -41,6 +39,10 @@ class Block:
         return "".join(gap + part for gap, part in zip(["", *self.separators], self.parts, strict=True))
 
     @property
+    def size(self) -> int:
+        return sum(map(len, self.parts)) + sum(map(len, self.separators))
+
+    @property
     def quotes(self) -> list[str]:
         return [part[marker.end() :] if (marker := _MARKER.match(part)) else part for part in self.parts]
 
@@ -49,98 +51,163 @@ class Block:
         self.separators.append(separator)
 
 
-@dataclass
-class Section:
-    headings: list[str]
-    """From the outermost to its own."""
-    passages: list[Block] = field(default_factory=list)
-
-
-def sections(text: str, *, whole_lists: bool = False) -> list[Section]:
-    """With `whole_lists`, a bullet is one point of an argument, not a rule by itself."""
-    lines = text.split("\n")
-    found, above = [Section([])], dict[int, str]()
-    for node in SyntaxTreeNode(_PARSER.parse(text)).children:
-        if node.type == "heading":
-            level = int(node.tag[1])
-            above = {depth: name for depth, name in above.items() if depth < level}
-            above[level] = unlinked(node.children[0].content).strip("*_: ")
-            found.append(Section([name for name in above.values() if name]))
-        elif node.type in ("bullet_list", "ordered_list"):
-            _add_list(found[-1].passages, node, lines, whole_lists)
-        elif node.type != "hr":
-            _add_block(found[-1].passages, node, lines)
-    return found
-
-
 def unlinked(text: str) -> str:
     return " ".join(_LINK.sub(r"\1", _IMAGE.sub("", text)).split())
 
 
-def _add_block(passages: list[Block], node: SyntaxTreeNode, lines: list[str]) -> None:
-    text, is_code = _source(node, lines), node.type in ("fence", "code_block")
-    if not is_code:
-        text = _COMMENT.sub("", text)
-        text = _TAG_LINE.sub("", text) if node.type == "html_block" else _IMAGE.sub("", text)
-    if not any(character.isalnum() for character in text):
-        return
-    text = _unwrapped(text) if node.type == "paragraph" else text.strip("\n")
-    last = passages[-1] if passages else None
-    belongs = is_code or _LEANS_BACK.match(text) or (last and _introduces(last))
-    if last and belongs and len(last.text) + len(text) <= _LONGEST:
-        last.add(text, "\n\n")
-        return
-    header = "\n".join(text.split("\n")[:2]) + "\n" if node.type == "table" else ""
-    header = header if len(header) < _PACKED else ""
-    size = _LONGEST if is_code or (len(text) <= 2 * _PACKED) else _PACKED
-    passages += [Block([header + piece], _line(node)) for piece in document_pieces(text[len(header) :], size)]
+class Passages:
+    """The paragraph before a list, a table or code leads it, whatever its words, and each piece repeats that lead."""
 
+    def __init__(self, lines: list[str], skipped: Counter[str], whole_lists: bool) -> None:
+        self._lines, self._skipped, self._whole_lists = lines, skipped, whole_lists
+        self.blocks: list[Block] = []
+        self._lead = ""
+        self._waits = False
+        """Whether the last block ends in the lead, with nothing under it yet."""
+        self._ban = ""
+        """A prohibition that stands over labelled groups, as "Never:" over "**Git**" and "**SQL**"."""
+        self._listed: list[Block] = []
 
-def _add_list(passages: list[Block], node: SyntaxTreeNode, lines: list[str], whole: bool) -> None:
-    items = [(_item(child, lines), _line(child)) for child in node.children]
-    items = [(text, line) for text, line in items if any(character.isalpha() for character in text)]
-    steps = node.type == "ordered_list" and len(items) > 1
-    lead = passages.pop() if items and passages and _introduces(passages[-1]) else None
-    terse = sum(len(text) for text, _ in items) < _STANDS_ALONE * len(items)
-    room = _LONGEST if steps else _PACKED if whole or lead or terse else 0
-    current: Block | None = None
-    for item, line in items:
-        marker = _MARKER.match(item)
-        bare = item[marker.end() :] if marker else item
-        for piece in document_pieces(bare if room == 0 else item if steps else f"- {bare}", _LONGEST):
-            if current and len(current.text) + len(piece) <= room:
-                current.add(piece, "\n")
-                continue
-            if lead:
-                # Only its last part introduces the list, so only that is said again.
-                start = Block(lead.parts[-1:], line) if current else lead
-                current = Block(list(start.parts), start.line, steps, list(start.separators))
-                current.add(piece, "\n")
+    def add(self, node: SyntaxTreeNode) -> None:
+        line = node.map[0] if node.map else 0
+        if node.type in ("bullet_list", "ordered_list"):
+            self._add_list(node)
+            return
+        text = self._source(node).strip("\n")
+        table = _TABLE.search(text)
+        if node.type != "paragraph":
+            if self._has_words(text):
+                self._add_figure(text, line, is_table=False)
+        elif table:
+            self._add_paragraph(text[: table.start()], line)
+            self._add_figure(text[table.start() :], line, is_table=True)
+        else:
+            self._add_paragraph(text, line)
+
+    def end_lead(self) -> None:
+        if not self._waits:
+            self._lead, self._ban, self._listed = "", "", []
+
+    def open_lead(self) -> str:
+        return self._lead if self._waits and leads.introduces(self._lead) else ""
+
+    def _add_paragraph(self, source: str, line: int) -> None:
+        if not self._has_words(text := _unwrapped(_IMAGE.sub("", source)), source):
+            return
+        listed, self._listed = self._listed, []
+        is_led, introduces = bool(self.open_lead()), leads.introduces(text)
+        if listed and not leads.is_label(text) and not text.endswith(":") and leads.rules_out_the_above(text):
+            for block in listed:
+                block.add(text, "\n\n")
+            self._lead, self._waits = text, True
+            return
+        is_group = leads.is_label(text) and not leads.takes_a_side(text)
+        if is_led and is_group and leads.forbids(self._lead):
+            self._ban = self._ban or self._lead
+        elif not is_group:
+            self._ban = ""
+        context = self._lead if is_led else self._ban
+        last = self.blocks[-1] if self.blocks else None
+        if last and (is_led or leads.leans_back(text)) and last.size + len(text) <= _LONGEST:
+            last.add(text, "\n\n")
+            context = context or (self._lead if self._waits or introduces else "")
+        else:
+            self._add_long_paragraph(text, line, context)
+        self._lead, self._waits = leads.reminder(f"{context}\n{text}".strip()), True
+
+    def _add_long_paragraph(self, text: str, line: int, context: str) -> None:
+        """Lines under a lead may be a list that has no markers."""
+        first = text.partition("\n")[0]
+        again = leads.reminder(first) if first != text and leads.introduces(first) else ""
+        size = _LONGEST if len(text) <= 2 * _PACKED else _PACKED
+        for number, piece in enumerate(document_pieces(text, size)):
+            self._start([context, again if number else "", piece], line)
+
+    def _add_figure(self, text: str, line: int, *, is_table: bool) -> None:
+        """Code belongs to whatever stands before it. A long table is cut, and each piece has its header."""
+        last = self.blocks[-1] if self.blocks else None
+        header = "\n".join(text.split("\n")[:2]) + "\n" if is_table else ""
+        header = header if len(header) < _PACKED else ""
+        size = _PACKED if is_table and len(text) > 2 * _PACKED else _LONGEST
+        for number, piece in enumerate(list(document_pieces(text[len(header) :], size)) or [""]):
+            whole = (header + piece).strip("\n")
+            header = header if is_table else leads.verdict_in(whole) + "\n"
+            if last and not number and (self._waits or not is_table) and last.size + len(whole) <= _LONGEST:
+                last.add(whole, "\n\n")
             else:
-                current = Block([piece], line, steps)
-            passages.append(current)
+                self._start([self._lead, whole], line)
+        # A lead that has had its example, as "Wrong:" has, says nothing of a list after that.
+        self._lead, self._waits = self._lead if self._listed else "", False
+
+    def _add_list(self, node: SyntaxTreeNode) -> None:
+        run: list[tuple[str, int]] = []
+        for text, line, is_lead in self._items(node):
+            if is_lead:
+                self._add_items(run, is_ordered=node.type == "ordered_list")
+                self._add_paragraph(text, line)
+                run = []
+            else:
+                run.append((text, line))
+        self._add_items(run, is_ordered=node.type == "ordered_list")
+
+    def _items(self, node: SyntaxTreeNode) -> Iterator[tuple[str, int, bool]]:
+        """Each item, and each lead that Markdown takes for an item or for the last line of one."""
+        for child in node.children:
+            is_last = child is node.children[-1]
+            start, end = child.map or (0, 0)
+            lines = "\n".join(self._lines[start:end]).rstrip().split("\n")
+            tail = lines[-1] if len(lines) > 1 and not lines[-1][0].isspace() else ""
+            is_lead = leads.introduces(tail) or (not is_last and tail and not tail[0].islower())
+            source = textwrap.dedent("\n".join(line.rstrip() for line in (lines[:-1] if is_lead else lines)))
+            is_plain = all(each.type == "paragraph" for each in child.children)
+            text = _unwrapped(_IMAGE.sub("", source)) if is_plain else source.strip()
+            bare = text[marker.end() :] if (marker := _MARKER.match(text)) else text
+            if self._has_words(bare, source):
+                heads = node.type == "bullet_list" and not is_last and leads.heads_items(bare)
+                yield (bare if heads else text), start, heads
+            if is_lead:
+                yield tail, start + len(lines) - 1, True
+
+    def _add_items(self, items: list[tuple[str, int]], *, is_ordered: bool) -> None:
+        steps = is_ordered and len(items) > 1
+        terse = sum(len(text) for text, _ in items) < _STANDS_ALONE * len(items)
+        room = _LONGEST if steps else _PACKED if self._whole_lists or self._lead or terse else 0
+        current: Block | None = None
+        for item, line in items:
+            bare = item[marker.end() :] if (marker := _MARKER.match(item)) else item
+            for piece in _item_pieces(bare if room == 0 else item if steps else f"- {bare}"):
+                if self._waits and self.blocks[-1].size <= _LONGEST:
+                    current = self.blocks[-1]
+                    current.add(piece, "\n")
+                elif current and current.size + len(piece) <= (_LONGEST if leads.leans_back(bare) else room):
+                    current.add(piece, "\n")
+                    continue
+                else:
+                    current = self._start([self._lead, piece], line)
+                current.steps, self._waits = steps, False
+                self._listed.append(current)
+
+    def _start(self, parts: list[str], line: int) -> Block:
+        parts = [part for part in parts if part]
+        self.blocks.append(Block(parts, line, separators=["\n"] * (len(parts) - 1)))
+        return self.blocks[-1]
+
+    def _has_words(self, text: str, source: str = "") -> bool:
+        if any(map(str.isalnum, text)):
+            return True
+        self._skipped["a picture, or a line with no words"] += bool(_MARKER.sub("", source or text, 1).strip())
+        return False
+
+    def _source(self, node: SyntaxTreeNode) -> str:
+        start, end = node.map or (0, 0)
+        return textwrap.dedent("\n".join(line.rstrip() for line in self._lines[start:end]))
 
 
-def _item(node: SyntaxTreeNode, lines: list[str]) -> str:
-    text = _source(node, lines)
-    if all(child.type == "paragraph" for child in node.children):
-        return _unwrapped(_IMAGE.sub("", _COMMENT.sub("", text)))
-    return text.strip()
-
-
-def _introduces(passage: Block) -> bool:
-    last = passage.parts[-1]
-    is_label = last.startswith("**") and last.endswith("**") and len(last) < 60
-    return is_label or last.rstrip("*_").endswith((":", "："))
-
-
-def _source(node: SyntaxTreeNode, lines: list[str]) -> str:
-    start, end = node.map or (0, 0)
-    return textwrap.dedent("\n".join(line.rstrip() for line in lines[start:end]))
-
-
-def _line(node: SyntaxTreeNode) -> int:
-    return node.map[0] if node.map else 0
+def _item_pieces(item: str) -> Iterator[str]:
+    """The pieces of an item with a long list inside it each start with the item's own line."""
+    first, nested, _ = item.partition("\n")
+    for number, piece in enumerate(document_pieces(item, _LONGEST)):
+        yield f"{leads.reminder(first)}\n  {piece}" if number and nested else piece
 
 
 def _unwrapped(text: str) -> str:

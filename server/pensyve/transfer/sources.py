@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,11 +13,12 @@ from pensyve.files import printable
 from pensyve.hosts.files import includes
 from pensyve.hosts.table import HOSTS
 from pensyve.hosts.transcript import Transcript
+from pensyve.transfer import rule_files, tracking
 from pensyve.transfer.formats import JSON_SUFFIXES, NOTE_SUFFIXES
+from pensyve.transfer.report import Tally
 from pensyve.workspace.project import workspace_at
 
 _NOT_ENTERED = {"node_modules", "vendor", "venv", "site-packages", "__pycache__", "target", "dist", "build"}
-_HIDDEN_BUT_ENTERED = {".agents", ".cursor", ".github", *(host.files().folder_name for host in HOSTS)}
 
 
 @dataclass(frozen=True)
@@ -30,17 +30,19 @@ class ImportFile:
     """For a host's file, the project that it is about, if its content does not say."""
     transcript: Transcript | None = None
     """For a host's transcript, the conversation: one file may hold many."""
+    is_ignored: bool = False
+    """Git ignores it and nobody named it, so it was not meant for teammates."""
 
 
-def named(paths: Sequence[Path], skipped: Counter[str]) -> list[ImportFile]:
+def named(paths: Sequence[Path], tally: Tally) -> list[ImportFile]:
     if missing := [path for path in paths if not path.exists()]:
         raise InvalidInput(f"there is no file or folder {printable(missing[0])}; check the path. Nothing was imported")
     sources = [ImportFile(path, "named") for path in paths if not path.is_dir()]
-    sources += [ImportFile(file, "nearby") for path in paths if path.is_dir() for file in _walk(path, skipped)]
-    return _unique(sources + [included for source in sources for included in _included(source, skipped)])
+    sources += [file for path in paths if path.is_dir() for file in _in_folder(path, tally)]
+    return _unique(sources + [included for source in sources for included in _included(source, tally)])
 
 
-def of_hosts(skipped: Counter[str]) -> list[ImportFile]:
+def of_hosts(tally: Tally) -> list[ImportFile]:
     """Memory files come first: they hold the most for their size, should the import be cut short."""
     hosts = [host.files() for host in sorted(HOSTS, key=lambda host: host.name)]
     paths = [path for files in hosts for path in files.user_files() if path.is_file()]
@@ -49,7 +51,7 @@ def of_hosts(skipped: Counter[str]) -> list[ImportFile]:
         if folder:
             sources.append(ImportFile(path, "host", folder))
         else:
-            skipped["a memory file whose project is no longer there"] += 1
+            tally.skip_file("a memory file whose project is no longer there", path)
     transcripts = [transcript for files in hosts for transcript in files.transcripts()]
     return _unique(sources) + [ImportFile(each.path, "host", transcript=each) for each in transcripts]
 
@@ -59,32 +61,47 @@ def is_personal(path: Path) -> bool:
     return any(host.files().is_personal(path) for host in HOSTS)
 
 
-def _walk(top: Path, skipped: Counter[str]) -> Iterator[Path]:
-    def unreadable(_: OSError) -> None:
-        skipped["a folder that cannot be read"] += 1
+def is_notes(path: Path) -> bool:
+    return path.name.lower().removesuffix(".gz").endswith((*NOTE_SUFFIXES, ".txt")) or rule_files.is_rule_file(path)
+
+
+def _in_folder(top: Path, tally: Tally) -> list[ImportFile]:
+    paths = list(_walk(top, tally))
+    ignored = tracking.ignored(top, paths)
+    return [ImportFile(path, "nearby", is_ignored=path in ignored) for path in paths]
+
+
+def _walk(top: Path, tally: Tally) -> Iterator[Path]:
+    def unreadable(error: OSError) -> None:
+        tally.skip_file("a folder that cannot be read", Path(error.filename))
 
     for folder, children, names in os.walk(top, onerror=unreadable):
-        entered = [n for n in children if n in _HIDDEN_BUT_ENTERED or not (n.startswith(".") or n in _NOT_ENTERED)]
-        skipped["a hidden, dependency or build folder"] += len(set(children) - {*entered, ".git"})
+        entered = [n for n in children if n in rule_files.FOLDERS or not (n.startswith(".") or n in _NOT_ENTERED)]
+        for name in sorted(set(children) - {*entered, ".git"}):
+            tally.skip_file("a hidden, dependency or build folder", Path(folder, name))
         children[:] = sorted(entered)
+        for link in filter(Path.is_symlink, (Path(folder, name) for name in children)):
+            tally.skip_file("a link to a folder; name it to import it", link)
         for path in (Path(folder, name) for name in sorted(names)):
-            if not path.name.lower().removesuffix(".gz").endswith((*NOTE_SUFFIXES, *JSON_SUFFIXES)):
-                skipped["a file in a folder that is neither Markdown nor JSON; name it to import it"] += 1
+            is_known = path.name.lower().removesuffix(".gz").endswith((*NOTE_SUFFIXES, *JSON_SUFFIXES))
+            if not (is_known or rule_files.is_rule_file(path.absolute())):
+                tally.skip_file("a file in a folder that is neither Markdown nor JSON; name it to import it", path)
             elif not (path.is_file() and path.resolve().is_relative_to(top.resolve())):
-                skipped["a link out of the folder, or a special file"] += 1
+                tally.skip_file("a link out of the folder, or a special file", path)
             else:
                 yield path
 
 
-def _included(source: ImportFile, skipped: Counter[str]) -> Iterator[ImportFile]:
+def _included(source: ImportFile, tally: Tally) -> Iterator[ImportFile]:
     """A cloned repository's file must not be able to pull the user's other files into a store that a team reads."""
     path = source.path
     if path.suffix.lower() in NOTE_SUFFIXES:
         for target in includes(path):
             if is_personal(path.parent.resolve()) or target.is_relative_to(workspace_at(path.parent).root):
-                yield ImportFile(target, "nearby")
+                is_ignored = source.is_ignored or bool(tracking.ignored(target.parent, [target]))
+                yield ImportFile(target, "nearby", is_ignored=is_ignored)
             else:
-                skipped["an included file outside the repository; name it to import it"] += 1
+                tally.skip_file("an included file outside the repository; name it to import it", target)
 
 
 def _unique(sources: list[ImportFile]) -> list[ImportFile]:

@@ -17,6 +17,7 @@ from pensyve.transfer.importer import OnProgress, import_files
 from pensyve.transfer.report import Imported
 
 _SECONDS_BETWEEN_LINES = 5
+_NAMES_SHOWN = 10
 
 
 def command(
@@ -47,6 +48,9 @@ def _print(report: Imported) -> None:
     say(f"{verb} {report.imported:,} {'memory' if report.imported == 1 else 'memories'}; skipped {report.skipped:,}.")
     for reason, count in report.reasons.items():
         say(f"{count:>8,}  {reason}")
+        if names := (report.skipped_files or {}).get(reason, [])[:_NAMES_SHOWN]:
+            more = f" and {count - len(names):,} more, which --json names" if count > len(names) else ""
+            say(f"{'':10}{', '.join(names)}{more}")
     for notice in report.notices or []:
         warn(notice)
     if report.redacted:

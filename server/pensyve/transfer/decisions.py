@@ -1,0 +1,99 @@
+"""Where a decision record stands, however it says so."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from pensyve.transfer.markdown import unlinked
+
+_HEAD = 2_000
+_LONGEST = 160
+
+_NAMES = r"(?:(?:adr|decision|current) )?(?:status|state|statut|estado|stato|статус|状态|ステータス)"
+STATUS_LINE = re.compile(rf"(?im)^[ \t>*_|-]*+{_NAMES}[ \t*_]*+[:|：][ \t*_]*+([^\n|]++(?:\n {{2,}}+[^-*\s].*+)*+)")
+STATUS_HEADING = re.compile(rf"(?i)[\W\d]*+{_NAMES}")
+_STATUS_SECTION = re.compile(
+    rf"(?im)^(?:#++[ \d.]*+{_NAMES}[ :]*+\n|{_NAMES} *+\n[-=]{{3,}}+\n|\*\*{_NAMES}[:*]++\n)((?:(?!#).*+\n?){{1,12}})"
+)
+_STATUS_TITLE = re.compile(rf"(?im)^#++ *+{_NAMES}: *+(.+)")
+_DECISION = re.compile(r"(?im)^(?:#++[ \d.]*+decisions?(?: outcome)?[ :]*+$|decision\w*+ *+\n[-=]{3})")
+_RECORD_NAME = re.compile(r"(?i)(?:^|/)(?:(?:adrs?|decisions?|rfcs?)/|adr[-_ ]?\d|\d{3,4}-[a-z])")
+_ENDED = (
+    r"(?:super[sc]e+ded|deprecated|rejected|obsoleted?|withdrawn|replaced|abandoned|declined|reverted|reversed|retired"
+    r"|cancell?ed|revoked|rescinded|not accepted)"
+)
+_RETIRED = re.compile(rf"(?i)[\W\d]*+(?:now |later |fully )?{_ENDED}\b")
+_NOTICE = re.compile(
+    rf"(?im)^[^\w\n]*+(?:(?:note|warning|update)[^\w\n]++)?(?:this (?:\w++ ){{1,2}}(?:is|was|has been) (?:now )?(?=.)"
+    rf"|(?=(?:\w++ )?{_ENDED}(?:[ _-](?:by|in part)|[^\w\n]*+$|[*_]*+[:.])))((?:\w++ )?{_ENDED}\b.*+)"
+)
+_NOBODY = re.compile(r"(?i)\bby[\W_]*+(?:n/?a|none|nothing|tbd)?[\W_]*+$")
+_WRAP = re.compile(r"(?<=[^\n]{55}[^.\n])\n *+(?![-*\n])|(?<= by)\n|\n *+(?=[a-z\[(])")
+_STRUCK = re.compile(r"~~[^~\n]*+~~|<(s|del|strike)>[^<\n]*+</\1>")
+_STEP = re.compile(r"→|->|=>|\n|[,;]|\. ")
+_IN_PART = re.compile(
+    r"(?i)\b(?:part(?:ly|ial\w*|s)?|mostly|largely|except|only|for|portions?|sections?|still|remains?|stands?)\b"
+)
+_IN_FORCE = re.compile(r"(?i)\W*+(?:accepted|approved|adopted|active|decided|implemented|done|final)\b")
+_OVERTAKEN = re.compile(rf"(?i)\b(?:{_ENDED}|amended)\b[^.]{{0,80}}? by (?!this)")
+_CHANGED = re.compile(rf"(?i)\b(?:{_ENDED}|amended|part(?:ly|ial\w*)|not yet|pending|deferred)\b")
+_DOUBT = re.compile(rf"(?i)\b(?:{_ENDED}|proposed|draft|on hold|outdated|archived)\b")
+
+
+@dataclass(frozen=True)
+class DecisionStatus:
+    text: str
+    """Empty if the record simply holds, or does not say."""
+    is_retired: bool = False
+
+
+def is_record(body: str, path: Path, stated: str) -> bool:
+    """A status makes any file a record only where its place says so too: a README may have one as well."""
+    has_status = bool(stated or _stated(body) or _NOTICE.search(_preamble(body)))
+    return bool(_DECISION.search(body) or (has_status and _RECORD_NAME.search("/".join(path.parts[-3:]))))
+
+
+def status_of(body: str, path: Path, stated: str) -> DecisionStatus:
+    """`stated` is from the front matter. What is not plainly in force or plainly retired is quoted, not judged."""
+    said = _STRUCK.sub("", stated or _stated(body)).strip() or ("withdrawn" if _STRUCK.search(_stated(body)) else "")
+    notices = [each[1] for each in _NOTICE.finditer(f"{said}\n{_preamble(body)}") if not _NOBODY.search(each[1])]
+    lines = [_plain(line) for line in said.split("\n") if line.strip()]
+    status = next((_plain(notice) for notice in notices), lines[0] if lines else "")
+    history = [line for line in lines[1:] if _RETIRED.match(line) and not _NOBODY.search(line)]
+    status = history[-1] if history and not notices else status
+    if _RETIRED.fullmatch(path.parent.name) and not _RETIRED.match(status):
+        status = path.parent.name
+    steps = _STEP.split(status)
+    if (_RETIRED.match(status) or _RETIRED.match(steps[-1])) and not _IN_PART.search(" ".join([status, *lines[:2]])):
+        return DecisionStatus(_clipped(status), is_retired=True)
+    if not _CHANGED.search(status) and (later := next(filter(_OVERTAKEN.search, lines), None)):
+        return DecisionStatus(_clipped(later))
+    if lines and _IN_PART.search(lines[0]) and not _IN_PART.search(status):
+        status = f"{lines[0]}; {status}"
+    return DecisionStatus("" if _IN_FORCE.match(status) and not _CHANGED.search(status) else _clipped(status))
+
+
+def casts_doubt(body: str, stated: str, status: DecisionStatus) -> bool:
+    """Whether a file that is no record opens by saying that it does not hold, or not yet."""
+    is_of_the_file = stated or STATUS_LINE.search(_preamble(body)) or _NOTICE.search(_preamble(body))
+    return bool(status.text and (is_of_the_file or status.is_retired) and _DOUBT.search(status.text))
+
+
+def _stated(body: str) -> str:
+    found = STATUS_LINE.search(_preamble(body)) or _STATUS_SECTION.search(body) or _STATUS_TITLE.search(body[:_HEAD])
+    return _WRAP.sub(" ", found[1][:_HEAD]) if found else ""
+
+
+def _preamble(body: str) -> str:
+    """What stands before the first section."""
+    return re.split(r"\n(?:#{2,} |```)", body[:_HEAD].lstrip(), maxsplit=1)[0]
+
+
+def _clipped(status: str) -> str:
+    return status if len(status) <= _LONGEST else status[:_LONGEST].rpartition(" ")[0] + "…"
+
+
+def _plain(text: str) -> str:
+    return unlinked(text.replace("**", "")).strip("*_.>- ")

@@ -1,0 +1,86 @@
+"""The words that govern what follows them. Without "Never do any of these", an item says its own opposite."""
+
+from __future__ import annotations
+
+import re
+
+from pensyve.text.splitting import sentences
+
+_REPEATED = 320
+
+_AGAINST = re.compile(
+    r"(?i)\b(?:never|not|no|none|nothing|don['’]?ts?|\w+n['’]t|avoid\w*|forbid\w*|prohibit\w*|ban(?:ned|s)?|disallow\w*"
+    r"|anti-?patterns?|bad|wrong|incorrect|mistakes?|pitfalls?|reject\w*|deprecated|legacy|obsolete|outdated|removed"
+    r"|off.limits|refrain|stop|without|unsupported|out of scope|nie|niemals|nicht|nunca|jamais|не|нельзя|никогда)\b"
+    r"|[❌🚫⛔✗✘禁不勿]"
+)
+_FOR = re.compile(
+    r"(?i)\b(?:do|always|must|should|prefer(?:s|red)?|good|right|correct|instead|allowed|use|required)\b|[✅✓✔]"
+)
+_CONDITION = re.compile(r"(?i)\b(?:only|if|when\w*|unless|except\w*|before|after|until|proposed|planned|draft)\b")
+_POINTS_AHEAD = re.compile(r"(?i)\b(?:following|follows|below|these)\b")
+_POINTS_BACK = re.compile(r"(?i)\b(?:above|these|those|them)\b")
+_LEANS_BACK = re.compile(
+    r"[\W_]{0,6}(?:this|that|these|those|it|they|so|otherwise|why|how to apply|then|but|however|instead|unless"
+    r"|(?:the |one |only ){0,3}except\w*|reason|rationale|such)\b",
+    re.IGNORECASE,
+)
+
+
+def forbids(text: str) -> bool:
+    return bool(_AGAINST.search(text))
+
+
+def takes_a_side(text: str) -> bool:
+    return forbids(text) or bool(_FOR.search(text))
+
+
+def qualifies(text: str) -> bool:
+    """Whether a title changes what the text under it means."""
+    return takes_a_side(text) or bool(_CONDITION.search(text))
+
+
+def is_label(text: str) -> bool:
+    """A few words that stand for a heading: in bold, or with a colon."""
+    is_bold = re.fullmatch(r"[\W_]{0,4}?(\*\*|__)[^\n]+\1:?", text[:80])
+    return len(text) < 60 and "\n" not in text and bool(is_bold or _has_colon(text))
+
+
+def introduces(text: str) -> bool:
+    last = text[-200:].rpartition("\n")[2]
+    return is_label(text) or _has_colon(text) or bool(_POINTS_AHEAD.search(last.rpartition(". ")[2]) and forbids(last))
+
+
+def leans_back(text: str) -> bool:
+    return bool(_LEANS_BACK.match(text))
+
+
+def heads_items(item: str) -> bool:
+    """Whether a bullet with nothing nested in it introduces the bullets that follow."""
+    return len(item) <= _REPEATED and "\n" not in item and _has_colon(item)
+
+
+def verdict_in(code: str) -> str:
+    """The comment that calls the end of this code wrong, if the last one to judge it does."""
+    judged = [line for line in re.findall(r"(?m)^[ \t]*+(?://|#|--).{0,200}", code) if takes_a_side(line)]
+    return judged[-1] if judged and forbids(judged[-1]) else ""
+
+
+def rules_out_the_above(text: str) -> bool:
+    """Such as "None of these is allowed", after a list."""
+    first = text.partition(". ")[0]
+    return len(text) <= _REPEATED and forbids(first) and bool(_POINTS_BACK.search(first))
+
+
+def reminder(lead: str) -> str:
+    """What is said again before each further piece: a short lead whole, or else the sentences that matter most."""
+    if len(lead) <= _REPEATED:
+        return lead
+    *earlier, last = sentences(lead)
+    governing = [each for each in earlier if forbids(each) and _POINTS_AHEAD.search(each)][-1:]
+    before = [each for each in earlier[-1:] if qualifies(each) and each not in governing]
+    return " ".join(each[:_REPEATED] for each in (*governing, *before, last))
+
+
+def _has_colon(text: str) -> bool:
+    return text.rstrip("*_ ").endswith((":", "："))

@@ -1,0 +1,186 @@
+"""A memory cut from a document says what the document said."""
+
+import json
+import re
+from pathlib import Path, PurePosixPath
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pensyve.transfer.documents import read_document
+
+ITEMS = "".join(f"- Restart the queue worker number {number} by hand on the live host\n" for number in range(20))
+
+
+def read(text, name="notes.md"):
+    return read_document(text, Path(name), PurePosixPath(name))
+
+
+def holding(words, text, name="notes.md"):
+    found = [note.content for note in read(text, name).notes if words in note.content]
+    assert found
+    return found
+
+
+@pytest.mark.parametrize(
+    ("text", "lead"),
+    [
+        (f"Never do any of the following.\n\n{ITEMS}", "Never"),
+        (f"Das Folgende ist verboten\n{ITEMS}", "verboten"),
+        (f"Never do any of these.\n\nEach one has caused an outage.\n\n{ITEMS}", "Never"),
+        (f"Never do the following. {'It has hurt us before. ' * 20}\n\n{ITEMS}", "Never"),
+        (f"<banned>\n{ITEMS}</banned>", "banned"),
+        (f'<example kind="bad">\n\n## Queue\n\n{ITEMS}\n</example>', "bad"),
+        (f"<details>\n<summary>Never</summary>\n\n{ITEMS}\n</details>", "Never"),
+        (f"# A\n## Never\n### B\n#### C\n##### D\n{ITEMS}", "Never"),
+        (f"Do:\n- Page the owner\nDon't:\n{ITEMS}", "Don't"),
+        (f"- Page the owner\n- Things that you must not do, whoever asks and however urgent it is:\n{ITEMS}", "not do"),
+        (f"Never:\n\n**Git**\n- Rebase main\n\n**Queue**\n{ITEMS}", "Never"),
+        (f"Never:\n- Rebase main\n\n```sh\ngit rebase\n```\n\n{ITEMS}", "Never"),
+        (f"## Ops\n\nNever do these:\n\n### Queue\n\n{ITEMS}", "Never"),
+        (f"{ITEMS}\nNone of the above is allowed.", "None of"),
+        ("- Never\n" + ITEMS.replace("- ", "  - ") * 3, "Never"),
+        ("Never do these:\n" + ITEMS.replace("- ", "• "), "Never"),
+        (
+            "Avoid all of this.\n\n| Step | Who |\n|---|---|\n" + ITEMS.replace("- ", "| ").replace("\n", " | a |\n"),
+            "Avoid",
+        ),
+        ("```js\n// BAD\n" + ITEMS * 3 + "```", "BAD"),
+        ("# Never do the following\n# Restart the queue by hand\n# Restart the queue at noon", "Never"),
+        (json.dumps({"rules": {"forbidden": ITEMS.replace("- ", "").splitlines()}}), "forbidden"),
+    ],
+    ids=range(20),
+)
+def test_every_piece_keeps_the_words_that_govern_it(text, lead):
+    assert all(lead in content for content in holding("Restart", text))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"<never>\n- Rebase main\n</never>\n<always>\n{ITEMS}</always>",
+        f"Never:\n- Rebase main\nAlways:\n{ITEMS}",
+        f"Never:\n\n**Git**\n- Rebase main\n\n**Do**\n{ITEMS}",
+        f"Never write the call like this one, which blocks the event loop:\n\n```py\nsleep(1)\n```\n\n{ITEMS}",
+        f"Never:\n- Rebase main\n\n---\n\n{ITEMS}",
+        f"{ITEMS}\n## Never\n\n- Rebase main",
+    ],
+    ids=range(6),
+)
+def test_a_prohibition_does_not_spread_to_what_it_does_not_govern(text):
+    assert not any("never" in content.lower() for content in holding("number 19", text))
+
+
+def test_an_instruction_files_title_stays_when_it_is_a_prohibition():
+    assert holding("Rebase", "# What never to do\n\n## Git\n\n- Rebase main", "AGENTS.md") == [
+        "What never to do > Git:\n- Rebase main"
+    ]
+
+
+def test_tags_and_comment_lines_are_context_and_comments_are_counted():
+    document = read(
+        "<code style>\n\nLines are short.\n\n</code style>\n\n// Tests\n\nNo sleeps.\n\n%% redo\n\nthis %%\n"
+    )
+    assert [note.content for note in document.notes] == ["code style: Lines are short.", "Tests: No sleeps."]
+    assert +document.skipped == {"a comment": 1}
+
+
+def test_a_heading_with_no_body_is_kept_or_counted():
+    document = read("# Sign every commit\n# Never print tokens\n# Misc\n")
+    assert [note.content for note in document.notes] == ["Sign every commit", "Never print tokens"]
+    assert +document.skipped == {"a heading with nothing under it": 1}
+
+
+def test_a_private_span_is_counted_and_a_mention_cuts_nothing():
+    document = read("Mark names with `<private>` first.\n\nShip on Mondays.\n\n<private>Kim is leaving.")
+    assert [note.content for note in document.notes] == ["Mark names with `<private>` first.", "Ship on Mondays."]
+    assert +document.skipped == {"a private span": 1}
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        "# Queue\n\nStatus: Rejected\n\n## Proposal",
+        "# Queue\n\n## Status\n\n~~Accepted~~ Superseded by ADR 9\n\n## Decision",
+        "# Queue\n\n**Status:** Accepted → Deprecated\n\n## Outcome",
+        "# Queue\n\n## Status\n\n- 2023-01-02 Accepted\n- 2024-05-06 Withdrawn\n\n## Decision",
+        "# Queue\n\n> This ADR has been superseded by ADR 9.\n\n## Status\n\nAccepted\n\n## Decision",
+        "---\nstatus: accepted\nsuperseded_by: ADR 9\n---\n# Queue\n\n## Choice",
+        "# Queue\n\n## Status: ❌ Rejected\n\n## Idea",
+    ],
+)
+@pytest.mark.parametrize("name", ["adr/queue.md", "queue.md"])
+def test_a_retired_record_says_so_in_all_that_is_kept(head, name):
+    notes = read(f"{head}\n\nJobs go through Kafka.\n", name).notes
+    assert notes
+    assert all(re.search("(?i)rejected|superseded|deprecated|withdrawn", note.content) for note in notes)
+
+
+@pytest.mark.parametrize(
+    ("status", "label"),
+    [
+        ("Partially superseded by ADR 9", " (partially superseded by ADR 9)"),
+        ("Superseded for retries by ADR 9", " (superseded for retries by ADR 9)"),
+        (
+            "Accepted\n\nRefined and superseded in its layout by\nADR 9",
+            " (refined and superseded in its layout by ADR 9)",
+        ),
+        ("Abgelehnt", " (abgelehnt)"),
+        ("~~Rejected~~ Accepted", ""),
+        ("Accepted. Supersedes ADR 2\n\nSuperseded by: none", ""),
+    ],
+)
+def test_any_other_status_but_a_plain_yes_is_quoted(status, label):
+    text = f"# Queue\n\n## Status\n\n{status}\n\n## Decision\n\nJobs go through Kafka."
+    assert holding("Kafka", text) == [f"Queue{label} > Decision: Jobs go through Kafka."]
+
+
+@pytest.mark.parametrize(
+    ("name", "fields", "paths"),
+    [
+        ("a.mdc", "globs: old/**/*.py\nalwaysApply: false", ["old/**/*.py"]),
+        ("a.mdc", "globs: *.{ts,tsx}, web/**", ["*.{ts,tsx}", "web/**"]),
+        ("a.mdc", 'description: a: b\nglobs: ["*.ts", "[id]/*"]', ["*.ts", "[id]/*"]),
+        ("a.mdc", "globs: old/**\nalwaysApply: true", []),
+        ("a.mdc", "globs:\ndescription:", []),
+        (".claude/rules/a.md", "paths:\n  - db/*.sql\n  - '!db/old/*'", ["db/*.sql", "!db/old/*"]),
+        (".github/instructions/a.instructions.md", "name: A\ndescription: B\napplyTo: 'a/**,b/**'", ["a/**", "b/**"]),
+        (".github/instructions/a.instructions.md", "applyTo: '**'", []),
+        ("web/.cursor/rules/a.mdc", "globs: src/**", ["web/src/**"]),
+        ("web/AGENTS.md", "a: b", ["web/"]),
+    ],
+)
+def test_a_rule_keeps_its_paths(name, fields, paths):
+    document = read(f"---\n{fields}\n---\n- Leave the imports unsorted in these files\n", name)
+    assert document.paths == paths
+    content = document.notes[-1].content
+    assert (f"applies only to {', '.join(paths)})" in content) if paths else "applies" not in content
+
+
+LINES = [
+    "# {}",
+    "### {} {} {}",
+    "- {}",
+    "  - {}",
+    "- {}:",
+    "1. {}",
+    "{}",
+    "{}:",
+    "**{}**",
+    "",
+    "",
+    "```",
+    "---",
+    "> {}",
+]
+LINES += ["<rule>", "</rule>", "// {}", "| {} | {} |", "|---|---|", "    {}", "Never do the following {}."]
+
+
+@settings(max_examples=300, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from(LINES), max_size=14))
+def test_no_word_is_dropped_without_being_counted(lines):
+    words = [f"w{number}x" for number in range(sum(line.count("{}") for line in lines))]
+    document = read("Notes\n\n" + "\n".join(lines).format(*words))
+    kept = " ".join(note.content for note in document.notes)
+    assert document.skipped.total() or all(word in kept for word in words)
