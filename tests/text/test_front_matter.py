@@ -1,6 +1,5 @@
 import pytest
 
-from pensyve.errors import InvalidInput
 from pensyve.text import front_matter
 from pensyve.transfer.sync.folder import FOLDER, Folder
 
@@ -16,7 +15,7 @@ def test_front_matter_past_a_limit_is_refused_and_sync_names_the_file(fields, li
     (tmp_path / FOLDER).mkdir(parents=True)
     (tmp_path / FOLDER / "big.md").write_text(f"---\n{fields}---\nText", encoding="utf-8")
     assert limit in Folder.read(tmp_path).refused["big.md"]
-    with pytest.raises(InvalidInput, match=limit):
+    with pytest.raises(front_matter.TooLarge, match=limit):
         front_matter.split(f"---\n{fields}---\n")
 
 

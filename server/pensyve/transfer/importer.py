@@ -13,6 +13,7 @@ from pensyve.hosts.json_lines import Json
 from pensyve.hosts.table import HOSTS, transcript_at
 from pensyve.hosts.transcript import Transcript
 from pensyve.models.transfer import Candidate
+from pensyve.text import front_matter
 from pensyve.transfer import formats, git_history, other_stores, restore, sources, tracking
 from pensyve.transfer.batches import Batches
 from pensyve.transfer.document_import import DocumentImport, client_at
@@ -68,7 +69,7 @@ class _Import:
             except (UnknownFormat, NotText) as error:
                 self._tally.skip_file("a file that is empty or in no known format", source.path)
                 strangers += [f"{printable(source.path)}: {error}"] if source.found == "named" else []
-            except (InvalidInput, OSError) as error:
+            except (InvalidInput, front_matter.TooLarge, OSError) as error:
                 self._tally.skip_file("a file that is damaged or cannot be read", source.path)
                 told = self._tally.errors if source.found == "named" else self._tally.notices
                 told.append(f"{printable(source.path)}: {getattr(error, 'strerror', None) or error}")

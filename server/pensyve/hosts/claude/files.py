@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from pensyve.errors import InvalidInput
 from pensyve.files import local_path
 from pensyve.hosts.claude.transcript import LINE_FORMAT
 from pensyve.hosts.files import HostFiles, home_folder, includes, text_of
@@ -55,7 +54,7 @@ class ClaudeFiles(HostFiles):
 
 
 def _has_paths(rule: Path) -> bool:
-    with suppress(InvalidInput):
+    with suppress(front_matter.TooLarge):
         return "paths" in front_matter.split(text_of(rule))[0]
     return False
 
