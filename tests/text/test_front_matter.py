@@ -15,7 +15,7 @@ def test_front_matter_past_a_limit_is_refused_and_sync_names_the_file(fields, li
     (tmp_path / FOLDER).mkdir(parents=True)
     (tmp_path / FOLDER / "big.md").write_text(f"---\n{fields}---\nText", encoding="utf-8")
     assert limit in Folder.read(tmp_path).refused["big.md"]
-    with pytest.raises(front_matter.TooLarge, match=limit):
+    with pytest.raises(front_matter.PastLimit, match=limit):
         front_matter.split(f"---\n{fields}---\n")
 
 

@@ -15,7 +15,7 @@ _BLOCK = re.compile(r"\A\s*+---[ \t]*+\n(?P<fields>(?:[^\n]*+\n){0,2000}?)(?:---
 _FIELD = re.compile(r"^[ \t]*+([\w-]++):(?!\S)(.*+)((?:\n[ \t]*+- .*+)*+)", re.MULTILINE)
 
 
-class TooLarge(ValueError):
+class PastLimit(ValueError):
     """The front matter is past a limit, which the message names."""
 
 
@@ -43,7 +43,7 @@ def joined(fields: dict[str, Any], body: str) -> str:
 def _check_size(source: str) -> None:
     """An alias counts as all that it stands for: a few lines of them can stand for millions of values."""
     if len(source) > _LONGEST:
-        raise TooLarge(f"its front matter is past the limit of {_LONGEST // 1024} KB; shorten it")
+        raise PastLimit(f"its front matter is past the limit of {_LONGEST // 1024} KB; shorten it")
     values, sizes, opened = 0, dict[str | None, int](), list[tuple[str | None, int]]()
     for event in yaml.parse(source, yaml.BaseLoader):
         if isinstance(event, yaml.CollectionStartEvent):
@@ -58,7 +58,7 @@ def _check_size(source: str) -> None:
         elif isinstance(event, yaml.AliasEvent):
             values += sizes.get(event.anchor, 1)
         if values > _MOST_VALUES or len(opened) > _DEEPEST:
-            raise TooLarge(
+            raise PastLimit(
                 f"its front matter is past the limit of {_MOST_VALUES:,} values, with aliases written out, or of"
                 f" {_DEEPEST} levels; simplify it"
             )

@@ -69,7 +69,7 @@ class _Import:
             except (UnknownFormat, NotText) as error:
                 self._tally.skip_file("a file that is empty or in no known format", source.path)
                 strangers += [f"{printable(source.path)}: {error}"] if source.found == "named" else []
-            except (InvalidInput, front_matter.TooLarge, OSError) as error:
+            except (InvalidInput, front_matter.PastLimit, OSError) as error:
                 self._tally.skip_file("a file that is damaged or cannot be read", source.path)
                 told = self._tally.errors if source.found == "named" else self._tally.notices
                 told.append(f"{printable(source.path)}: {getattr(error, 'strerror', None) or error}")

@@ -54,7 +54,7 @@ class ClaudeFiles(HostFiles):
 
 
 def _has_paths(rule: Path) -> bool:
-    with suppress(front_matter.TooLarge):
+    with suppress(front_matter.PastLimit):
         return "paths" in front_matter.split(text_of(rule))[0]
     return False
 

@@ -80,7 +80,7 @@ class Folder:
             if not path.name.startswith(".") and path.name.lower() != "readme.md":
                 try:
                     folder.files.append(_read(path))
-                except (InvalidInput, front_matter.TooLarge, OSError) as error:
+                except (InvalidInput, front_matter.PastLimit, OSError) as error:
                     folder.refused[path.name] = str(getattr(error, "strerror", None) or error)
         return folder
 
