@@ -2,8 +2,11 @@ import pytest
 import uvicorn
 from playwright.async_api import async_playwright, expect
 
+from pensyve.client import Client
+from pensyve.config import Settings
 from pensyve.gateway.server import address, listen
 from pensyve.gateway.web.local import LocalSite
+from pensyve.models.caller import Caller
 from tests.support.programs import need
 from tests.support.remote import Server
 from tests.web.site import Site
@@ -43,11 +46,26 @@ async def page(browser):
     assert not faults
 
 
+ON_BOTH_DATABASES = pytest.mark.parametrize(
+    "database", ["sqlite", pytest.param("postgres", marks=pytest.mark.postgres)]
+)
+
+
 @pytest.fixture
-async def agent(local, product):
+def database():
+    return "sqlite"
+
+
+@pytest.fixture
+def store_backend(database, request, anyio_backend):
+    return request.getfixturevalue(f"{database}_backend")
+
+
+@pytest.fixture
+async def agent(store_backend, product):
     """An agent's client in a git project that has one source file."""
     (product.project / "billing.py").write_text("def charge():\n    return 1\n", encoding="utf-8")
-    return await local.acting(project=None).at(product.project)
+    return await Client(store_backend, Caller(user_id="local"), Settings.load()).at(product.project)
 
 
 @pytest.fixture

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
 from datetime import UTC, date, datetime
 from difflib import SequenceMatcher
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import jinja2
 from markupsafe import Markup, escape
@@ -16,6 +15,7 @@ from starlette.responses import HTMLResponse, Response
 
 from pensyve import __version__
 from pensyve.gateway.web import access
+from pensyve.gateway.web.reasons import reasons, why
 from pensyve.models.fields import ID_PREFIX
 
 # A model reads these and a person would not see them: controls, direction overrides, zero-width spaces and tags.
@@ -24,40 +24,6 @@ _CODE = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
 _WORD = re.compile(r"`[^`\n]+`|\w+|\s+|.", re.DOTALL)
 _MOST_WORDS = 400
 _LEAST_LIKENESS = 0.5
-
-# The keys of a recall's `explain` are free to change, so one with no wording here shows by its name.
-_WORDING = {
-    "arms": "Place in each search",
-    "relevance": "What made it relevant",
-    "log_odds": "From relevance to score",
-    "vector": "By meaning",
-    "lexical": "By words",
-    "graph": "By shared names",
-    "words": "Like words",
-    "gist": "Overall meaning",
-    "focus": "Stays on the subject",
-    "terms": "The same words",
-    "evidence": "Rare words in common",
-    "phrase": "Words in the same order",
-    "names": "Names and identifiers",
-    "neighbours": "The turns around it",
-    "answer": "Answers such a question",
-    "substance": "Says enough",
-    "speaker": "Who said it",
-    "date": "Its date",
-    "activation": "Strength and freshness",
-    "dismissed": "Marked not relevant",
-    "turn": "A raw turn",
-    "base": "Starting point",
-    "match": "Relevance",
-    "rivals": "Other good matches",
-    "behind": "Behind the best",
-    "brevity": "A short query",
-    "long": "A long query",
-    "crowd": "Many near matches",
-    "pointed": "A clear best match",
-    "chore": "A routine request",
-}
 
 
 def visible(text: str) -> Markup:
@@ -84,36 +50,6 @@ def marked_against(text: str, other: str) -> Markup:
 
 def _likeness(words: list[str], others: list[str]) -> float:
     return SequenceMatcher(None, list(filter(str.strip, words)), list(filter(str.strip, others))).quick_ratio()
-
-
-class Reason(NamedTuple):
-    label: str
-    value: str
-    weight: float | None
-    """From -1 to 1, against the largest in its group."""
-
-
-def reasons(explain: Mapping[str, object] | None) -> dict[str, list[Reason]]:
-    """Each mapping in it is a group, and the values outside any are one more."""
-    groups = {key: value for key, value in (explain or {}).items() if isinstance(value, Mapping)}
-    groups["method"] = {key: value for key, value in (explain or {}).items() if key not in groups}
-    return {_worded(key): _rows(group) for key, group in groups.items() if group}
-
-
-def _rows(group: Mapping[str, object]) -> list[Reason]:
-    weights = {key: value for key, value in group.items() if isinstance(value, float)}
-    largest = max(map(abs, weights.values()), default=0) or 1
-    ordered = sorted(weights.items(), key=lambda weighed: -weighed[1])
-    rows = [Reason(_worded(key), f"{value:+.2f}".replace("-", "−"), value / largest) for key, value in ordered]
-    return rows + [Reason(_worded(key), _plainly(value), None) for key, value in group.items() if key not in weights]
-
-
-def _worded(key: str) -> str:
-    return _WORDING.get(key, key.replace("_", " ").capitalize())
-
-
-def _plainly(value: object) -> str:
-    return ", ".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
 def render(request: Request, template: str, status: int = 200, **context: Any) -> Response:
@@ -179,4 +115,5 @@ _templates.filters.update(
     span=_span,
     thousands="{:,}".format,
     visible=visible,
+    why=why,
 )

@@ -98,10 +98,27 @@ async function suggestEntities(field) {
 // Changing
 
 let changing = false;
+let clickChanged = false;
+let draft;
+
+// A correction that is half typed outlives the other changes to its memory, also a forget and its undo.
+function keepDraft() {
+  const editor = one(".editor");
+  if (!editor) return;
+  const fields = all("textarea, [type=number]", editor).map((field) => [field.name, field.value]);
+  draft = { action: editor.getAttribute("action"), open: editor.classList.contains("open"), fields };
+}
+
+function restoreDraft() {
+  const editor = one(".editor");
+  if (!editor || editor.getAttribute("action") !== draft?.action) return;
+  for (const [name, value] of draft.fields) editor.elements[name].value = value;
+  if (draft.open) showEditor(editor, true);
+}
 
 async function change(form, button) {
   if (changing) return;
-  changing = true;
+  changing = clickChanged = true;
   const row = form.closest("[data-row]") ?? one("[data-row]:has(:checked)") ?? focusedRow();
   const place = all("[data-row]").indexOf(row);
   one("main").ariaBusy = "true";
@@ -112,7 +129,10 @@ async function change(form, button) {
     const { page, address } = await fetchPage(form.getAttribute("action"), { method: "POST", body });
     const moved = new URL(address).pathname !== location.pathname;
     history.replaceState(null, "", address);
+    if (form.matches(".editor")) draft = null;
+    else keepDraft();
     one("main").replaceWith(one("main", page));
+    restoreDraft();
     document.title = page.title;
     notify(one("#notice", page).children);
     if (moved) scrollTo(0, 0);
@@ -135,11 +155,14 @@ function showSelection(queue) {
   one("[data-selected]", queue).textContent = selected ? `${selected} selected` : "Select all";
 }
 
-function toggleEditor(editor, open = !editor.classList.contains("open")) {
-  const opener = one(`[aria-controls=${editor.id}]`);
+function showEditor(editor, open) {
   editor.classList.toggle("open", open);
-  opener.ariaExpanded = open;
-  (open ? one("textarea", editor) : opener).focus();
+  one(`[aria-controls=${editor.id}]`).ariaExpanded = open;
+}
+
+function toggleEditor(editor, open = !editor.classList.contains("open")) {
+  showEditor(editor, open);
+  (open ? one("textarea", editor) : one(`[aria-controls=${editor.id}]`)).focus();
 }
 
 async function arrive(place) {
@@ -238,10 +261,16 @@ addEventListener("change", ({ target }) => {
   }
 });
 
-addEventListener("click", ({ target }) => {
-  const opener = target.closest("[data-opens]");
+addEventListener("click", (event) => {
+  // By the second half of a double click, the next item may have moved under the pointer.
+  if (event.detail > 1 && clickChanged) return event.preventDefault();
+  clickChanged = false;
+  const opener = event.target.closest("[data-opens]");
   if (opener) toggleEditor(document.getElementById(opener.dataset.opens));
 });
+
+// Going back can show the page as it was left, with the project that was chosen next still in the field.
+addEventListener("pageshow", () => one("#switcher")?.reset());
 
 const { base, page } = document.body.dataset;
 notify([...one("#notice").children]);
@@ -250,6 +279,8 @@ if (location.hash === "#search") one("#search [name=q]")?.focus();
 if (location.hash === "#correct" && one("#correct")) toggleEditor(one("#correct"), true);
 
 // Unlike a cookie, this storage belongs to one port. It leads the browser that opened `pensyve ui` back to its path.
-if (page === "locked" && base === "/" && localStorage.base) location.replace(localStorage.base);
+// A locked page under that very path means that the command has been restarted since.
+const elsewhere = localStorage.base && !location.pathname.startsWith(localStorage.base);
+if (page === "locked" && base === "/" && elsewhere) location.replace(localStorage.base);
 else if (page === "locked") localStorage.removeItem("base");
 else if (one("nav")) localStorage.base = base;
