@@ -46,11 +46,16 @@ def holding(words, text, name="notes.md"):
             "Avoid all of this.\n\n| Step | Who |\n|---|---|\n" + ITEMS.replace("- ", "| ").replace("\n", " | a |\n"),
             "Avoid",
         ),
+        ("Never do the following:\n\n" + ITEMS.replace("- ", "\n"), "Never"),
+        ("NEVER\n\n" + ITEMS.replace("- ", "\n"), "NEVER"),
+        ("> **Never**\n" + ITEMS.replace("- ", "> - "), "Never"),
+        (f"<!-- Never do these -->\n{ITEMS}", "Never"),
+        (f"<禁止>\n{ITEMS}</禁止>", "禁止"),
         ("```js\n// BAD\n" + ITEMS * 3 + "```", "BAD"),
         ("# Never do the following\n# Restart the queue by hand\n# Restart the queue at noon", "Never"),
         (json.dumps({"rules": {"forbidden": ITEMS.replace("- ", "").splitlines()}}), "forbidden"),
     ],
-    ids=range(20),
+    ids=range(25),
 )
 def test_every_piece_keeps_the_words_that_govern_it(text, lead):
     assert all(lead in content for content in holding("Restart", text))
@@ -107,6 +112,7 @@ def test_a_private_span_is_counted_and_a_mention_cuts_nothing():
         "# Queue\n\n## Status\n\n- 2023-01-02 Accepted\n- 2024-05-06 Withdrawn\n\n## Decision",
         "# Queue\n\n> This ADR has been superseded by ADR 9.\n\n## Status\n\nAccepted\n\n## Decision",
         "---\nstatus: accepted\nsuperseded_by: ADR 9\n---\n# Queue\n\n## Choice",
+        "# Queue\n\n| Status | Date |\n|---|---|\n| Rejected | 2024 |\n\n## Decision",
         "# Queue\n\n## Status: ❌ Rejected\n\n## Idea",
     ],
 )
@@ -134,6 +140,17 @@ def test_a_retired_record_says_so_in_all_that_is_kept(head, name):
 def test_any_other_status_but_a_plain_yes_is_quoted(status, label):
     text = f"# Queue\n\n## Status\n\n{status}\n\n## Decision\n\nJobs go through Kafka."
     assert holding("Kafka", text) == [f"Queue{label} > Decision: Jobs go through Kafka."]
+
+
+@pytest.mark.parametrize(
+    "record", ["## {}\n\nStatus: {}\n\n{}\n\n", "# {}\n\n## Status\n\n{}\n\n## Decision\n\n{}\n\n"]
+)
+def test_in_a_log_of_decisions_each_has_its_own_status(record):
+    text = record.format("Kafka", "Rejected", "Jobs use topics.") + record.format(
+        "Cron", "Accepted", "Jobs use timers."
+    )
+    assert "Kafka (Rejected)" in holding("topics", text, "adr/log.md")[0]
+    assert "eject" not in holding("timers", text, "adr/log.md")[0]
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,9 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from pensyve.text.private import CODE
 from pensyve.transfer.markdown import unlinked
+from pensyve.transfer.outline import Section
 
 _HEAD = 2_000
 _LONGEST = 160
@@ -77,13 +79,53 @@ def status_of(body: str, path: Path, stated: str) -> DecisionStatus:
 
 def casts_doubt(body: str, stated: str, status: DecisionStatus) -> bool:
     """Whether a file that is no record opens by saying that it does not hold, or not yet."""
-    is_of_the_file = stated or STATUS_LINE.search(_preamble(body)) or _NOTICE.search(_preamble(body))
-    return bool(status.text and (is_of_the_file or status.is_retired) and _DOUBT.search(status.text))
+    is_of_the_file = (
+        stated or STATUS_LINE.search(_preamble(body)) or _NOTICE.search(f"{status.text}\n{_preamble(body)}")
+    )
+    return bool(status.text and is_of_the_file and _DOUBT.search(status.text))
+
+
+def with_own_statuses(found: list[Section], title: str) -> list[Section]:
+    """In a log of many decisions, each heading takes the status that is stated under it, unless that is a plain yes."""
+    labels: dict[tuple[str, ...], str] = {}
+    for section in found:
+        text, owner = "\n".join(passage.text for passage in section.passages[:3])[:_HEAD], section.headings
+        if owner and STATUS_HEADING.fullmatch(owner[-1]):
+            said, owner = text, owner[:-1]
+        else:
+            said = line[1] if (line := STATUS_LINE.search(text)) else ""
+        if said and owner not in ([], [title]) and _DOUBT.search(status := status_of("", Path(), said).text):
+            labels.setdefault(tuple(owner), f" ({status})")
+    return [
+        Section(
+            [name + labels.get(tuple(each.headings[:n]), "") for n, name in enumerate(each.headings, 1)], each.passages
+        )
+        for each in found
+    ]
 
 
 def _stated(body: str) -> str:
-    found = STATUS_LINE.search(_preamble(body)) or _STATUS_SECTION.search(body) or _STATUS_TITLE.search(body[:_HEAD])
+    """The status of the whole file. A log of several decisions has none."""
+    prose, preamble = re.sub(CODE, lambda code: "" if code["fence"] else code[0], body), _preamble(body)
+    own_sections = len(_STATUS_SECTION.findall(prose))
+    levels = re.findall(r"(?m)^#++(?= )", prose)
+    if levels[:1] and levels.count(levels[0]) > 1 and own_sections + len(STATUS_LINE.findall(prose)) > 1:
+        return ""
+    if column := _status_column(preamble):
+        return column
+    found = STATUS_LINE.search(preamble) or (
+        _STATUS_TITLE.search(prose) if len(_STATUS_TITLE.findall(prose)) == 1 else None
+    )
+    found = found or (_STATUS_SECTION.search(prose) if own_sections == 1 else None)
     return _WRAP.sub(" ", found[1][:_HEAD]) if found else ""
+
+
+def _status_column(preamble: str) -> str:
+    """From a table of one row that has a column for it."""
+    rows = [[cell.strip(" *") for cell in row.split("|")] for row in re.findall(r"(?m)^\|.*", preamble)]
+    cells = zip(rows[0], rows[2], strict=False) if len(rows) == 3 else ()
+    is_header = rows and not any(_DOUBT.search(cell) or _IN_FORCE.match(cell) for cell in rows[0])
+    return next((value for name, value in cells if is_header and STATUS_HEADING.fullmatch(name)), "")
 
 
 def _preamble(body: str) -> str:

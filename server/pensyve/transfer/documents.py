@@ -111,7 +111,7 @@ def _read_notes(document: Document, fields: dict[str, Any], body: str, name: str
         titles.append(description.rstrip("."))
     elif description and description.casefold() != titles[0].casefold():
         found.insert(0, Section([], [Block([description], 0)]))
-    _add_sections(document, found, titles, name)
+    _add_sections(document, decisions.with_own_statuses(found, titles[0]), titles, name)
 
 
 def _add_sections(
@@ -152,7 +152,7 @@ def _read_decision(
         reason = "a passage of a decision record that is superseded, deprecated or rejected"
         document.skipped[reason] += sum(len(section.passages) for section in found)
         return
-    for section in found:
+    for section in decisions.with_own_statuses(found, title):
         own = [heading for heading in section.headings if heading != title]
         for passage in section.passages:
             if not _is_only_status(passage.text, own):

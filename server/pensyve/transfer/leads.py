@@ -35,15 +35,21 @@ def takes_a_side(text: str) -> bool:
     return forbids(text) or bool(_FOR.search(text))
 
 
+def opens_with_a_side(text: str) -> bool:
+    """Whether a paragraph starts with a "Do", "Always" or "Instead" of its own."""
+    return bool(re.match(r"(?i)\W*(?:do|always|prefer|instead|you (?:may|can|should|must))\b", text[:80]))
+
+
 def qualifies(text: str) -> bool:
     """Whether a title changes what the text under it means."""
     return takes_a_side(text) or bool(_CONDITION.search(text))
 
 
 def is_label(text: str) -> bool:
-    """A few words that stand for a heading: in bold, or with a colon."""
+    """A few words that stand for a heading: in bold, with a colon, or as plain as NEVER."""
     is_bold = re.fullmatch(r"[\W_]{0,4}?(\*\*|__)[^\n]+\1:?", text[:80])
-    return len(text) < 60 and "\n" not in text and bool(is_bold or _has_colon(text))
+    is_bare = len(text) < 60 and (text.isupper() or " " not in text) and text[-1:].isalpha() and takes_a_side(text)
+    return len(text) < 60 and "\n" not in text and bool(is_bold or is_bare or _has_colon(text))
 
 
 def introduces(text: str) -> bool:
@@ -53,6 +59,12 @@ def introduces(text: str) -> bool:
 
 def leans_back(text: str) -> bool:
     return bool(_LEANS_BACK.match(text))
+
+
+def bans_all_below(lead: str) -> bool:
+    """Whether a prohibition stands over several paragraphs, and not only the next."""
+    is_plural = _POINTS_AHEAD.search(lead[-_REPEATED:]) or (is_label(lead) and len(lead.split()) <= 3)
+    return bool(is_plural) and forbids(lead)
 
 
 def heads_items(item: str) -> bool:

@@ -65,7 +65,7 @@ class Passages:
         self._waits = False
         """Whether the last block ends in the lead, with nothing under it yet."""
         self._ban = ""
-        """A prohibition that stands over labelled groups, as "Never:" over "**Git**" and "**SQL**"."""
+        """A prohibition that stands over paragraphs or labelled groups, as "Never:" over "**Git**" and "**SQL**"."""
         self._listed: list[Block] = []
 
     def add(self, node: SyntaxTreeNode) -> None:
@@ -102,9 +102,10 @@ class Passages:
             self._lead, self._waits = text, True
             return
         is_group = leads.is_label(text) and not leads.takes_a_side(text)
-        if is_led and is_group and leads.forbids(self._lead):
+        is_item = self._waits and not introduces and not leads.opens_with_a_side(text)
+        if is_led and (leads.forbids(self._lead) if is_group else is_item and leads.bans_all_below(self._lead)):
             self._ban = self._ban or self._lead
-        elif not is_group:
+        elif not (is_group or is_item):
             self._ban = ""
         context = self._lead if is_led else self._ban
         last = self.blocks[-1] if self.blocks else None
@@ -118,7 +119,7 @@ class Passages:
     def _add_long_paragraph(self, text: str, line: int, context: str) -> None:
         """Lines under a lead may be a list that has no markers."""
         first = text.partition("\n")[0]
-        again = leads.reminder(first) if first != text and leads.introduces(first) else ""
+        again = leads.reminder(first) if first != text and (leads.introduces(first) or leads.forbids(first)) else ""
         size = _LONGEST if len(text) <= 2 * _PACKED else _PACKED
         for number, piece in enumerate(document_pieces(text, size)):
             self._start([context, again if number else "", piece], line)

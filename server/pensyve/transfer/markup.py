@@ -8,14 +8,16 @@ from dataclasses import dataclass
 from typing import Literal
 
 from pensyve.text.private import CODE
+from pensyve.transfer import leads
 
 _COMMENT = r"<!--(?:(?!<!--)(?s:.))*?-->|(?<!\S)%%(?:(?!%%)(?s:.))*+%%(?!\S)"
-_TAG = r"<(/?)([a-zA-Z][\w:-]*+)((?:\s[^<>\n]*+)?/?)>"
+_TAG = r"<(/?)([^\W\d][\w:-]*+)((?:\s[^<>\n]*+)?/?)>"
 _SUMMARY = r"<summary>(?P<summary>[^\n]{1,200}?)</summary>"
 _TAG_LINE = rf"(?m:^[ \t]*+(?:(?:{_SUMMARY}|{_TAG})[ \t]*+)++$)"
 _COMMENT_LINE = r"(?m:^//[^\n]*+(?:\n//[^\n]*+)*+)"
 _SCAFFOLDING = re.compile(rf"{CODE}|(?P<comment>{_COMMENT})|(?P<tags>{_TAG_LINE})|(?P<slashes>{_COMMENT_LINE})")
 _SLASH_LABEL = re.compile(r"//+ *+([^\n]{1,80})")
+_LIST_NEXT = re.compile(r"\s{1,4}(?:[-*+]|\d+\.) ")
 _LAYOUT = "a br center div figure hr img p picture source span sub sup table tbody td th thead tr ul ol video"
 
 
@@ -38,6 +40,8 @@ def without_scaffolding(text: str, skipped: Counter[str]) -> tuple[str, dict[int
     def replaced(found: re.Match[str]) -> str:
         nonlocal line, position
         if found["comment"]:
+            if len(found[0]) < 80 and leads.forbids(found[0]) and _LIST_NEXT.match(text, found.end()):
+                return found[0]
             skipped["a comment"] += 1
             return "\n" * found[0].count("\n")
         line, position = line + text.count("\n", position, found.start()), found.start()
