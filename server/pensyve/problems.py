@@ -45,15 +45,17 @@ class Problems:
         """What failed in the last day, and whatever the user has not been told."""
         return [text for text, seen in self._read().items() if seen["at"] > time.time() - DAY or not seen["told_at"]]
 
-    def earlier(self, live: Collection[str]) -> list[str]:
-        """The recent failures that are not among the problems there are now, marked as past."""
-        return [f"earlier: {text}" for text in self.recent() if text not in live]
+    def earlier(self, live: Collection[str], among: list[str] | None = None) -> list[str]:
+        """Those of these failures, or of the recent ones, that are not among the problems there are now."""
+        return [f"earlier: {text}" for text in (self.recent() if among is None else among) if text not in live]
+
+    def untold(self) -> list[str]:
+        """What the user should hear now. A problem that goes on is told again after a day."""
+        return [text for text, seen in self._read().items() if seen["at"] > seen["told_at"] + DAY]
 
     def take_untold(self) -> list[str]:
-        """What the user should hear now. A problem that goes on is told again after a day."""
         known = self._read()
-        untold = [text for text, seen in known.items() if seen["at"] > seen["told_at"] + DAY]
-        if untold:
+        if untold := [text for text in self.untold() if text in known]:
             self._write(known | {text: {"at": known[text]["at"], "told_at": time.time()} for text in untold})
         return untold
 

@@ -179,7 +179,8 @@ class AsyncPensyve:
 
     async def _call(self, kind: type[Request[R]], arguments: Mapping[str, Any]) -> R:
         request = kind.parse({name: value for name, value in arguments.items() if name != "self" and value is not None})
-        if not self._warm and isinstance(request, writes.Remember | writes.Observe | reads.Search):
+        searches = isinstance(request, reads.Search) and not request.lists_newest
+        if not self._warm and (searches or isinstance(request, writes.Remember | writes.Observe)):
             self._warm = True
             await self._client.warm_up()
         return await (await self._client.at(self._folder)).call(request)

@@ -136,7 +136,7 @@ async def test_a_backlog_past_the_deadline_is_finished_after_the_reply(local, se
 
 async def test_a_stalled_model_does_not_delay_the_commit(local, send, writer, monkeypatch):
     monkeypatch.setattr(backlog, "_EMBEDDING_SECONDS", 0.05)
-    monkeypatch.setattr(local.backend.encoder, "memories", lambda texts: anyio.sleep_forever())
+    monkeypatch.setattr(local.backend.encoder, "memories", lambda *_: anyio.sleep_forever())
     await send(local, "Stop", writer.exchange(PROMPT, ANSWER))
     assert await turns(local) == [ANSWER, PROMPT]
 

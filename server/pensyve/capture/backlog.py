@@ -17,6 +17,7 @@ from pensyve.hosts.events import HookEvent
 from pensyve.hosts.table import transcript_at
 from pensyve.hosts.transcript import Transcript
 from pensyve.models.capture import Capture, Fetch
+from pensyve.models.work import Work
 from pensyve.problems import DAY, state_folder
 
 _KEPT = 30 * DAY
@@ -81,9 +82,19 @@ class Backlog:
         return [checkpoint for checkpoint in self._all() if checkpoint.behind]
 
     async def capture(
-        self, client: Client, checkpoint: Checkpoint, *, embed: bool, last_answer: str = "", shown: Sequence[str] = ()
+        self,
+        client: Client,
+        checkpoint: Checkpoint,
+        *,
+        embed: bool,
+        last_answer: str = "",
+        shown: Sequence[str] = (),
+        branch: str | None = None,
     ) -> None:
-        """Store the rest of a transcript. This may be cancelled at any point, and goes on from its last batch."""
+        """Store the rest of a transcript. This may be cancelled at any point, and goes on from its last batch.
+
+        `branch` is the one on which the turn has just ended. A host may record only the one that it began on.
+        """
         async with _locks.setdefault(self._file(checkpoint), anyio.Lock()):
             checkpoint = _load(self._file(checkpoint)) or checkpoint
             transcript = checkpoint.source()
@@ -96,9 +107,12 @@ class Backlog:
                         reader.taker.echoes.add(memory.content)
                 intact = checkpoint.seal == transcript.seal(checkpoint.cursor.done)
                 async for notes in batches(reader, checkpoint.cursor if intact else Cursor(), last_answer):
-                    if notes:
+                    work = reader.take_work()
+                    if notes or work:
+                        work = (work or Work()).but(branch=branch) if branch else work
                         embed = embed and len(notes) <= _EMBEDDED_AT_ONCE
-                        await _store(client, Capture(conversation=reader.conversation, notes=notes, embed=embed))
+                        request = Capture(conversation=reader.conversation, notes=notes, work=work, embed=embed)
+                        await _store(client, request)
                     self._save(checkpoint := _moved(checkpoint, reader.cursor))
             self._save(checkpoint.model_copy(update={"read_size": revision}))
 

@@ -8,13 +8,17 @@ from pensyve.capture.cleaning import clean, without
 from pensyve.capture.echoes import Echoes
 from pensyve.capture.fixes import Fix, OpenFailures
 from pensyve.capture.statements import statements
-from pensyve.hosts.transcript import START, Answer, Edit, Position, Prompt, Run, Shown, Step, TurnEnd, Working
+from pensyve.capture.work import work_in
+from pensyve.hosts.transcript import START, Answer, Edit, OnBranch, Position, Prompt, Run, Shown, Step, TurnEnd, Working
 from pensyve.models.capture import Note
+from pensyve.models.work import Work
+from pensyve.text.control import storable
 from pensyve.text.private import split_private
-from pensyve.text.words import is_substantive
+from pensyve.text.words import is_substantive, undoes
 from pensyve.workspace.paths import project_path
 
 _MOST_FILES = 30
+_LONGEST_BRANCH = 250
 
 
 def fix_note(fix: Fix, at: datetime | None = None) -> Note:
@@ -30,7 +34,10 @@ class NoteTaker:
         self.open_failures = OpenFailures()
         self.edited: list[str] = []
         """The project's files that the open turn has changed."""
+        self.work = Work()
+        """What has been done since this was last reset."""
         self._root = root
+        self._undoing = False
         self._prompt = ""
         self._answer: tuple[str, datetime | None] | None = None
         self._private: list[str] = []
@@ -52,7 +59,10 @@ class NoteTaker:
             case Edit():
                 self.open_failures.edited(step, self._root)
                 self._note_edit(step.path)
+            case OnBranch(name):
+                self.work = self.work.but(branch=storable(name)[:_LONGEST_BRANCH].strip() or None)
             case Run():
+                self.work = self.work.then(work_in(step))
                 fixes = self.open_failures.ran(step, mark)
                 yield from (fix_note(fix, at) for fix in fixes if not self._leaks(fix.text))
 
@@ -65,8 +75,11 @@ class NoteTaker:
         self._answer = None
 
     def _note_edit(self, name: str) -> None:
-        path = project_path(self._root, name) if self._root and len(self.edited) < _MOST_FILES else None
-        if path and path not in self.edited and not self._leaks(path):
+        path = project_path(self._root, name) if self._root else None
+        if not path or self._leaks(path):
+            return
+        self.work = self.work.then(Work(files=[path], untested=True, reverted=False))
+        if path not in self.edited and len(self.edited) < _MOST_FILES:
             self.edited.append(path)
 
     def _prompted(self, message: str, at: datetime | None) -> Iterator[Note]:
@@ -80,11 +93,11 @@ class NoteTaker:
             self.skipped["host boilerplate or private"] += 1
         # A host may record a prompt twice: as sent to the model, and as typed.
         elif text != self._prompt:
-            self._prompt = text
+            self._prompt, self._undoing = text, undoes(text)
             found = statements(text)
             # Each sentence is stored once, so rejecting a rule leaves no copy of it in the turn.
             rest = without(text, [sentence for statement in found for sentence in statement.sentences])
-            if is_substantive(rest):
+            if is_substantive(rest) or undoes(rest):
                 yield Note(kind="prompt", text=rest, at=at)
             elif not found:
                 self.skipped["chatter"] += 1
@@ -97,9 +110,11 @@ class NoteTaker:
             return
         (message, at), self._answer = self._answer, None
         said = clean(message)
-        text = self.echoes.remove_from(said)
+        # However short or familiar, these turns are the only sign that the work before them no longer stands.
+        undone = undoes(said) or (self._undoing and not is_substantive(said))
+        text = said if undone else self.echoes.remove_from(said)
         text = "\n".join(line for line in text.split("\n") if not self._leaks(line))
-        if is_substantive(text):
+        if is_substantive(text) or (undone and text.strip()):
             yield Note(kind="answer", text=text, at=at, files=self.edited)
         else:
             self.skipped["repeats what the agent was told" if is_substantive(said) else "chatter"] += 1

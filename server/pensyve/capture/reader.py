@@ -12,6 +12,7 @@ from pensyve.client import Client
 from pensyve.hosts.transcript import START, Answer, Header, Position, Prompt, Step, Transcript, TurnEnd
 from pensyve.models.capture import Capture, Note
 from pensyve.models.transfer import KNOWN
+from pensyve.models.work import Work
 from pensyve.text.control import storable
 
 _LONGEST_REPLAY = 4 * 2**20
@@ -66,6 +67,7 @@ class TranscriptReader:
             notes = [note for step in steps for note in self.taker.follow(step, self._at, turn)]
             if distance(start.done, entry.end) <= 0:
                 self.taker.forget_answer()
+                self.take_work()
                 yield []
                 continue
             marks = [turn, *(failure.mark for failure in self.taker.open_failures.failures)]
@@ -74,6 +76,11 @@ class TranscriptReader:
             replay = min([*near, done], key=lambda mark: distance(START, mark))
             self.cursor = Cursor(replay, done, tuple(self.taker.edited))
             yield notes
+
+    def take_work(self) -> Work | None:
+        """What has been done since this was last asked. A subagent's transcript cannot say how its parent's ended."""
+        work, self.taker.work = self.taker.work, Work()
+        return None if self._subagent or work == Work() else work
 
     def finish(self, last_answer: str = "") -> list[Note]:
         """The answer that ends the transcript, or `last_answer`, which the host may not have written yet."""
@@ -100,8 +107,10 @@ async def save(
     """Import a whole transcript. `progress` is given the number of bytes read so far."""
     saved = Saved()
     async for notes in batches(reader, Cursor()):
-        if notes:
-            request = Capture(conversation=reader.conversation, notes=notes, source="imported", dry_run=dry_run)
+        if (work := reader.take_work()) or notes:
+            request = Capture(
+                conversation=reader.conversation, notes=notes, work=work, source="imported", dry_run=dry_run
+            )
             for receipt in (await client.call(request)).receipts:
                 if receipt.status == "created":
                     saved.stored += 1

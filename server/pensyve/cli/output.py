@@ -12,7 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from pensyve.models.base import Model
-from pensyve.models.fields import ID_PREFIX
+from pensyve.models.fields import ID_PREFIX, local_day
 from pensyve.models.memory import Memory
 from pensyve.models.writes import Withheld, Written
 
@@ -80,7 +80,7 @@ def print_memories(memories: Sequence[Memory], *, whole: bool = False) -> None:
     print_table(
         ["id", *["score"] * scored, "date", "memory"],
         (
-            [m.id[:ID_PREFIX], *[f"{m.score or 0:.2f}"] * scored, m.event_time.date(), described(m, whole=whole)]
+            [m.id[:ID_PREFIX], *[f"{m.score or 0:.2f}"] * scored, local_day(m.event_time), described(m, whole=whole)]
             for m in memories
         ),
     )

@@ -13,6 +13,7 @@ from pensyve.errors import Unavailable
 from pensyve.files import local_path, printable
 from pensyve.hooks.hook import Hook, Reply
 from pensyve.hooks.task import end_turn
+from pensyve.workspace.git import current_branch
 
 _TIME_TO_REPLY = 0.5
 _CATCH_UP_SECONDS = 1.5
@@ -28,7 +29,8 @@ async def capture_turn(hook: Hook) -> Reply:
         return Reply()
     backlog, shown, answer = Backlog(hook.client), list(hook.conversation.shown), hook.event.last_answer
     with anyio.CancelScope(deadline=anyio.current_effective_deadline() - _TIME_TO_REPLY):
-        await backlog.capture(hook.client, checkpoint, embed=True, last_answer=answer, shown=shown)
+        branch = await anyio.to_thread.run_sync(branch_of, hook, abandon_on_cancel=True)
+        await backlog.capture(hook.client, checkpoint, embed=True, last_answer=answer, shown=shown, branch=branch)
         hook.later(lambda: _finish(hook.client, []))
         return Reply()
     hook.later(lambda: _finish(hook.client, [checkpoint]))
@@ -56,6 +58,11 @@ async def catch_up(hook: Hook) -> None:
             if hook.client.here.captures and checkpoint.folder == _folder(hook):
                 await backlog.capture(hook.client, checkpoint, embed=False)
     hook.later(lambda: _finish(hook.client, backlog.behind()))
+
+
+def branch_of(hook: Hook) -> str | None:
+    """This blocks while git runs."""
+    return current_branch(hook.client.workspace.root) if hook.client.workspace else None
 
 
 def _folder(hook: Hook) -> str:

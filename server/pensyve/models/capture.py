@@ -10,6 +10,7 @@ from pensyve.models.anchor import LONGEST_PATH, MOST_ANCHORS
 from pensyve.models.base import Model, Request
 from pensyve.models.fields import Content, Id, Name, Time
 from pensyve.models.reads import Recalled
+from pensyve.models.work import Work
 from pensyve.models.writes import Ingested
 
 CURE = "It passed after this: "
@@ -41,10 +42,12 @@ class Note(Model):
 class Capture(Request[Ingested]):
     """Store a conversation's notes as the caller's own. A text that the project has already is not added again."""
 
-    prose = ("notes",)
+    prose = ("notes", "work")
 
     conversation: Name
     notes: list[Note] = Field(max_length=500)
+    work: Work | None = None
+    """What the same stretch of the conversation did."""
     source: Literal["captured", "imported"] = "captured"
     embed: bool = True
     """False leaves the vectors pending, for when the host is waiting."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from contextlib import suppress
 from datetime import UTC, date, datetime, time
 from typing import Annotated, Literal
 
@@ -77,6 +78,14 @@ def _moment(value: object, time_of_day: time = time.min) -> datetime:
     except (ValueError, OverflowError):
         pass
     raise ValueError(f"{str(value)[:60]!r} is not a time; use ISO 8601, such as 2026-03-14 or 2026-03-14T10:00:00Z")
+
+
+def local_day(moment: datetime) -> date:
+    """The day in the user's time zone. A bare date is stored as midnight in UTC, and is the same day everywhere."""
+    with suppress(OverflowError, OSError, ValueError):
+        if moment.astimezone(UTC).time() != time.min:
+            return moment.astimezone().date()
+    return moment.date()
 
 
 def time_in(text: str) -> datetime | None:

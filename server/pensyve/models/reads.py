@@ -24,6 +24,7 @@ from pensyve.models.fields import (
 from pensyve.models.memory import Contradiction, Memory, Version
 from pensyve.models.trust import AuditEntry, ReviewItem
 from pensyve.models.tuning import Tuning
+from pensyve.models.work import Handover
 from pensyve.models.writes import Entity
 
 
@@ -45,6 +46,10 @@ class Search(Request[R], Generic[R]):
     include_archived: bool = False
     explain: bool = False
     tuning: Tuning | None = None
+
+    @property
+    def lists_newest(self) -> bool:
+        return self.query.strip() == "*"
 
 
 class Recalled(Model):
@@ -156,8 +161,11 @@ class Briefing(Model):
     pinned_total: int
     contradictions: list[Contradiction] = []
     """The unsettled pairs that a pinned memory is in."""
+    handover: Handover | None = None
+    other_work: Handover | None = None
+    """Later work that is not known to be on the branch."""
     last_episode: list[Memory]
-    """The last few memories of the episode that was active last, in order."""
+    """The handover's last turns. Plugins of release 1.0.0 read this and the outcome in its place."""
     last_outcome: Outcome | None = None
     pending_review: int
     total: int
@@ -170,3 +178,7 @@ class Brief(Request[Briefing]):
     needs = "read"
 
     host: HostName | None = None
+    handover: Literal["latest", "own", "none"] = "latest"
+    """The latest work outside `conversation`, on `branch` if there is one; or that conversation's own."""
+    conversation: Name | None = None
+    branch: Content | None = None

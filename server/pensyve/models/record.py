@@ -10,6 +10,7 @@ from pensyve.models.anchor import Anchor
 from pensyve.models.base import Model
 from pensyve.models.caller import Keys
 from pensyve.models.fields import Confidence, Content, HostName, Id, MemoryType, Name, Outcome, Review, Source, Time
+from pensyve.models.work import LONGEST_ENDING, Work
 
 # What `loaded_by: "both"` means in an export, a queued write or a plugin of release 1.0.0.
 _BOTH = ("claude", "codex")
@@ -103,7 +104,7 @@ class Record(Statement, Keys):
 class Episode(Keys):
     """One stretch of work. Its memories take its keys."""
 
-    prose = ("participants",)
+    prose = ("participants", "work")
 
     id: Id
     participants: list[Name] = []
@@ -113,3 +114,7 @@ class Episode(Keys):
     outcome: Outcome | None = None
     session: Name | None = None
     """For an episode that opened by itself, the conversation that it belongs to."""
+    work: Work | None = None
+    """For a host's conversation, what its transcript showed."""
+    ending: list[Id] = Field([], max_length=LONGEST_ENDING)
+    """Its last prompt and the answers since. A text that was said before is an earlier conversation's memory."""

@@ -3,22 +3,33 @@
 from __future__ import annotations
 
 import json
+import re
+from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
 
 from pensyve.models.caller import Keys
+from pensyve.models.fields import normalised
 from pensyve.models.record import Episode
-from pensyve.store.filters import Filter, scope_sql
+from pensyve.models.work import Work
+from pensyve.store.filters import NOT_WITHDRAWN, Filter, scope_sql
 from pensyve.store.memories import prefix_range
-from pensyve.store.protocol import Session
+from pensyve.store.protocol import Row, Session
 
 
 async def save(session: Session, episode: Episode) -> None:
-    """Insert the episode, or bring its times and outcome up to date."""
-    values = episode.model_dump() | {"participants": json.dumps(episode.participants, ensure_ascii=False)}
+    """Insert the episode, or bring its times, outcome and work up to date."""
+    values = episode.model_dump() | {
+        "participants": json.dumps(episode.participants, ensure_ascii=False),
+        "branch": episode.work.branch if episode.work else None,
+        "work": episode.work.model_dump_json(exclude={"branch"}) if episode.work else None,
+        "ending": json.dumps(episode.ending),
+    }
     await session.run(
         f"INSERT INTO episodes (namespace, {', '.join(values)}) VALUES (:namespace, :{', :'.join(values)})"
         " ON CONFLICT (namespace, id) DO UPDATE"
-        " SET active_at = excluded.active_at, ended_at = excluded.ended_at, outcome = excluded.outcome",
+        " SET active_at = excluded.active_at, ended_at = excluded.ended_at, outcome = excluded.outcome,"
+        " branch = excluded.branch, work = excluded.work, ending = excluded.ending",
         **values,
     )
 
@@ -42,11 +53,41 @@ async def open_in(session: Session, session_name: str, keys: Keys) -> Episode | 
     )
 
 
-async def latest_with(session: Session, turns: Filter) -> Episode | None:
-    """The caller's episode that was active last, of those with a memory that passes the filter."""
-    has_turn = f"EXISTS (SELECT 1 FROM memories m WHERE m.episode_id = e.id AND {turns.sql})"
-    condition = f"{scope_sql(turns.caller, 'e')} AND {has_turn}"
-    return next(iter(await _select(session, condition, order="e.active_at DESC", **turns.params)), None)
+async def latest(
+    session: Session, turns: Filter, limit: int, *, branch: str | None = None, since: datetime | None = None
+) -> list[Episode]:
+    """The caller's episodes that have a memory that passes the filter, the last active first.
+
+    An empty `branch` asks for those whose branch is not known.
+    """
+    conditions = [
+        scope_sql(turns.caller, "e"),
+        "TRUE" if branch is None else "coalesce(e.branch, '') = :branch",
+        "e.active_at >= :active_since" if since else "TRUE",
+        f"EXISTS (SELECT 1 FROM memories m WHERE m.episode_id = e.id AND {turns.sql})",
+    ]
+    params = turns.params | {"branch": branch, "active_since": since}
+    return await _select(session, " AND ".join(conditions), order="e.active_at DESC", limit=limit, **params)
+
+
+async def has_withdrawn(session: Session, episode_id: str) -> bool:
+    sql = f"SELECT 1 FROM memories m WHERE m.namespace = :namespace AND m.episode_id = :id AND NOT ({NOT_WITHDRAWN})"
+    return bool(await session.run(f"{sql} AND m.memory_type = 'episodic' LIMIT 1", id=episode_id))
+
+
+async def with_work_naming(session: Session, name: str) -> list[str]:
+    """The ids of the episodes whose branch or files hold this name, whatever joins its words there."""
+    words = ".?".join(map(re.escape, normalised(name).split()))
+    named = re.compile(rf"(?<![^\W_]){words}(?![^\W_])")
+    rows = await session.run("SELECT * FROM episodes WHERE namespace = :namespace AND work IS NOT NULL")
+    works = {row["id"]: _load(row).work or Work() for row in rows}
+    return [id_ for id_, work in works.items() if named.search(normalised(" ".join([work.branch or "", *work.files])))]
+
+
+async def erase_work(session: Session, ids: Sequence[str]) -> None:
+    if ids:
+        sql = "UPDATE episodes SET branch = NULL, work = NULL WHERE namespace = :namespace AND id IN :ids"
+        await session.run(sql, ids=ids)
 
 
 async def page(session: Session, where: Filter | None, after: str, limit: int) -> list[Episode]:
@@ -70,4 +111,14 @@ async def _select(
         limit=limit,
         **params,
     )
-    return [Episode.model_validate(row | {"participants": json.loads(row["participants"])}) for row in rows]
+    return [_load(row) for row in rows]
+
+
+def _load(row: Row) -> Episode:
+    work = json.loads(row["work"]) | {"branch": row["branch"]} if row["work"] else None
+    lists = {name: json.loads(row[name] or "[]") for name in ("participants", "ending")}
+    return Episode.model_validate(row | lists | {"work": work})
+
+
+async def latest_with(session: Session, turns: Filter) -> Episode | None:
+    return next(iter(await latest(session, turns, 1)), None)

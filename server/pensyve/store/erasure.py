@@ -7,7 +7,7 @@ import re
 from collections.abc import AsyncIterator, Sequence
 
 from pensyve.models.fields import normalised
-from pensyve.store import paths
+from pensyve.store import episodes, paths
 from pensyve.store.memories import MemoryRow, select
 from pensyve.store.protocol import Row, Session
 
@@ -52,6 +52,7 @@ async def delete_memories(session: Session, rows: Sequence[MemoryRow]) -> None:
     seqs, ids = [row.seq for row in rows], [row.id for row in rows]
     await session.index.remove(seqs)
     await paths.remove(session, seqs)
+    await episodes.erase_work(session, list({row.episode_id for row in rows if row.episode_id}))
     await session.run("DELETE FROM memories WHERE namespace = :namespace AND seq IN :seqs", seqs=seqs)
     await session.run(
         "DELETE FROM conflicts WHERE namespace = :namespace AND (newer IN :ids OR older IN :ids)", ids=ids
@@ -62,6 +63,7 @@ async def delete_name(session: Session, name: str) -> None:
     """Remove a declared entity, and its name from the episodes that it took part in."""
     key = normalised(name)
     await session.run("DELETE FROM entities WHERE namespace = :namespace AND entity_key = :key", key=key)
+    await episodes.erase_work(session, await episodes.with_work_naming(session, name))
     changed = []
     for row in await session.run("SELECT id, participants FROM episodes WHERE namespace = :namespace"):
         names = json.loads(row["participants"])

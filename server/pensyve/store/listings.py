@@ -76,6 +76,10 @@ async def turns_after(session: Session, where: Filter, episode_id: str, limit: i
     )
 
 
+async def latest(session: Session, where: Filter, limit: int) -> list[MemoryRow]:
+    return await select(session, where, order="m.event_time DESC, m.seq DESC", limit=limit)
+
+
 async def for_briefing(session: Session, where: Filter, limit: int) -> list[MemoryRow]:
     """Approved memories first and captured ones last, and otherwise the newest first."""
     order = "coalesce(m.review = 'approved', FALSE) DESC, m.source = 'captured', m.seq DESC"

@@ -63,6 +63,13 @@ _EVERYDAY = _words("""
 """)
 
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{1,2}|\w+(?:['’.-]\w+)*")
+_UNDOING = re.compile(
+    r"\b(?:revert(?:ed|ing)?|undo|undid|undone|rollback|restored|discard(?:ed)?|scrap(?:ped)?"
+    r"|(?:roll|put|change|switch|take|back)\w{0,3} (?:(?:it|that|this|them) )?(?:all )?(?:back|out)"
+    r"|(?:reset|restore|remove|delete|drop) (?:it|that|this|them))\b",
+    re.IGNORECASE,
+)
+_LONGEST_UNDOING = 120
 _SUFFIX = re.compile(r"(?<=\w{2})(?:e?s|ed|ing|e)$")
 
 
@@ -76,6 +83,11 @@ def is_substantive(text: str) -> bool:
     words = set(content_words(text))
     specific = words - _EVERYDAY
     return len(specific) >= 2 or (len(words) >= 3 and bool(specific))
+
+
+def undoes(text: str) -> bool:
+    """Whether a short turn takes work back, as "revert that" and "Rolled back." do."""
+    return len(text) <= _LONGEST_UNDOING and bool(_UNDOING.search(text))
 
 
 def without_suffix(word: str) -> str:

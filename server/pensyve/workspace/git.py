@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 from pensyve.errors import Unavailable
+from pensyve.files import printable
 
 _HURRIED_SECONDS = 2
 _PATIENT_SECONDS = 60
@@ -47,3 +48,9 @@ def output(
 def fields(listing: bytes | None) -> list[str]:
     """The parts of a listing that was asked for with `-z`."""
     return [os.fsdecode(field) for field in (listing or b"").split(b"\0") if field]
+
+
+def current_branch(folder: Path) -> str | None:
+    """None outside git, and when no branch is checked out."""
+    name = os.fsdecode(output(folder, "symbolic-ref", "--quiet", "HEAD") or b"").strip().removeprefix("refs/heads/")
+    return printable(name) or None

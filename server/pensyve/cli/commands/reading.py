@@ -8,13 +8,13 @@ from typer import Argument, Exit, Option
 from pensyve.cli.output import described, print_json, print_memories, print_table, say, warn
 from pensyve.cli.running import AllProjects, AsJson, ask, either
 from pensyve.errors import InvalidInput
-from pensyve.models.fields import ID_PREFIX
+from pensyve.models.fields import ID_PREFIX, local_day
 from pensyve.models.reads import Grouped, Inspect, Inspected, Recall, Recalled, RecallGrouped, Status
 from pensyve.models.trust import Audit, VerifyAudit
 
 
 def recall(
-    query: Annotated[str, Argument(help="Plain words, an identifier or a pasted error.")],
+    query: Annotated[str, Argument(help="Plain words, an identifier or a pasted error. '*' lists the newest.")],
     entity: Annotated[str | None, Option(help="Only memories about this entity.")] = None,
     types: Annotated[
         list[str] | None, Option(metavar="<str>", help="Only these types, such as semantic,procedural.")
@@ -51,12 +51,13 @@ def recall(
         "explain": explain,
         "tuning": _json(tuning) if tuning else None,
     }
+    model = query.strip() != "*"
     if grouped:
         (print_json if as_json else _print_groups)(
-            ask(RecallGrouped, all_projects=all_projects, model=True, **arguments)
+            ask(RecallGrouped, all_projects=all_projects, model=model, **arguments)
         )
     else:
-        (print_json if as_json else _print_recalled)(ask(Recall, all_projects=all_projects, model=True, **arguments))
+        (print_json if as_json else _print_recalled)(ask(Recall, all_projects=all_projects, model=model, **arguments))
 
 
 def _json(text: str) -> object:
@@ -133,7 +134,12 @@ def _print_story(reply: Inspected) -> None:
         print_table(
             ["id", "true from", "until", "memory"],
             [
-                (v.id[:ID_PREFIX], v.event_time.date(), v.valid_until.date() if v.valid_until else "", described(v))
+                (
+                    v.id[:ID_PREFIX],
+                    local_day(v.event_time),
+                    local_day(v.valid_until) if v.valid_until else "",
+                    described(v),
+                )
                 for v in reply.history
             ],
         )

@@ -37,6 +37,11 @@ async def capture(op: Operation, request: Capture) -> Ingested:
             outcome = await writing.write(op, item)
             memory_id = outcome.row.id if outcome.row else None
             receipts[index] = Receipt(status=outcome.status, id=memory_id, reason=outcome.reason)
+    turns = _turns(request.notes, receipts)
+    # Reading a transcript again must not bring back the files and the branch that went with an erased turn.
+    work = None if any(receipt.status == "blocked" for receipt in receipts.values()) else request.work
+    if (turns or work) and not request.dry_run:
+        await episodes.record_work(op, derived_id(op, request.conversation), work, turns)
     return Ingested(receipts=[receipts[index] for index in range(len(drafts))])
 
 
@@ -61,6 +66,12 @@ async def _draft(op: Operation, session: Session, request: Capture, note: Note) 
         return draft.but(memory_type="semantic", **statement)
     # A fix is seen both as it happens and in the transcript, perhaps in other words; its id makes the two one.
     return await fixes.drafted(op, session, draft.but(id=derived_id(op, request.conversation, note.signature)), note)
+
+
+def _turns(notes: list[Note], receipts: dict[int, Receipt]) -> list[tuple[str, str]]:
+    """The kind and the memory of each turn. A text that comes twice in a batch has its id on one receipt only."""
+    ids = {notes[index].text: receipt.id for index, receipt in receipts.items() if receipt.id}
+    return [(note.kind, ids[note.text]) for note in notes if note.kind in ("prompt", "answer") and note.text in ids]
 
 
 async def _by_words(op: Operation, draft: Draft) -> writing.Prepared:

@@ -11,6 +11,7 @@ from pensyve.memory.operation import Operation
 from pensyve.memory.write.changes import change, strengthened
 from pensyve.models.fields import Outcome
 from pensyve.models.record import Episode
+from pensyve.models.work import LONGEST_ENDING, Work
 from pensyve.models.writes import EndEpisode, EpisodeEnded, EpisodeStarted, StartEpisode
 from pensyve.store import episodes
 from pensyve.store.memories import MemoryRow
@@ -74,6 +75,19 @@ async def adopt(op: Operation, episode: Episode) -> None:
         op.audit("start_episode", episode.id)
     elif _fits(op, known) and episode.active_at > known.active_at:
         await episodes.save(session, known.but(active_at=episode.active_at, ended_at=episode.ended_at))
+
+
+async def record_work(op: Operation, episode_id: str, work: Work | None, turns: list[tuple[str, str]]) -> None:
+    """Bring a captured conversation up to date. `turns` are its latest, each as its kind and its memory's id."""
+    session = await op.begin()
+    episode = await episodes.by_id(session, episode_id)
+    if not episode or not _fits(op, episode):
+        return
+    ending = episode.ending
+    for kind, memory_id in turns:
+        ending = [memory_id] if kind == "prompt" else [*(id_ for id_ in ending if id_ != memory_id), memory_id]
+    work = (episode.work or Work()).then(work) if work else episode.work
+    await episodes.save(session, episode.but(work=work, ending=ending[-LONGEST_ENDING:]))
 
 
 async def _opened_by_itself(op: Operation, session: Session) -> Episode | None:
