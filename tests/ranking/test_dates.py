@@ -19,6 +19,12 @@ WEDNESDAY = datetime(2026, 6, 10, 15, tzinfo=UTC)
         ("February 2024", "2024-02-01", "2024-02-29"),
         ("in March", "2026-03-01", "2026-03-31"),
         ("in december", "2025-12-01", "2025-12-31"),
+        ("this May", "2026-05-01", "2026-05-31"),
+        ("in may when we moved", "2026-05-01", "2026-05-31"),
+        ("in May regarding the cache", "2026-05-01", "2026-05-31"),
+        ("on 3 may", "2026-05-03", "2026-05-03"),
+        ("from 2021 to 2023", "2021-01-01", "2021-12-31"),
+        ("in the summer of 2022 as we moved", "2022-01-01", "2022-12-31"),
         ("in 2022", "2022-01-01", "2022-12-31"),
         ("today", "2026-06-10", "2026-06-10"),
         ("Yesterday", "2026-06-09", "2026-06-09"),
@@ -41,7 +47,19 @@ def test_a_named_period(text, first, last):
 
 
 @pytest.mark.parametrize(
-    "text", ["it may fail", "port 2022", "march through the list", "on 2026-02-31", "a weekly job"]
+    "text",
+    [
+        *["it may fail", "port 2022", "march through the list", "on 2026-02-31", "a weekly job"],
+        *["this may fail", "This may not work", "step 2 may take a while", "the last may be empty"],
+        *[
+            "from 2000 to 5000",
+            "a timeout of 2000",
+            "in 2000 ms",
+            "around 2000 rows",
+            "raise the cap from 2000 to 2020",
+        ],
+        *["from 2048", "batches of 2000 items"],
+    ],
 )
 def test_text_that_names_none(text):
     assert periods(text, WEDNESDAY) == []

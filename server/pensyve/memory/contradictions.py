@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from pensyve.models.memory import Contradiction
 from pensyve.store import conflicts, memories
@@ -17,7 +18,9 @@ Pair = tuple[MemoryRow, MemoryRow]
 async def unsettled(session: Session, where: Filter, rows: Sequence[MemoryRow]) -> list[Pair]:
     """The pairs that touch these memories and whose two sides both pass the filter."""
     pairs = await conflicts.touching(session, [row.id for row in rows]) if rows else []
-    sides = await memories.by_id(session, where, [side for pair in pairs for side in (pair.newer, pair.older)])
+    # Release 1.0.0 also recorded pairs with a raw turn.
+    lessons = replace(where, lessons=True)
+    sides = await memories.by_id(session, lessons, [side for pair in pairs for side in (pair.newer, pair.older)])
     return [(sides[pair.newer], sides[pair.older]) for pair in pairs if pair.newer in sides and pair.older in sides]
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pensyve.ranking.compatibility import POLARITY, can_both_hold
 from pensyve.ranking.matching import Match, Signals
 from pensyve.ranking.query import Rarity
 from pensyve.ranking.scoring import weighed
@@ -23,7 +24,8 @@ _CHANCE = 0.35
 _CHANGE = re.compile(
     r"\b(?:switch(?:ed|ing)?|mov(?:ed|ing)|migrated|ported|replac(?:ed|es|ing)|(?:up|down)graded|bumped|raised|lowered"
     r"|(?:in|de)creased|reduced|changed|renamed|dropped|retired|deprecated|reverted|took over|we left|gone"
-    r"|stopped using|no longer|any ?more|now|instead of|in favou?r of|used to|as of|previously|formerly|correction)\b",
+    r"|stopped using|no longer|any ?more|now(?! on)|instead of"
+    r"|in favou?r of|used to|as of|previously|formerly|correction)\b",
     re.IGNORECASE,
 )
 _LEFT_BEHIND = re.compile(
@@ -37,15 +39,13 @@ _SWAP = re.compile(
     r"\b(?:(?:switch|mov|migrat|chang)\w* (?:\S+ ){0,3}?from|replaced) ((?:\S+ ){1,2}?)(?:to|with) (\S+)", re.IGNORECASE
 )
 _WHAT_FOLLOWS = re.compile(r" (?:to|with|for|in favou?r|because|after|and|since)\b.*|[,;:.](?: .*)?$", re.IGNORECASE)
+_EMPHASIS = frozenset(query_terms("always never"))
 _NUMBER = re.compile(r"\d+(?:[.:]\d+)*")
-_POLARITY = frozenset(
-    query_terms("always never use avoid prefer enable disable allow forbid keep skip include exclude")
-)
 
 
 class Claim(NamedTuple):
     entity: str
-    """Its key."""
+    """Its key. Empty if it is only a filing place, and says nothing of the subject."""
     text: str
     episodic: bool
 
@@ -76,7 +76,9 @@ def rivals(new: Claim, olds: Mapping[int, Claim], rarity: Rarity) -> dict[int, C
     changes = announces_change(new.text)
     if len(ours) <= _TERSE and not changes:
         # In so few words the entity's name is most of the likeness, so they must have a word in common too.
-        others += [at for at in olds if not shared[at]]
+        others += [at for at in olds if not shared[at] - _EMPHASIS]
+    topic = set(query_terms(new.entity))
+    others += [at for at, old in olds.items() if can_both_hold(new.text[:_READ], old.text[:_READ], topic)]
     return {
         at: old
         for at, old in olds.items()
@@ -100,7 +102,7 @@ def _is_sibling(new: Claim, old: Claim) -> bool:
             if not "".join(pair).isalpha():
                 # "Job 7 runs nightly" and "Job 8 runs weekly", but not "Port 80 is open" and "Port 81 is open".
                 return len(shared.intersection(ours[at:])) >= _SUBJECT_TERMS - 1
-            if _POLARITY.intersection(pair):
+            if POLARITY.intersection(pair):
                 return False
             # In "Ana owns billing" the subject is the entity, billing, and the first word is its value.
             return at == 0 and (new.entity != old.entity or shared.isdisjoint(query_terms(new.entity)))
@@ -116,8 +118,8 @@ def odds(found: Signals, weights: Mapping[str, float]) -> Floats:
 def signals(new: Claim, olds: Sequence[Claim], alike: Floats, rarity: Rarity) -> Signals:
     """`alike` is each old claim's likeness to the new one."""
     terms = query_terms(new.text[:_READ])
-    # Any two facts about an entity are likely to share its name.
-    topic = set(query_terms(new.entity))
+    # Any two facts about an entity are likely to share its name, and any two rules their "always use".
+    topic = set(query_terms(new.entity)) | _EMPHASIS | {"use"}
     said = set(terms) - topic
     abandoned = {
         term
@@ -134,7 +136,7 @@ def signals(new: Claim, olds: Sequence[Claim], alike: Floats, rarity: Rarity) ->
             "base": 1,
             "likeness": alike[at],
             "margin": alike[at] - np.delete(alike, at).max(initial=_CHANCE),
-            "entity": old.entity == new.entity,
+            "entity": bool(new.entity) and old.entity == new.entity,
             "abandons": max(map(rarity, abandoned.intersection(old_terms)), default=0),
             "restates": len(said & old_said) / max(min(len(said), len(old_said)), 1),
             "same_start": bool(terms) and terms[0] in old_terms[:2],

@@ -12,9 +12,19 @@ _ASKS_HOW = re.compile(
     re.IGNORECASE,
 )
 _CHORE = re.compile(
-    r"\b(?:typos?|spelling|misspel\w+|grammar|wording|reword|docstrings?|javadoc|comments?|readme|copyright|renam\w+"
-    r"|(?:unused|sort|organi[sz]e)(?: \w+)? imports?|alphabetical\w*"
-    r"|re(?:format|flow|indent)|whitespace|long lines?)\b",
+    r"\b(?:typos?|misspel\w+|reword|docstrings?|javadoc|renam(?:e|ed|ing)|alphabetical\w*|re(?:format|flow|indent)"
+    r"|(?:unused|sort|organi[sz]e)(?: \w+)? imports?)\b",
+    re.IGNORECASE,
+)
+# These are also things that programs deal with, as in "the comments endpoint" or "a grammar for the parser".
+_PROSE = r"(?:spelling|grammar|wording|comments?|readme|copyright|whitespace|long lines?)"
+_TIDIES = re.compile(
+    r"\b(?:add|write|fix|correct|update|improve|remove|delete|drop|strip|trim|clean(?: up)?|tidy(?: up)?|shorten|wrap"
+    r"|translate|check|bump|put|leave|rewrite|split|change)"
+    rf" (?:(?!(?:to|for|on|in|of|from|with)\b)\S+ ){{0,4}}{_PROSE}"
+    r"(?= ?(?:[^\w ]|$)| (?:to|in|on|at|of|for|from|and|above|below|here|there|that|about|with|so|please"
+    r"|\w+ing|headers?|years?|notices?|mistakes?|errors?)\b)"
+    r"|\breadme(?= ?(?:[^\w ]|$))|\bcomment (?:above|below|says)\b|^comment (?:out|this|the)\b",
     re.IGNORECASE,
 )
 _FAILURE = re.compile(
@@ -34,7 +44,7 @@ def asks_how(text: str) -> bool:
 
 def is_chore(text: str) -> bool:
     """A request to change how code reads rather than what it does. It names files and symbols, and needs no lesson."""
-    return bool(_CHORE.search(text)) and not asks(text)
+    return bool(_CHORE.search(text) or _TIDIES.search(text)) and not asks(text)
 
 
 def reports_failure(text: str) -> bool:

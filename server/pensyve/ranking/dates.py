@@ -13,10 +13,24 @@ _COUNTS = {"a": 1, "an": 1, "a couple of": 2, "a few": 3, "few": 3} | {
 }
 _DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}
 _MOST_PERIODS = 3
+_SETTING = re.compile(
+    r"\b(?:limit|timeout|size|port|count|length|width|height|delay|interval|batch|max\w*|min(?:imum)?|threshold|value"
+    r"|total|budget|(?:raise|lower|bump|increase|decrease|reduce)\w* (?:\S+ ){0,3}\S+) $"
+)
 
 _MONTH = (
     r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
     r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
+)
+# After a number or a word such as "this", "may" is the month only if no verb follows.
+_NO_VERB = (
+    r"(?:(?<!may)|(?! [a-z])|(?= (?:the|an?|and|or|but|when|while|we|i|you|he|she|they|it|that|to|in|on|at|of|for|with"
+    r"|about|after|before|until|last|this|was|were|is|did|had|what|how|why|who|release|\w+[^e]ed)\b))"
+)
+# A number that could be a year is none if it has a unit, or is one end of a range whose other end is no year.
+_NO_AMOUNT = (
+    r"(?![.,][0-9]| ?%| ?(?:ms|px|[kmg]i?b|rpm|hz|sec|min)\b| (?!(?:was|is|as|has|does|this|his|its|onwards)\b)\w+s\b"
+    r"|(?: (?:(?:up |down )?to|or) | ?[-–] ?)(?!(?:19|20)[0-9][0-9]\b)(?:[0-9]{3,}|[0-9]+k)\b)"
 )
 _DAY = r"(?P<day>[0-3]?[0-9])(?:st|nd|rd|th)?"
 _YEAR = r"(?P<year>(?:19|20)[0-9][0-9])"
@@ -41,7 +55,7 @@ def periods(text: str, now: datetime) -> list[Period]:
             try:
                 found.append(read(match, today))
             except ValueError:
-                continue  # No such day.
+                continue  # No such day, or no year after all.
         text = pattern.sub("|", text)
     return found[:_MOST_PERIODS]
 
@@ -58,12 +72,19 @@ def _months(year: int, month: int, count: int) -> Period:
 def _date(match: re.Match[str], today: datetime) -> Period:
     given = match.groupdict()
     if "month" not in given:
+        if int(given["year"]) > today.year + 1 or _is_setting(match):
+            raise ValueError
         return _months(int(given["year"]), 1, 12)
     month = int(given["month"]) if given["month"].isdigit() else _MONTHS.index(given["month"][:3]) + 1
     day = int(given.get("day") or 1)
     year = int(given.get("year") or today.year - ((month, day) > (today.month, today.day)))
     first = datetime(year, month, day, tzinfo=UTC)
     return _days(first, 1) if given.get("day") else _months(year, month, 1)
+
+
+def _is_setting(match: re.Match[str]) -> bool:
+    """As in "a timeout of 2000" or "raise it from 2000 to 2010"."""
+    return match[0].startswith(("of", "from", "around")) and bool(_SETTING.search(match.string[: match.start()][-40:]))
 
 
 def _count(match: re.Match[str]) -> int:
@@ -106,11 +127,12 @@ _FORMS = [
     (re.compile(rf"\b(?:{pattern})\b"), read)
     for pattern, read in (
         (rf"{_YEAR}[-/](?P<month>[01][0-9])(?:[-/](?P<day>[0-3][0-9]))?", _date),
-        (rf"{_DAY} (?:of )?{_MONTH}(?:,? ?{_YEAR})?", _date),
+        (rf"{_DAY} (?:of )?{_MONTH}{_NO_VERB}(?:,? ?{_YEAR})?", _date),
         (rf"{_MONTH}\.? (?:the )?{_DAY}(?:(?:, ?| ){_YEAR})?", _date),
         (rf"{_MONTH},? (?:of )?{_YEAR}", _date),
-        (rf"(?:in|during|of|from|last|this|early|late|mid|around) {_MONTH}", _date),
-        (rf"(?:in|during|of|from|around|summer|winter|spring|autumn|fall) {_YEAR}", _date),
+        (rf"(?:in|during|of|from|early|late|mid|around) {_MONTH}", _date),
+        (rf"(?:last|this) {_MONTH}{_NO_VERB}", _date),
+        (rf"(?:in|during|of|from|around|summer|winter|spring|autumn|fall) {_YEAR}{_NO_AMOUNT}", _date),
         (rf"{_COUNT} {_UNIT} ago", _ago),
         (rf"(?:past|the last|last(?= {_COUNT.replace('?P<count>', '?:')} )) (?:{_COUNT} )?{_UNIT}(?! of)", _trailing),
         (r"(?P<which>this|last|previous) (?P<unit>weekend|week|month|year)(?! of)", _calendar),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from pensyve.models.memory import Contradiction
 from pensyve.store.filters import Filter
@@ -30,6 +31,8 @@ async def touching(session: Session, ids: Sequence[str]) -> list[Contradiction]:
 
 async def unsettled(session: Session, where: Filter, limit: int) -> list[Contradiction]:
     """The pairs whose two sides both pass the filter, the latest first."""
+    # Release 1.0.0 also recorded pairs with a raw turn.
+    where = replace(where, lessons=True)
     rows = await session.run(
         "SELECT c.newer, c.older FROM conflicts c JOIN memories n ON n.namespace = :namespace AND n.id = c.newer"
         " WHERE c.namespace = :namespace"

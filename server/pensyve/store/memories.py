@@ -11,9 +11,10 @@ from pydantic_core import to_json
 
 from pensyve.models.fields import normalised
 from pensyve.models.record import Record
-from pensyve.store import paths
+from pensyve.store import namespaces, paths
 from pensyve.store.filters import Filter
 from pensyve.store.protocol import Row, Session
+from pensyve.text.normal_form import normal_form
 
 _LISTS = ("anchors", "sources", "loaded_by_hosts", "when")
 
@@ -100,8 +101,13 @@ async def by_id(session: Session, where: Filter | None, ids: Sequence[str]) -> d
     return {row.id: row for row in await select(session, where, "m.id IN :ids", order="m.id", ids=ids)} if ids else {}
 
 
-async def by_digest(session: Session, where: Filter | None, digests: Sequence[str]) -> list[MemoryRow]:
-    return await select(session, where, "m.digest IN :digests", order="m.digest", digests=digests) if digests else []
+async def with_text(session: Session, where: Filter | None, texts: Sequence[str]) -> list[MemoryRow]:
+    """The memories that repeat one of these texts."""
+    keys = await namespaces.hash_keys(session)
+    digests = list({digest for key in keys[:1] for text in texts for digest in namespaces.digests(key, text)})
+    rows = await select(session, where, "m.digest IN :digests", order="m.digest", digests=digests) if digests else []
+    forms = set(map(normal_form, texts))
+    return [row for row in rows if normal_form(row.content) in forms]
 
 
 async def by_id_prefix(session: Session, where: Filter, prefix: str) -> list[MemoryRow]:

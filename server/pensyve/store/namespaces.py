@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from pensyve.models.fields import normalised
 from pensyve.store.protocol import Session
+from pensyve.text.normal_form import FULL_STOPS, has_flag, normal_form
 
 
 async def hash_key(session: Session) -> str:
@@ -38,7 +39,19 @@ async def add_hash_keys(session: Session, keys: Sequence[str]) -> None:
 
 def digest(key: str, text: str) -> str:
     """A text's keyed hash: equal for repeats, and of no use to someone who has only the hash."""
-    return hmac.digest(key.encode(), normalised(text).encode(), "sha256")[:16].hex()
+    form = normal_form(text)
+    # Release 1.0.0 hashed "-V" as "-v". The mark keeps a new hash of "-v" from being taken for one of those.
+    return _hashed(key, f"\0{form}" if has_flag(form) else form)
+
+
+def digests(key: str, text: str) -> list[str]:
+    """Every hash that a repeat of this text may have. Release 1.0.0 kept the full stop, and ignored a flag's case."""
+    released = normalised(normal_form(text))
+    return list({digest(key, text), *(_hashed(key, released + stop) for stop in ("", *FULL_STOPS))})
+
+
+def _hashed(key: str, form: str) -> str:
+    return hmac.digest(key.encode(), form.encode(), "sha256")[:16].hex()
 
 
 async def model(session: Session) -> str | None:

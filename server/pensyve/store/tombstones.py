@@ -58,7 +58,7 @@ async def find(session: Session, keys: Sequence[str], texts: Sequence[str], proj
     rows = await session.run(
         "SELECT cause, memory_id FROM tombstones"
         " WHERE namespace = :namespace AND digest IN :digests AND (project IS NULL OR project = :project)",
-        digests=[namespaces.digest(key, text) for key in keys for text in texts],
+        digests=[digest for key in keys for text in texts for digest in namespaces.digests(key, text)],
         project=project,
     )
     return {row["cause"]: row["memory_id"] for row in rows}

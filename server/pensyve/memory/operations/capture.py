@@ -17,6 +17,7 @@ from pensyve.models.writes import Draft, Ingested, Receipt
 from pensyve.store import memories, namespaces, tombstones
 from pensyve.store.memories import MemoryRow
 from pensyve.store.protocol import Session
+from pensyve.text.normal_form import normal_form
 
 _SPEAKERS = {"answer": "assistant", "fix": None}
 _REMOVED = "this was forgotten, rejected or erased, so it is not captured or imported again"
@@ -83,19 +84,20 @@ async def _by_words(op: Operation, draft: Draft) -> writing.Prepared:
 
 async def _settled(op: Operation, session: Session, drafts: list[Draft]) -> dict[int, Receipt]:
     """The drafts that would change nothing, by position. Finding them first saves embedding them."""
-    keys = await namespaces.hash_keys(session) or [""]
-    digests = [namespaces.digest(keys[0], draft.content) for draft in drafts]
-    twins = {row.digest: row for row in await memories.by_digest(session, op.visible(any_state=True), digests)}
+    keys = await namespaces.hash_keys(session)
+    forms = [normal_form(draft.content) for draft in drafts]
+    same = await memories.with_text(session, op.visible(any_state=True), [draft.content for draft in drafts])
+    twins = {normal_form(row.content): row for row in same}
     receipts: dict[int, Receipt] = {}
     seen: set[str] = set()
-    for index, (draft, digest) in enumerate(zip(drafts, digests, strict=True)):
-        twin = twins.get(digest)
+    for index, (draft, form) in enumerate(zip(drafts, forms, strict=True)):
+        twin = twins.get(form)
         barred = await tombstones.find(session, keys, draft.wordings, op.caller.project)
         if barred or (draft.id and await tombstones.exists(session, draft.id)):
             receipts[index] = Receipt(status="blocked", reason=_REMOVED)
-        elif digest in seen or (twin and not _confirms(draft, twin)):
+        elif form in seen or (twin and not _confirms(draft, twin)):
             receipts[index] = Receipt(status="known", id=twin.id if twin else None)
-        seen.add(digest)
+        seen.add(form)
     return receipts
 
 

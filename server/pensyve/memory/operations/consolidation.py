@@ -175,7 +175,7 @@ async def _restatements(op: Operation, row: MemoryRow) -> list[MemoryRow]:
     async with op.read() as session:
         near = [seq for each in (where, facts) for seq in await session.index.by_terms(words, each, _NEIGHBOURS)]
         found = await memories.by_seq(session, near)
-        exact = await memories.by_digest(session, where, [row.digest])
+        exact = await memories.with_text(session, where, [row.content])
     known = {other.seq for other in exact}
     same = exact + [other for seq, other in found.items() if seq not in known and await _agree(op, row, other)]
     return [

@@ -152,8 +152,7 @@ async def _with_relatives(session: Session, targets: Sequence[MemoryRow], reques
     """The targets with their versions, their copies in any project, and what was derived from any of these."""
     found = await _with_derived(session, {row.id: row for row in targets})
     while found:
-        digests = list({row.digest for row in found.values()})
-        copies = await memories.by_digest(session, None, digests)
+        copies = await memories.with_text(session, None, [row.content for row in found.values()])
         # "Prefers tea" about another person is that person's own fact.
         new = {
             row.id: row for row in copies if row.id not in found and (request.memory_id or row.memory_type in _TURNS)

@@ -50,8 +50,7 @@ async def _verdict(op: Operation, session: Session, keys: Sequence[str], candida
     draft, quotes = candidate.draft, candidate.quotes
     project = op.caller.keys_for(draft.scope).project
     texts = [draft.content, *quotes] if len(quotes) == 1 else [draft.content]
-    digests = [namespaces.digest(key, text) for key in keys[:1] for text in texts]
-    same = await memories.by_digest(session, op.visible(any_state=True), digests)
+    same = await memories.with_text(session, op.visible(any_state=True), texts)
     # A passage names its own subject. Another tool's "Uses Redis" is a different fact for each entity.
     same = [row for row in same if quotes or normalised(row.entity) == normalised(draft.entity)]
     same = [row for row in same if not row.withdrawn and row.memory_type != "episodic"]

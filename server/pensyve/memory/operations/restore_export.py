@@ -90,24 +90,23 @@ async def _new_entries(session: Session, entries: Sequence[MemoryEntry]) -> tupl
             skipped[KNOWN] += 1
         elif reason := await importing.barred(session, keys, entry.wordings, entry.project):
             skipped[reason] += 1
-        elif here or await _has_twin(session, keys, entry):
+        elif here or await _has_twin(session, entry):
             skipped[KNOWN] += 1
         else:
             new[entry.id] = entry
     return list(new.values()), skipped
 
 
-async def _has_twin(session: Session, keys: Sequence[str], entry: MemoryEntry) -> bool:
+async def _has_twin(session: Session, entry: MemoryEntry) -> bool:
     """Whether this store learnt the same thing by itself. One with a history or an approval to lose is kept apart."""
-    if not keys or not entry.live or entry.replaces:
+    if not entry.live or entry.replaces:
         return False
-    digest = namespaces.digest(keys[0], entry.content)
     stated = MemoryRow.model_construct(**vars(entry))
     return any(
         row.live
         and repeats.identity(row, row) == repeats.identity(stated, stated)
         and (entry.review != "approved" or row.review == "approved")
-        for row in await memories.by_digest(session, None, [digest])
+        for row in await memories.with_text(session, None, [entry.content])
     )
 
 

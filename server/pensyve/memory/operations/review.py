@@ -25,6 +25,7 @@ from pensyve.models.trust import (
 from pensyve.store import conflicts, listings, memories, tombstones
 from pensyve.store.memories import MemoryRow
 from pensyve.store.protocol import Session
+from pensyve.text.normal_form import normal_form
 
 # The client can tell which of these are stale, so it needs more of them than it will show.
 _ANCHORED = 2000
@@ -122,7 +123,7 @@ async def waiting(op: Operation, session: Session, limit: int) -> list[ReviewIte
 async def _revive_replaced(op: Operation, session: Session, rejected: MemoryRow) -> None:
     """A correction that was wrong corrected nothing."""
     for row in await memories.superseded_by(session, rejected.id):
-        if row.digest != rejected.digest:
+        if normal_form(row.content) != normal_form(rejected.content):
             await change(op, row, "revive", superseded_by=None, superseded_at=None, valid_until=None)
             if row.review == "rejected":
                 await _revive_replaced(op, session, row)

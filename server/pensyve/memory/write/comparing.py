@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,12 +13,12 @@ from pensyve.memory.search import gathering
 from pensyve.models.fields import normalised
 from pensyve.models.record import Statement
 from pensyve.ranking import conflicts
+from pensyve.ranking.conflict_weights import CONFLICT
 from pensyve.ranking.matching import Match, Signals
 from pensyve.ranking.query import Part, Rarity
 from pensyve.ranking.scoring import Mode
 from pensyve.ranking.vectors import Passage, Vectors, reopened
-from pensyve.ranking.weights import CONFLICT
-from pensyve.store import candidates, memories
+from pensyve.store import memories
 from pensyve.text.splitting import passages, titled
 
 MOST_CONFLICTS = 3
@@ -25,6 +26,7 @@ MOST_CONFLICTS = 3
 _DEPTH = 10
 _SUSPECTS = 5
 _POSTINGS = 200
+_CHANGELOG = re.compile(r"(?:^|[/\\:])(?:change-?logs?|changes|history|news|release[-_ ]?notes|releases)\b", re.I)
 
 
 @dataclass
@@ -70,15 +72,36 @@ async def suspects(op: Operation, statement: Statement, vectors: Vectors | None)
             return None
         match = Match(part, rarity, pool.passages)
         alike = conflicts.likeness(match)
-        new = conflicts.Claim(normalised(statement.entity), statement.content, statement.memory_type == "episodic")
+        new = _claim(statement)
         order = np.argsort(-alike, kind="stable").tolist()
         # One event does not undo another, and between an event and a fact there must be word of a change.
         events = 1 if conflicts.announces_change(new.text) else 0
         order = [at for at in order if new.episodic + pool.candidates[at].episodic <= events]
-        near = {at: pool.candidates[at] for at in order[:_SUSPECTS]}
-        texts = await candidates.texts(session, [each.seq for each in near.values()])
-    claims = {at: conflicts.Claim(each.entity, texts[each.seq][1], each.episodic) for at, each in near.items()}
+        near = {at: pool.candidates[at] for at in order[:_SUSPECTS] if _is_claim(statement)}
+        rows = await memories.by_seq(session, [each.seq for each in near.values()])
+    claims = {at: _claim(rows[each.seq]) for at, each in near.items() if _may_replace(statement, rows[each.seq])}
     olds = conflicts.rivals(new, claims, rarity)
     signals = conflicts.signals(new, list(olds.values()), alike[list(olds)], rarity) if olds else {}
     mode: Mode = "model" if match.read[order[:1]].all() else "words"
     return Suspects([near[at].seq for at in olds], signals, mode, float(alike.max()))
+
+
+def _is_claim(statement: Statement) -> bool:
+    """A raw turn, a fix and an entry of a changelog tell what happened, which stays true."""
+    if statement.source not in ("captured", "imported"):
+        return True
+    if statement.memory_type == "episodic" or statement.signature:
+        return False
+    return not _CHANGELOG.search(statement.source_entity or "")
+
+
+def _may_replace(new: Statement, old: Statement) -> bool:
+    """The passages of one document stand side by side."""
+    one_document = new.source == old.source == "imported" and new.source_entity == old.source_entity is not None
+    return _is_claim(old) and not one_document
+
+
+def _claim(statement: Statement) -> conflicts.Claim:
+    # What is lifted from a prompt is filed by its kind, such as "instructions", whatever it is about.
+    entity = "" if statement.source == "captured" else normalised(statement.entity)
+    return conflicts.Claim(entity, statement.content, statement.memory_type == "episodic")

@@ -27,7 +27,7 @@ def identity(memory: Draft | MemoryRow, keys: Keys) -> tuple[object, ...]:
 
 async def live_twins(session: Session, row: MemoryRow) -> list[MemoryRow]:
     """The other live memories that are repeats of this one."""
-    rows = await memories.by_digest(session, None, [row.digest])
+    rows = await memories.with_text(session, None, [row.content])
     return [twin for twin in rows if twin.live and twin.id != row.id and identity(twin, twin) == identity(row, row)]
 
 

@@ -67,7 +67,7 @@ async def write(op: Operation, prepared: Prepared, keys: Keys | None = None) -> 
         return outcome
     old = await lookup.find_live(op, session, draft.supersedes) if draft.supersedes else None
     digest = namespaces.digest(op.hash_key, draft.content)
-    plan = decide(op.caller, draft, await memories.by_digest(session, None, [digest]), old, keys)
+    plan = decide(op.caller, draft, await memories.with_text(session, None, [draft.content]), old, keys)
     if reason := await _barred(session, draft, plan.keys):
         return WriteResult("blocked", reason=reason)
     if not (plan.reinforce or plan.create):
