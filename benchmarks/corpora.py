@@ -12,6 +12,7 @@ from typing import NamedTuple
 from benchmarks import ordinary_work
 from pensyve.memory import LocalMemory
 from pensyve.models.caller import Caller
+from pensyve.models.capture import Capture, Note
 from pensyve.models.record import Episode
 from pensyve.models.writes import Draft, EndEpisode, Ingest, Observe, Remember, StartEpisode
 
@@ -125,6 +126,15 @@ async def store_lessons(memory: LocalMemory, caller: Caller, lessons: list[dict]
             stored = await memory.call(Observe(about_entity=lesson["entity"], content=text, **common), caller)
             await memory.call(EndEpisode(episode_id=stored.episode_id), caller)
         ids[lesson["key"]] = stored.id
+    return ids
+
+
+async def store_exchanges(memory: LocalMemory, caller: Caller, lessons: list[dict]) -> dict[str, str]:
+    """Each lesson as the answer in a conversation of its own, to a prompt that is its first cue."""
+    ids = {}
+    for lesson in lessons:
+        notes = [Note(kind="prompt", text=lesson["when"][0]), Note(kind="answer", text=lesson["text"])]
+        ids[lesson["key"]] = (await memory.call(Capture(conversation=lesson["key"], notes=notes), caller)).receipts[1].id
     return ids
 
 

@@ -1,14 +1,15 @@
 """Fit the weights in `pensyve/ranking/weights.py`, and report how they do on data that they were not fitted on.
 
-    python -m benchmarks.fit STORES_FOLDER LOCOMO_FILE... [--write] [--ablate]
+    CLONES=DIR python -m benchmarks.fit STORES_FOLDER LOCOMO_FILE... [--write [--without PROJECT]] [--ablate]
 
-Five folds, by conversation and by project. The first run builds its stores in the folder, which takes some minutes.
+Seven folds, by project and by conversation, each with one real project. The first run builds its stores and samples in
+the folder, which takes about a quarter of an hour.
 """
 
 import argparse
 import json
-import statistics
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,118 +17,152 @@ import anyio
 
 from benchmarks import corpora, fitting
 from benchmarks.fitting import Judged, Weights
-from benchmarks.samples import MODES, Sample, Sampler, Write
+from benchmarks.real.projects import PROJECTS
+from benchmarks.samples import MODES, Sampler, Samples
 from pensyve.ranking import weights as shipped
 
+
+class Recipe(NamedTuple):
+    """The signals that one ranker and its calibration weigh in each mode, and the sets that they are fitted on."""
+
+    ranking: dict[str, list[str]]
+    ranking_sets: dict[str, float]
+    calibration: dict[str, list[str]]
+    calibration_sets: dict[str, float]
+    other_sets: tuple[str, ...] = ()
+    shrinkage: float = 0
+
+
 AROUND = ["neighbours", "answer", "substance", "speaker", "date"]
-RANKING = {
-    "model": ["words", "gist", "focus", "names", *AROUND],
-    "words": ["terms", "evidence", "phrase", *AROUND],
-}
-STANDING = ["base", "match", "rivals", "long", "brevity", "chore"]
-CALIBRATION = {"model": [*STANDING, "behind", "crowd", "pointed"], "words": STANDING}
-PAIR = ["margin", "entity", "abandons", "restates", "same_start", "old_event"]
-CONFLICT = {"model": ["base", "likeness", *PAIR], "words": ["base", *PAIR]}
-GATE_SETS = {"prompt": 1.0, "small": 0.3, "large": 0.5, "turns": 0.3}
+STANDING = ["base", "match", "rivals", "long", "brevity", "chore", "cued", "ongoing"]
+LESSONS = Recipe(
+    {"model": ["words", "gist", "when", "focus", "names", *AROUND], "words": ["terms", "evidence", "phrase", *AROUND]},
+    {"locomo": 1, "recall": 0.7, "cued recall": 0.5, "large": 0.3, "real lessons": 0.15},
+    {"model": [*STANDING, "behind", "crowd", "pointed"], "words": STANDING},
+    {"prompt": 1, "cued": 1, "small": 0.3, "large": 0.5, "real lessons": 1.5},
+)
+EXCHANGES = Recipe(
+    {"model": ["sq", "gist", "edited", "asked"], "words": ["sq", "edited", "asked"]},
+    {"real": 1, "told": 0.2},
+    {"model": ["base", "match", "evidence3", "covered"], "words": ["base", "match", "evidence3", "ongoing"]},
+    {"real": 1, "told": 0.1, "small told": 0.1},
+    ("real files",),
+    shrinkage=0.01,
+)
 
-Samples = dict[tuple[str, str], list[Sample]]
-
-
-class Fit(NamedTuple):
-    ranking: Weights
-    calibration: Weights
-
-
-def fit(samples: Samples, mode: str, used: Callable[[str], bool], without: str | None = None) -> Fit:
-    def chosen(kind: str) -> list[Sample]:
-        return [sample for sample in samples[kind, mode] if used(sample.group)]
-
-    names = [name for name in RANKING[mode] if name != without]
-    ranking = fitting.ranker([(1, chosen("locomo")), (1, chosen("recall")), (0.3, chosen("large"))], names)
-    sets = [(weight, chosen(kind)) for kind, weight in GATE_SETS.items()]
-    terms = [name for name in CALIBRATION[mode] if name != without]
-    return Fit(ranking, fitting.calibration(sets, mode, ranking, terms))
+Results = dict[str, list[Judged]]
 
 
-def cross_validated(samples: Samples, mode: str, without: str | None = None) -> dict[str, list[Judged]]:
-    """Every sample of the coding projects and conversations, scored by the weights of a fit that did not see it."""
-    results: dict[str, list[Judged]] = {}
-    for inside in fitting.held_out(sample.group for each in samples.values() for sample in each):
-        weights = fit(samples, mode, lambda group, inside=inside: not inside(group), without)
-        for kind in ("locomo", "recall", *GATE_SETS):
-            for result in fitting.judged([each for each in samples[kind, mode] if inside(each.group)], mode, *weights):
+def fit(
+    recipe: Recipe, samples: Samples, mode: str, used: Callable[[str], bool], without: str | None = None
+) -> tuple[Weights, Weights]:
+    def chosen(sets: dict[str, float]) -> fitting.Sets:
+        return [(weight, [each for each in samples[kind, mode] if used(each.group)]) for kind, weight in sets.items()]
+
+    names, terms = ([name for name in table[mode] if name != without] for table in (recipe.ranking, recipe.calibration))
+    ranking = fitting.ranker(chosen(recipe.ranking_sets), names, recipe.shrinkage)
+    return ranking, fitting.calibration(chosen(recipe.calibration_sets), mode, ranking, terms)
+
+
+def cross_validated(recipe: Recipe, samples: Samples, mode: str, without: str | None = None) -> Results:
+    """Every sample, scored by the weights of a fit that did not see its project or conversation."""
+    others = sorted({sample.group for each in samples.values() for sample in each} - set(PROJECTS))
+    results: Results = {}
+    for number, project in enumerate(PROJECTS):
+        fold = {project, *others[number :: len(PROJECTS)]}
+        weights = fit(recipe, samples, mode, lambda group, fold=fold: group not in fold, without)
+        for kind in {*recipe.ranking_sets, *recipe.calibration_sets, *recipe.other_sets}:
+            for result in fitting.judged([each for each in samples[kind, mode] if each.group in fold], mode, *weights):
                 terse = result.sample.group == corpora.TERSE.stem
                 results.setdefault(f"terse {kind}" if terse else kind, []).append(result)
     return results
 
 
-def figures(results: dict[str, list[Judged]], mode: str, bars: Weights) -> dict[str, float]:
+def figures(results: Results, mode: str, bars: Weights) -> dict[str, float]:
     found = {f"locomo recall@{k}": fitting.recall(results["locomo"], k) for k in (5, 10)}
     found["coding recall@5"] = fitting.recall(results["recall"], 5)
-    found["prompt loss"] = fitting.log_loss(results["prompt"])
-    for kind in (*GATE_SETS, "terse prompt"):
-        found |= {f"{kind} {name}": value for name, value in fitting.injection(results[kind], mode, bars).items()}
+    found["cued recall@5"] = fitting.recall(results["cued recall"], 5)
+    stores = {kind: [results[kind]] for kind in ("real", "prompt", "cued", "small", "large", "terse prompt", "told")}
+    for kind, sets in (stores | {"real with lessons": [results["real lessons"], results["real"]]}).items():
+        measured = fitting.injection(*sets, mode=mode, bars=bars)
+        found |= {f"{kind} {name}": measured[name] for name in measured if name != "precision" or "real" not in kind}
     return {name: round(value, 3) for name, value in found.items()}
 
 
-def conflict_figures(writes: list[Write], mode: str) -> dict[str, float]:
-    outcomes: dict[str, list[bool]] = {}
-    for inside in fitting.held_out(write.group for write in writes):
-        weights = fitting.detector([write for write in writes if not inside(write.group)], CONFLICT[mode])
-        for write in (write for write in writes if inside(write.group)):
-            name = "terse " * (write.group == corpora.TERSE.stem) + ("updates" if write.update else "other writes")
-            outcomes.setdefault(f"{name} flagged", []).append(fitting.flagged(write, weights))
-    return {name: round(statistics.fmean(values), 3) for name, values in sorted(outcomes.items())}
+def gate_bars(results: dict[str, Results]) -> Weights:
+    """Each bar in turn is the lowest at which its sets stay as quiet and as precise as they should."""
+
+    def lowest(bar: str, mode: str, floors: dict[str, dict[str, float]]) -> None:
+        def holds(kind: str, least: dict[str, float]) -> bool:
+            measured = fitting.injection(results[mode][kind], mode=mode, bars=bars)
+            return all(measured[name] >= floor for name, floor in least.items())
+
+        for step in range(15, 100):
+            bars[bar] = step / 100
+            if all(holds(kind, least) for kind, least in floors.items()):
+                return
+
+    bars = {"further": 0.6, "words": 0.0, "further exchange": 0.3}
+    plain, cued = {"silent": 0.88, "precision": 0.78}, {"silent": 0.9, "precision": 0.84}
+    lowest("first", "model", {"prompt": plain, "cued": cued})
+    lowest("words", "words", {"prompt": {"silent": 0.91, "precision": 0.81}})
+    lowest("exchange", "model", {"real": {"silent": 0.88}})
+    lowest("exchange by words", "words", {"real": {"silent": 0.9}})
+    return bars | {"exchange at file": round(0.6 * bars["exchange"], 2)}
 
 
-def write_weights(samples: Samples, writes: dict[str, list[Write]], bars: Weights) -> None:
-    fits = {mode: fit(samples, mode, lambda group: True) for mode in MODES}
-    tables = {
-        "RANKING": {mode: each.ranking for mode, each in fits.items()},
-        "CALIBRATION": {mode: each.calibration for mode, each in fits.items()},
-        "CONFLICT": {mode: fitting.detector(writes[mode], CONFLICT[mode]) for mode in MODES},
-        "BARS": bars,
-    }
+def weights_module(samples: Samples, bars: Weights, left_out: str | None) -> str:
+    tables: dict[str, dict] = {}
+    for prefix, recipe in (("", LESSONS), ("EXCHANGE_", EXCHANGES)):
+        fits = {mode: fit(recipe, samples, mode, lambda group: group != left_out) for mode in MODES}
+        tables[f"{prefix}RANKING"] = {mode: ranking for mode, (ranking, _) in fits.items()}
+        tables[f"{prefix}CALIBRATION"] = {mode: calibration for mode, (_, calibration) in fits.items()}
     lines = ['"""Written by `python -m benchmarks.fit --write`. docs/recall.md says what each weight means."""', ""]
-    for name, table in tables.items():
+    for name, table in (tables | {"BARS": bars}).items():
         kind = "dict[str, float]" if name == "BARS" else "dict[str, dict[str, float]]"
         text = json.dumps(table, indent=4).replace("\n    }", ",\n    }").replace("\n}", ",\n}")
         lines.append(f"{name}: {kind} = {text}")
-    Path(shipped.__file__).write_text("\n".join(lines) + "\n", encoding="utf-8")
+    return "\n".join(lines) + "\n"
 
 
-def report(samples: Samples, writes: dict[str, list[Write]], *, write: bool, ablate: bool) -> dict[str, dict]:
-    results = {mode: cross_validated(samples, mode) for mode in MODES}
-    bars = fitting.gate_bars(results["model"]["prompt"], results["words"]["prompt"])
-    found = {mode: figures(results[mode], mode, bars) | conflict_figures(writes[mode], mode) for mode in MODES}
-    if write:
-        write_weights(samples, writes, bars)
-    for name in [*RANKING["model"], *CALIBRATION["model"][2:]] if ablate else []:
-        found[f"without {name}"] = figures(cross_validated(samples, "model", name), "model", bars)
+def report(samples: Samples, *, ablate: bool) -> dict[str, dict]:
+    results = {mode: cross_validated(LESSONS, samples, mode) | cross_validated(EXCHANGES, samples, mode) for mode in MODES}
+    bars = gate_bars(results)
+    found = {mode: figures(results[mode], mode, bars) for mode in MODES}
+    for prefix, recipe in (("", LESSONS), ("exchange ", EXCHANGES)) if ablate else ():
+        for name in dict.fromkeys([*recipe.ranking["model"], *recipe.calibration["model"][2:]]):
+            without = results["model"] | cross_validated(recipe, samples, "model", name)
+            found[f"without {prefix}{name}"] = figures(without, "model", gate_bars(results | {"model": without}))
     return found | {"bars": bars}
 
 
-async def sampled(folder: Path, conversations: list[Path]) -> Sampler:
-    sampler = Sampler(folder)
+async def sampled(folder: Path, conversations: list[Path]) -> Samples:
     folder.mkdir(parents=True, exist_ok=True)
+    sampler = Sampler(folder)
     if not await sampler.encoder.fetch(progress=True):
         raise SystemExit("the embedding model could not be downloaded")
-    for path in conversations:
-        await sampler.conversation(path)
+    for name in PROJECTS:
+        await sampler.add(name, partial(sampler.real, name))
     for path in (corpora.TERSE, *corpora.PROJECTS):
-        await sampler.project(path)
-    return sampler
+        await sampler.add(path.stem, partial(sampler.project, path))
+    for path in conversations:
+        await sampler.add(path.stem, partial(sampler.conversation, path))
+    return sampler.samples
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("stores", type=Path, help="a scratch folder; empty it after a change to the encoding")
+    parser.add_argument("stores", type=Path, help="a scratch folder; empty it after a change to signals or encoding")
     parser.add_argument("locomo", type=Path, nargs="+", help="one JSON file for each conversation")
     parser.add_argument("--write", action="store_true", help="replace the shipped weights")
+    parser.add_argument("--without", choices=PROJECTS, help="write weights that have not seen this real project")
     parser.add_argument("--ablate", action="store_true", help="fit again without each signal")
     arguments = parser.parse_args()
-    sampler = anyio.run(sampled, arguments.stores, arguments.locomo)
-    print(json.dumps(report(sampler.samples, sampler.writes, write=arguments.write, ablate=arguments.ablate), indent=1))
+    samples = anyio.run(sampled, arguments.stores, arguments.locomo)
+    found = report(samples, ablate=arguments.ablate)
+    if arguments.write:
+        Path(shipped.__file__).write_text(weights_module(samples, found["bars"], arguments.without), encoding="utf-8")
+    print(json.dumps(found, indent=1))
 
 
 if __name__ == "__main__":

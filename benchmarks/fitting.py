@@ -1,78 +1,84 @@
-"""Fitting the ranker, the calibration, the gate's bars and the conflict detector, and measuring them."""
+"""Fitting a ranker and its calibration, and measuring what the gate then lets through."""
 
-import itertools
 import statistics
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
 from sklearn.linear_model import LogisticRegression
 
-from benchmarks.samples import Sample, Write
-from pensyve.ranking import conflicts, gate, scoring
+from benchmarks.samples import ExchangeSample, Sample
+from pensyve.ranking import exchanges, gate, scoring
 from pensyve.ranking.matching import Signals
 
 Weights = dict[str, float]
+AnySample = Sample | ExchangeSample
+Sets = Iterable[tuple[float, Sequence[AnySample]]]
+"""Samples, each set with its weight."""
 
-TARGETS = {"hit": 0.70, "silent": 0.88, "precision": 0.78}
-FALSE_CONFLICTS = 0.04
-"""The share of ordinary writes that may be flagged. It is low, since a flagged memory is ranked ahead of its rival."""
+_CALIBRATED = {Sample: 6, ExchangeSample: 3}
 
 
 class Judged(NamedTuple):
-    sample: Sample
+    sample: AnySample
     scores: np.ndarray
 
 
-def ranker(sets: Iterable[tuple[float, Sequence[Sample]]], names: Sequence[str]) -> Weights:
+def ranker(sets: Sets, names: Sequence[str], shrinkage: float = 0) -> Weights:
     """Maximise the softmax probability of the relevant candidates. Each set has the weight given, whatever its size."""
     rows, targets, shares, sizes = [], [], [], []
     for weight, samples in sets:
-        usable = [sample for sample in samples if len(sample.parts) == 1 and sample.relevant.any()]
-        for sample in usable:
+        usable = [(sample, found) for sample in samples if sample.relevant.any() and (found := _one_part(sample))]
+        for sample, found in usable:
             absent = np.zeros(len(sample.relevant))
-            rows.append(np.array([sample.parts[0].get(name, absent) for name in names], dtype=np.float32).T)
+            rows.append(np.array([found.get(name, absent) for name in names], dtype=np.float32).T)
             targets.append(sample.relevant / sample.relevant.sum() * weight / len(usable))
             shares.append(weight / len(usable))
             sizes.append(len(sample.relevant))
     signals, target, starts = np.vstack(rows), np.concatenate(targets), np.cumsum(sizes) - sizes
-    scale = signals.std(axis=0) + 1e-6
+    scale, share = signals.std(axis=0) + 1e-6, np.repeat(shares, sizes)
     signals = (signals / scale).astype(np.float64)
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
         relevance = signals @ weights
         raised = np.exp(relevance - np.repeat(np.maximum.reduceat(relevance, starts), sizes))
         softmax = raised / np.repeat(np.add.reduceat(raised, starts), sizes)
-        return -target @ np.log(softmax + 1e-300), (softmax * np.repeat(shares, sizes) - target) @ signals
+        slope = (softmax * share - target) @ signals + 2 * shrinkage * weights
+        return -target @ np.log(softmax + 1e-300) + shrinkage * weights @ weights, slope
 
     bounds = [(0, None)] * len(names)
     return _named(names, minimize(loss, np.zeros(len(names)), jac=True, method="L-BFGS-B", bounds=bounds).x / scale)
 
 
-def standing(sample: Sample, mode: scoring.Mode, ranking: Weights) -> Signals:
+def standing(sample: AnySample, mode: scoring.Mode, ranking: Weights) -> Signals | None:
+    """None if there is nothing to rank."""
+    if isinstance(sample, ExchangeSample):
+        found = _one_part(sample)
+        return exchanges.standing(found, ranking) if found else None
+    if not sample.parts:
+        return None
     return scoring.standing(sample.query, sample.pool, sample.parts, sample.usable, mode, ranking)
 
 
-def calibration(
-    sets: Iterable[tuple[float, Sequence[Sample]]], mode: scoring.Mode, ranking: Weights, names: Sequence[str]
-) -> Weights:
-    """Logistic regression on each query's best few lessons. One that is merely acceptable counts neither way."""
+def calibration(sets: Sets, mode: scoring.Mode, ranking: Weights, names: Sequence[str]) -> Weights:
+    """Logistic regression on each query's best few. One that is merely acceptable counts neither way."""
     rows, labels, weights = [], [], []
     for weight, samples in sets:
-        for sample in (sample for sample in samples if sample.parts):
-            found = standing(sample, mode, ranking)
-            best = [at for at in np.argsort(-found["match"]) if not sample.pool.turns[at]][:6]
-            best = [at for at in best if sample.relevant[at] or not sample.acceptable[at]]
-            rows.append(np.array([found[name][best] for name in names]).T)
-            labels += list(sample.relevant[best])
-            weights += [weight] * len(best)
-    return _logistic(names, np.vstack(rows), labels, weights)
+        for sample in samples:
+            if found := standing(sample, mode, ranking):
+                best = np.argsort(-found["match"])[: _CALIBRATED[type(sample)]]
+                best = best[sample.relevant[best] | ~sample.acceptable[best]]
+                rows.append(np.array([found[name][best] for name in names]).T)
+                labels += list(sample.relevant[best])
+                weights += [weight] * len(best)
+    return logistic(names, np.vstack(rows), labels, weights)
 
 
-def judged(samples: Iterable[Sample], mode: scoring.Mode, ranking: Weights, calibrated: Weights) -> list[Judged]:
-    def scores(sample: Sample) -> np.ndarray:
-        return scoring.weighed(calibrated, standing(sample, mode, ranking)) if sample.parts else np.zeros(0)
+def judged(samples: Iterable[AnySample], mode: scoring.Mode, ranking: Weights, calibrated: Weights) -> list[Judged]:
+    def scores(sample: AnySample) -> np.ndarray:
+        found = standing(sample, mode, ranking)
+        return scoring.weighed(calibrated, found) if found else np.zeros(0)
 
     return [Judged(sample, 1 / (1 + np.exp(-scores(sample).astype(np.float64)))) for sample in samples]
 
@@ -85,74 +91,39 @@ def recall(results: Iterable[Judged], k: int) -> float:
     )
 
 
-def log_loss(results: Iterable[Judged]) -> float:
-    """How far the scores are from the labels, for each query. Steadier than the measures at one bar."""
-
-    def loss(sample: Sample, scores: np.ndarray) -> float:
-        chances = np.where(sample.relevant, scores, np.where(sample.acceptable, 1, 1 - scores))
-        return float(-np.log(np.maximum(chances, 1e-3)).sum())
-
-    return statistics.fmean(loss(*result) for result in results)
+def admitted(result: Judged, mode: scoring.Mode, bars: Weights, *, at_file: bool = False) -> list[int]:
+    if isinstance(result.sample, ExchangeSample):
+        return gate.exchanges(result.scores, mode, bars, at_file=at_file)
+    return gate.lessons(result.scores, np.full(len(result.scores), mode == "model"), bars)[:3]
 
 
-def injection(results: Iterable[Judged], mode: scoring.Mode, bars: Weights) -> dict[str, float]:
-    counts: dict[str, list[bool]] = {name: [] for name in TARGETS}
-    for sample, scores in results:
-        shown = gate.admitted(sample.query, sample.pool, scores, np.full(len(scores), mode == "model"), bars)[:3]
-        counts["precision"] += list(sample.acceptable[shown])
-        if sample.question.relevant:
-            counts["hit"].append(sample.relevant[shown].any())
-        else:
+def injection(*sets: Sequence[Judged], mode: scoring.Mode, bars: Weights) -> dict[str, float]:
+    """Several sets are the same prompts against the lessons and the exchanges of one store."""
+    counts: dict[str, list[bool]] = {"hit": [], "silent": [], "precision": []}
+    for results in zip(*sets, strict=True):
+        shown = [(result.sample, at) for result in results for at in admitted(result, mode, bars)][:3]
+        question = results[0].sample.question
+        counts["precision"] += [sample.acceptable[at] for sample, at in shown]
+        if question.relevant:
+            counts["hit"].append(any(sample.relevant[at] for sample, at in shown))
+        elif not question.kind.startswith("steering"):
             counts["silent"].append(not shown)
     return {name: statistics.fmean(values or [0]) for name, values in counts.items()}
 
 
-def gate_bars(with_model: Sequence[Judged], without: Sequence[Judged]) -> Weights:
-    """The bars that give the most hits while silence and precision meet their targets: with no model, by a margin."""
-
-    def hits(results: Sequence[Judged], mode: scoring.Mode, bars: Weights, margin: float) -> float:
-        measured = injection(results, mode, bars)
-        short = sum(min(measured[name] - TARGETS[name] - margin, 0) for name in ("silent", "precision"))
-        return short or measured["hit"]
-
-    steps = [step / 100 for step in range(20, 70)]
-    pairs = [{"first": a, "further": b, "words": 1} for a, b in itertools.product(steps[:20], (0.6, 0.5, 0.4))]
-    bars = max(pairs, key=lambda bars: hits(with_model, "model", bars, 0))
-    return max((bars | {"words": step} for step in steps[::-2]), key=lambda bars: hits(without, "words", bars, 0.03))
-
-
-def detector(writes: Sequence[Write], names: Sequence[str]) -> Weights:
-    """Logistic regression on pairs, then shifted so that its log-odds pass 0 on the share of writes allowed."""
-    paired = [write for write in writes if write.signals]
-    rows = np.vstack([np.array([write.signals[name] for name in names]).T for write in paired])
-    weights = _logistic(names, rows, np.concatenate([write.replaced for write in paired]))
-    others = [_odds(write, weights).max(initial=-99) for write in writes if not write.update]
-    return weights | {"base": round(weights["base"] - float(np.quantile(others, 1 - FALSE_CONFLICTS)), 2)}
-
-
-def flagged(write: Write, weights: Weights) -> bool:
-    """For an update, whether the memory that it replaces is flagged; for another write, whether any is."""
-    odds = _odds(write, weights)
-    shown = [at for at in np.argsort(-odds)[:3] if odds[at] >= 0]
-    return bool(write.replaced[shown].any() if write.update else shown)
-
-
-def held_out(groups: Iterable[str], folds: int = 5) -> list[Callable[[str], bool]]:
-    """For each fold, whether a conversation or project is in it."""
-    ordered = sorted(set(groups))
-    return [set(ordered[fold::folds]).__contains__ for fold in range(folds)]
-
-
-def _odds(write: Write, weights: Weights) -> np.ndarray:
-    return conflicts.odds(write.signals, weights) if write.signals else np.zeros(0)
-
-
-def _logistic(names: Sequence[str], rows: np.ndarray, labels: Sequence, weights: Sequence | None = None) -> Weights:
+def logistic(names: Sequence[str], rows: np.ndarray, labels: Sequence, weights: Sequence | None = None) -> Weights:
     """The first name is the constant."""
     centre, scale = rows[:, 1:].mean(axis=0), rows[:, 1:].std(axis=0) + 1e-6
     model = LogisticRegression(solver="newton-cholesky").fit((rows[:, 1:] - centre) / scale, labels, weights)
     slopes = model.coef_[0] / scale
     return _named(names, [model.intercept_[0] - slopes @ centre, *slopes])
+
+
+def _one_part(sample: AnySample) -> Signals | None:
+    """A ranker learns only from what is matched as one: which line of a long query counts depends on its weights."""
+    if isinstance(sample, ExchangeSample):
+        return sample.found.signals if sample.found.exchanges and sample.found.query.parts else None
+    return sample.parts[0] if len(sample.parts) == 1 else None
 
 
 def _named(names: Sequence[str], values: Iterable[float]) -> Weights:
