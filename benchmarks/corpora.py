@@ -134,7 +134,9 @@ async def store_exchanges(memory: LocalMemory, caller: Caller, lessons: list[dic
     ids = {}
     for lesson in lessons:
         notes = [Note(kind="prompt", text=lesson["when"][0]), Note(kind="answer", text=lesson["text"])]
-        ids[lesson["key"]] = (await memory.call(Capture(conversation=lesson["key"], notes=notes), caller)).receipts[1].id
+        ids[lesson["key"]] = (
+            (await memory.call(Capture(conversation=lesson["key"], notes=notes), caller)).receipts[1].id
+        )
     return ids
 
 

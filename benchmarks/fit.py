@@ -126,7 +126,9 @@ def weights_module(samples: Samples, bars: Weights, left_out: str | None) -> str
 
 
 def report(samples: Samples, *, ablate: bool) -> dict[str, dict]:
-    results = {mode: cross_validated(LESSONS, samples, mode) | cross_validated(EXCHANGES, samples, mode) for mode in MODES}
+    results = {
+        mode: cross_validated(LESSONS, samples, mode) | cross_validated(EXCHANGES, samples, mode) for mode in MODES
+    }
     bars = gate_bars(results)
     found = {mode: figures(results[mode], mode, bars) for mode in MODES}
     for prefix, recipe in (("", LESSONS), ("exchange ", EXCHANGES)) if ablate else ():

@@ -167,9 +167,8 @@ class Sampler:
             query, _ = await prepare_query(op, question.text, with_model=mode == "model", subjects_only=True)
             async with op.read() as session:
                 found = await injection.contenders(op, session, query, op.visible(**context))
-                where = op.visible(files=files, **context)
-                tied = await injection.tied(session, where) if files else []
-                at_files = await injection.contenders(op, session, query, where, tied)
+                tied = await injection.tied(session, op.visible(files=files, **context)) if files else []
+                at_files = await injection.contenders(op, session, query, op.visible(**context), tied)
             # The model has in its context the lessons that it stored in this conversation.
             own = {seq for seq, key in keys.items() if key.startswith(f"lesson {question.kind.partition(' ')[2]} ")}
             lessons = CandidatePool([each for each in found.lessons.candidates if each.seq not in own])

@@ -112,6 +112,8 @@ class Embedder:
         self.name = model
         self._model: OnnxModel | None = None
         self._loading = threading.Lock()
+        # A task is matched again at each file that has notes.
+        self._query = lru_cache(maxsize=16)(lambda text: self._loaded().read(text))
 
     @property
     def ready(self) -> bool:
@@ -128,8 +130,7 @@ class Embedder:
 
     def queries(self, texts: Sequence[str]) -> list[Passage]:
         """Each text is one passage: `ranking.parts` cuts a long query."""
-        model = self._loaded()
-        return [model.read(text) for text in texts]
+        return [self._query(text) for text in texts]
 
     def knows(self, word: str) -> bool:
         """Whether the word is in the model's vocabulary, and so is no typo. Quick, and False with no model."""

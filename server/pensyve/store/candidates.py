@@ -6,7 +6,7 @@ import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from pensyve.store.filters import Filter
+from pensyve.store.filters import LESSON, Filter
 from pensyve.store.protocol import Row, Session
 
 if TYPE_CHECKING:
@@ -56,6 +56,16 @@ async def latest_turns(session: Session, episode_id: str, limit: int) -> list[in
         limit=limit,
     )
     return [row["seq"] for row in rows]
+
+
+async def newest_ids(session: Session, where: Filter, limit: int) -> dict[int, str]:
+    """By `seq`, the newest lessons first and then the newest turns."""
+    rows = await session.run(
+        f"SELECT m.seq, m.id FROM memories m WHERE {where.sql} ORDER BY ({LESSON}) DESC, m.seq DESC LIMIT :limit",
+        limit=limit,
+        **where.params,
+    )
+    return {row["seq"]: row["id"] for row in rows}
 
 
 async def describe(session: Session, where: Filter, seqs: Sequence[int]) -> list[Row]:

@@ -20,6 +20,7 @@ END_OF_TIME = datetime(9999, 12, 31, tzinfo=UTC)
 NOT_WITHDRAWN = "m.forgotten_at IS NULL AND (m.review IS NULL OR m.review <> 'rejected')"
 LIVE = f"{NOT_WITHDRAWN} AND m.superseded_by IS NULL"
 """The SQL for `Record.live`. An archived memory is live, though recall leaves it out."""
+LESSON = "NOT (m.memory_type = 'episodic' AND m.source IN ('captured', 'imported'))"
 
 # Any later correction in the chain can end a memory's validity: a backdated one may reach past its own predecessor.
 _NOT_ENDED = """(m.superseded_by IS NULL OR NOT EXISTS (
@@ -39,7 +40,7 @@ _OPTIONAL = {
     "until": "m.event_time <= :until",
     "pinned": "m.pinned",
     "pending": "m.review = 'pending'",
-    "lessons": "NOT (m.memory_type = 'episodic' AND m.source IN ('captured', 'imported'))",
+    "lessons": LESSON,
     "open_episode": "(m.episode_id IS NULL OR m.episode_id <> :open_episode OR m.event_time < :compacted_at)",
     "host": "(m.loaded_by_hosts IS NULL OR m.loaded_by_hosts NOT LIKE :host)",
 }

@@ -16,6 +16,9 @@ from pensyve.models.writes import Observe, Remember
 Files = Annotated[
     list[str] | None, Option(metavar="<str>", help="Where it applies: path, path::symbol, folder or glob. Repeatable.")
 ]
+When = Annotated[
+    list[str] | None, Option(metavar="<str>", help="A task, symptom or question that should bring it up. Up to three.")
+]
 
 
 def remember(
@@ -28,6 +31,7 @@ def remember(
     pinned: Annotated[bool | None, Option(help="Show it in every conversation.")] = None,
     files: Files = None,
     trigger: Annotated[str | None, Option(help="A command at which to show it.")] = None,
+    when: When = None,
     as_json: AsJson = False,
 ) -> None:
     """Store a fact."""
@@ -43,6 +47,7 @@ def remember(
         pinned=pinned,
         files=files,
         trigger=trigger,
+        when=when,
     )
     (print_json if as_json else print_written)(reply)
 
@@ -56,6 +61,7 @@ def observe(
     content_type: Annotated[str | None, Option(help="Such as text or code.")] = None,
     event_time: Annotated[str | None, Option(help="When it happened.")] = None,
     files: Files = None,
+    when: When = None,
     as_json: AsJson = False,
 ) -> None:
     """Record something that happened, or a procedure."""
@@ -68,6 +74,7 @@ def observe(
         episode_id=episode_id,
         content_type=content_type,
         files=files,
+        when=when,
         event_time=event_time,
     )
     (print_json if as_json else print_written)(reply)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 from pensyve.memory import contradictions
@@ -47,10 +48,19 @@ async def recall_grouped(op: Operation, request: RecallGrouped) -> Grouped:
 async def relevant(op: Operation, request: Relevant) -> Recalled:
     episode = derived_id(op, request.conversation) if request.conversation else None
     where = op.visible(host=request.host, open_episode=episode, compacted_at=request.compacted_at)
+    shown, tied = set(request.shown), []
+    if request.files:
+        async with op.read() as session:
+            tied = await injection.tied(session, replace(where, files=request.files), shown)
+        if not tied:
+            return Recalled(memories=[])
     query, notice = await prepare_query(op, request.prompt, subjects_only=True)
     async with op.read() as session:
-        found = await injection.at_prompt(op, session, query, where, request.prompt) if query.parts else []
-        return (await _answer(op, session, where, found, notice, request.limit, set(request.shown)))[0]
+        if tied:
+            found = await injection.at_file(op, session, query, where, tied)
+        else:
+            found = await injection.at_prompt(op, session, query, where, request.prompt) if query.parts else []
+        return (await _answer(op, session, where, found, notice, request.limit, shown))[0]
 
 
 async def _search(op: Operation, request: Search[Any]) -> tuple[Recalled, list[MemoryRow]]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 
 from pensyve.memory.operation import Operation
@@ -24,6 +24,7 @@ from pensyve.text.excerpts import explains
 
 TUNING = Tuning(candidate_limit=48)
 _OPEN_TURNS = 8
+_MOST_TIED = 80
 
 
 @dataclass
@@ -67,6 +68,11 @@ async def at_prompt(op: Operation, session: Session, query: Query, where: Filter
         admitted = gate.lessons(scored.scores, scored.by_model, BARS)
         hits += [Hit(found.lessons.candidates[at].seq, float(scored.scores[at])) for at in admitted]
     return hits + await _exchanges(session, found.exchanges, at_file=False)
+
+
+async def tied(session: Session, where: Filter, shown: Container[str] = ()) -> list[int]:
+    """The memories of the filter's files that the model has not been given. It takes no embedding to find none."""
+    return [seq for seq, id_ in (await candidates.newest_ids(session, where, _MOST_TIED)).items() if id_ not in shown]
 
 
 async def at_file(op: Operation, session: Session, query: Query, where: Filter, tied: Sequence[int]) -> list[Hit]:
