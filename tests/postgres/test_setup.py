@@ -89,6 +89,16 @@ async def test_an_upgrade_protects_and_grants_its_tables_and_older_servers_only_
     assert "newer" in (await older.call(Status())).problems[0]
 
 
+async def test_an_upgrade_indexes_the_paths_that_were_stored_before_it(cluster, own_database, stores, clients):
+    client = clients(cluster.url(own_database))
+    stored = await client.call(FACT.but(files=["api/"]))
+    cluster.sql(own_database, "DROP TABLE search_paths; DELETE FROM migrations WHERE name = '0013_paths'")
+    assert await stores(cluster.url(own_database, OWNER)).migrate() == ["0013_paths"]
+    assert [memory.id for memory in (await client.call(Recall(query="port", files=["api/a.py"]))).memories] == [
+        stored.id
+    ]
+
+
 async def test_status_warns_of_a_role_that_is_exempt_from_the_policies(cluster, shared_database, postgres_url, clients):
     cluster.sql(shared_database, f"CREATE ROLE exempt LOGIN BYPASSRLS PASSWORD '{cluster.password}' IN ROLE {SERVING}")
     for role in (ADMIN, "exempt"):

@@ -1,6 +1,8 @@
+import gzip
 import sqlite3
 from contextlib import AsyncExitStack, closing
 from itertools import permutations
+from pathlib import Path
 
 import pytest
 
@@ -86,6 +88,15 @@ def test_another_programs_database_is_not_touched(tmp_path):
     with pytest.raises(StoreCorrupt, match="another program"):
         schema.prepare(tmp_path / "memory.db", ALL, wait=1)
     assert (tmp_path / "memory.db").read_bytes() == before
+
+
+def test_the_files_that_release_1_0_0_tied_memories_to_are_indexed(tmp_path):
+    file = tmp_path / "memory.db"
+    file.write_bytes(gzip.decompress((Path(__file__).parents[1] / "released/1.0.0/memory.db.gz").read_bytes()))
+    schema.prepare(file, ALL, wait=1)
+    with closing(sqlite3.connect(file)) as connection:
+        tied = connection.execute("SELECT namespace, 'auth.py', seq FROM memories WHERE anchors NOT NULL").fetchall()
+        assert connection.execute("SELECT namespace, path, seq FROM search_paths").fetchall() == tied != []
 
 
 def test_the_hosts_that_load_a_memory_become_a_set():

@@ -67,12 +67,12 @@ async def test_erasing_asks_first(page, visit, agent):
 async def test_each_anchor_has_its_own_state(page, visit, agent, product):
     for name in ("kept.py", "gone.py"):
         (product.project / name).write_text(f"NAME = {name!r}\n", encoding="utf-8")
-    files = ["billing.py::charge", "kept.py", "gone.py"]
+    files = ["billing.py::charge", "kept.py", "gone.py", "*.sql"]
     memory = await agent.call(Remember(entity="billing", fact="Charging is idempotent.", files=files))
     (product.project / "billing.py").write_text("def charge():\n    return 2\n", encoding="utf-8")
     (product.project / "gone.py").unlink()
     await visit(f"memories/{memory.id}")
-    await expect(page.locator(".anchors .badge")).to_have_text(["Changed", "Unchanged", "Missing"])
+    await expect(page.locator(".anchors .badge")).to_have_text(["Changed", "Unchanged", "Missing", "Applies here"])
 
 
 async def test_another_projects_memory_is_neither_judged_by_this_folder_nor_tied_to_it(opened, agent, product):

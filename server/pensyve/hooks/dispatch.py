@@ -13,6 +13,7 @@ from pensyve.hooks.briefing import brief
 from pensyve.hooks.capturing import capture_turn
 from pensyve.hooks.causes import cause_to_log
 from pensyve.hooks.commands import after_command, before_command
+from pensyve.hooks.files import at_file
 from pensyve.hooks.hook import Hook, Later, Reply, conversation_of
 from pensyve.hooks.prompt import recall_for_prompt
 from pensyve.hosts.events import HookEvent, HookOutput, Moment
@@ -31,12 +32,23 @@ _FIRST_WORDS = 48
 
 EventHandler = Callable[[Hook], Awaitable[Reply]]
 
+
+def _or_at_file(at_command: EventHandler) -> EventHandler:
+    """One event gets one frame. A rule or a fix comes first, and the file's notes wait for the next event."""
+
+    async def handle(hook: Hook) -> Reply:
+        reply = await at_command(hook)
+        return reply if reply.text or reply.hint else await at_file(hook)
+
+    return handle
+
+
 HANDLERS: dict[Moment, EventHandler] = {
     "session_start": brief,
     "subagent_start": brief,
     "prompt": recall_for_prompt,
-    "before_tool": before_command,
-    "after_tool": after_command,
+    "before_tool": _or_at_file(before_command),
+    "after_tool": _or_at_file(after_command),
     "turn_end": capture_turn,
     "before_compaction": capture_turn,
 }

@@ -36,6 +36,12 @@ class Conversation(BaseModel):
     shown_at_command: list[str] = []
     """Those of them that were shown for their trigger."""
     compacted_at: datetime | None = None
+    opened: list[str] = []
+    """Hashes of the paths whose notes have been given."""
+    code_holds: list[str] = []
+    """Lessons whose code was as they describe it, when it was last looked at."""
+    told_changed: list[str] = []
+    """Lessons whose code an edit was said to have changed. Compaction does not reset this."""
     held: list[str] = []
     """Rules that have held their command. Compaction does not reset this."""
     last_failure: str = ""

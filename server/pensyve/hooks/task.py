@@ -59,6 +59,7 @@ def end_turn(hook: Hook) -> None:
 def drop_context(hook: Hook) -> None:
     """From now on, what the conversation has said or stored so far may be given to it again."""
     _turn_of(hook).stored.clear()
+    hook.conversation.opened.clear()
     if hook.event.start_reason == "compact":
         hook.conversation.compacted_at = datetime.now(UTC)
 

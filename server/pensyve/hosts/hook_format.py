@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 
 from pensyve.hosts.events import HookEvent, HookOutput, Moment, ToolCall
 from pensyve.hosts.host import Fields
@@ -18,6 +19,7 @@ _MOMENTS: dict[str, Moment] = {
     "Stop": "turn_end",
     "PreCompact": "before_compaction",
 }
+PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)$", re.MULTILINE)
 
 
 def read_event(fields: Fields, tool: ToolCall | None) -> HookEvent:
@@ -45,6 +47,11 @@ def write_reply(event: HookEvent, output: HookOutput) -> Json:
         said = hold if output.hold else {"additionalContext": output.context}
         reply["hookSpecificOutput"] = {"hookEventName": event.name, **said}
     return reply
+
+
+def patched_files(patch: str) -> tuple[str, ...]:
+    """The files that a text for `apply_patch` names."""
+    return tuple(path.strip() for path in PATCHED_FILE.findall(patch))
 
 
 def field(fields: Fields, name: str) -> str:

@@ -31,7 +31,7 @@ from pensyve.models.browsing import Browse, Details, EntityNames, GetCallerInfo
 from pensyve.models.capture import Capture, Fetch, FindFixes, ListTriggers
 from pensyve.models.commits import FindNewCommits, StoreCommits
 from pensyve.models.export import Export, RestoreExport
-from pensyve.models.reads import Brief, Inspect, Recall, RecallGrouped, Relevant, Status
+from pensyve.models.reads import Brief, FindTied, Inspect, Recall, RecallGrouped, Relevant, Status
 from pensyve.models.transfer import ListDocuments, ListProven, ListReviewed, RefreshDocument, Screen
 from pensyve.models.trust import (
     Approve,
@@ -86,6 +86,7 @@ HANDLERS: dict[type[Request[Any]], Handler] = dict(
         _entry(Capture, capture.capture),
         _entry(FindFixes, fixes.find_fixes),
         _entry(ListTriggers, fixes.list_triggers),
+        _entry(FindTied, fixes.find_tied),
         _entry(Fetch, fixes.fetch),
         _entry(Recall, recall.recall),
         _entry(RecallGrouped, recall.recall_grouped),

@@ -97,6 +97,20 @@ class Relevant(Request[Recalled]):
     """What the conversation said before this time is no longer in the model's context."""
 
 
+class Tied(Model):
+    anything: bool
+    fingerprinted: list[Memory]
+    """The lessons among it whose code can be checked."""
+
+
+class FindTied(Request[Tied]):
+    """What is tied to these files. It is one indexed statement, and needs no model."""
+
+    needs = "read"
+
+    files: list[Content] = Field(min_length=1, max_length=20)
+
+
 class Inspected(Model):
     promised = ("next_cursor",)
 

@@ -132,6 +132,12 @@ async def newest(session: Session, where: Filter | None, limit: int, before: int
     return await select(session, where, "m.seq < :before", order="m.seq DESC", limit=limit, before=before)
 
 
+async def lessons_first(session: Session, where: Filter, limit: int) -> list[MemoryRow]:
+    """The newest, with raw turns after all others."""
+    order = "m.memory_type = 'episodic' AND m.source IN ('captured', 'imported'), m.seq DESC"
+    return await select(session, where, order=order, limit=limit)
+
+
 async def unembedded(session: Session, limit: int) -> list[MemoryRow]:
     return await select(session, None, "NOT m.embedded", limit=limit)
 

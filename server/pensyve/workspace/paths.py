@@ -19,7 +19,7 @@ def project_path(folder: str, name: str) -> str | None:
     folder, name = folder.replace("\\", "/"), name.replace("\\", "/")
     try:
         # A transcript may be from another kind of system, whose absolute paths are not absolute here.
-        start = Path(os.path.realpath(local_path(folder)))
+        start = Path(os.path.realpath(Path("/") / local_path(folder)))
         file = Path(os.path.realpath(start / local_path(name.removeprefix(f"{folder}/")).expanduser()))
         root, own = top_of(start) or start, top_of(file.parent)
         if own and own != root and _git_folder(own) == _git_folder(root):

@@ -42,6 +42,7 @@ async def memory(visit: Visiting, memory_id: str) -> Response:
         detail=detail,
         timeline=_timeline(story),
         anchors=await _anchor_states(visit, detail),
+        places=[name for name in shown.files or [] if name not in map(str, detail.anchors)],
         curve=retention_curve(shown.memory_type, detail.strength, detail.confirmed_at, detail.now),
     )
 

@@ -81,7 +81,8 @@ def _tool_call(fields: Fields) -> ToolCall | None:
     tool, arguments = field(fields, "tool_name").lower(), as_object(field(fields, "tool_input"))
     if tool in ("", "bash") and (command := field(arguments, "command")):
         return ShellCall(command, lambda: _result(command, fields))
-    if path := field(arguments, "file_path") or field(arguments, "notebook_path"):
+    path = field(arguments, "file_path") or field(arguments, "notebook_path")
+    if path and fields.get("hook_event_name") != "PostToolUseFailure":
         return FileRead((path,)) if tool == "read" else FileEdit((path,)) if tool in EDITORS else None
     return None
 

@@ -12,14 +12,13 @@ from pensyve.files import local_path
 from pensyve.hosts.codex import subagents
 from pensyve.hosts.codex.transcript import (
     LINE_FORMAT,
-    PATCHED_FILE,
     SHELL_TOOLS,
     command_line,
     recorded_run,
     unwrap_output,
 )
 from pensyve.hosts.events import Delegation, FileEdit, HookEvent, HookOutput, ShellCall, ToolCall
-from pensyve.hosts.hook_format import field, read_event, write_reply
+from pensyve.hosts.hook_format import field, patched_files, read_event, write_reply
 from pensyve.hosts.host import Fields, Host
 from pensyve.hosts.json_lines import Json, JsonLinesTranscript, as_object
 from pensyve.hosts.transcript import Run, Transcript
@@ -97,7 +96,7 @@ def _tool_call(fields: Fields) -> ToolCall | None:
     tool, arguments = field(fields, "tool_name").lower(), as_object(field(fields, "tool_input"))
     command = field({"line": command_line(arguments.get("command") or arguments.get("cmd"))}, "line")
     if tool == "apply_patch":
-        return FileEdit(tuple(path.strip() for path in PATCHED_FILE.findall(command)))
+        return FileEdit(patched_files(command))
     if command and tool in ("", "bash", *SHELL_TOOLS):
         return ShellCall(command, lambda: _result(command, fields))
     return None

@@ -9,6 +9,7 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
+from pensyve.hosts.hook_format import PATCHED_FILE
 from pensyve.hosts.json_lines import Json, LineFormat, as_blocks, as_object, as_text, read_lines
 from pensyve.hosts.transcript import Answer, Edit, Header, OnBranch, Prompt, Run, Shown, Step, TurnEnd, Working
 
@@ -19,7 +20,6 @@ _HEADER = re.compile(
 )
 _EXIT_CODE = re.compile(r"(?:Exit code:|Process exited with code) (-?\d+)")
 _SESSION = re.compile(r"Process running with session ID (\d+)")
-PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)$", re.MULTILINE)
 _ENVELOPES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
 _BARE_ITEMS = ("message", "function_call", "function_call_output", "reasoning", "local_shell_call")
 _REMEMBERED_CALLS = 256

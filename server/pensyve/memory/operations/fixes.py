@@ -1,17 +1,19 @@
-"""Look-ups around a shell command: fixes and triggers. None of them needs the model."""
+"""Look-ups around a tool call: fixes, triggers and what is tied to a file. None of them needs the model."""
 
 from __future__ import annotations
 
 from pensyve.memory.operation import Operation
 from pensyve.memory.views import view
+from pensyve.models.anchor import checkable
 from pensyve.models.capture import CURE, Fetch, FindFixes, ListTriggers, Note, Triggers
-from pensyve.models.reads import Recalled
+from pensyve.models.reads import FindTied, Recalled, Tied
 from pensyve.models.writes import Draft
 from pensyve.store import listings, memories
 from pensyve.store.memories import MemoryRow
 from pensyve.store.protocol import Session
 
 _MOST_FIXES = 2
+_MOST_TIED = 40
 
 
 async def find_fixes(op: Operation, request: FindFixes) -> Recalled:
@@ -24,6 +26,12 @@ async def find_fixes(op: Operation, request: FindFixes) -> Recalled:
 async def list_triggers(op: Operation, request: ListTriggers) -> Triggers:
     async with op.read() as session:
         return Triggers(by_id=await listings.triggers(session, op.visible()))
+
+
+async def find_tied(op: Operation, request: FindTied) -> Tied:
+    async with op.read() as session:
+        rows = await memories.lessons_first(session, op.visible(files=request.files), _MOST_TIED)
+    return Tied(anything=bool(rows), fingerprinted=[view(op, row) for row in rows if checkable(row.anchors)])
 
 
 async def fetch(op: Operation, request: Fetch) -> Recalled:
