@@ -20,6 +20,7 @@ from pensyve.models.fields import Name
 from pensyve.models.identity import same_project
 
 Inject = Literal["on", "quiet", "off"]
+Extraction = Literal["off", "endpoint", "host"]
 
 
 def default_home() -> Path:
@@ -82,6 +83,10 @@ class Settings(BaseSettings):
     url: str | None = None
     api_key: SecretStr | None = None
     database_url: SecretStr | None = None
+    extractor: Extraction | None = None
+    extractor_daily_calls: int = Field(20, ge=0)
+    extractor_context: int | None = Field(None, ge=2048)
+    extractor_host: str | None = None
     extractor_url: str = "http://localhost:8888/v1"
     extractor_model: str | None = None
     extractor_key: SecretStr | None = None
@@ -114,6 +119,15 @@ class Settings(BaseSettings):
     def captures(self) -> bool:
         """By default, transcripts stay off other people's machines."""
         return not (self.url or self.database_url) if self.capture is None else self.capture
+
+    @property
+    def extraction(self) -> Extraction:
+        return self.extractor or ("endpoint" if self.extractor_model else "off")
+
+    @property
+    def extractor_tokens(self) -> int:
+        """Ollama gives a model 4,096 tokens by default, and silently drops what does not fit."""
+        return self.extractor_context or (32_768 if self.extraction == "host" else 4096)
 
     @property
     def command(self) -> str:

@@ -11,6 +11,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Concatenate, Literal, ParamSpec, Self, TypeVar
 
+from pensyve.capture.learning import extract_now
 from pensyve.client import at_terminal, open_client
 from pensyve.config import Settings
 from pensyve.errors import NotAllowed, StateConflict
@@ -175,6 +176,7 @@ class AsyncPensyve:
         return await self._call(trust.VerifyAudit, {})
 
     async def consolidate(self) -> trust.Consolidated:
+        await extract_now(await self._client.at(self._folder))
         return await self._call(trust.Consolidate, {})
 
     async def _call(self, kind: type[Request[R]], arguments: Mapping[str, Any]) -> R:

@@ -4,10 +4,11 @@ import threading
 import anyio
 import pytest
 
-from pensyve.models.reads import Inspect, Status
-from pensyve.models.trust import Erase
+from pensyve import Pensyve
+from pensyve.models.reads import Inspect, Recall, Status
+from pensyve.models.trust import Approve, Erase, ReviewQueue
 from pensyve.models.upkeep import Extract
-from pensyve.models.writes import Draft, EndEpisode, Ingest, Observe, StartEpisode
+from pensyve.models.writes import Draft, EndEpisode, Ingest, Observe, Remember, StartEpisode
 from tests.support.extractor import Extractor
 
 ANSWER = {
@@ -55,20 +56,21 @@ async def test_no_model_is_called_unless_one_is_named(unnamed, memory):
     assert unnamed.requests == []
 
 
-async def test_findings_are_pending_linked_and_made_once(extractor, memory):
+async def test_findings_need_no_review_and_are_linked_and_made_once(extractor, memory):
     first, second = await episode(memory)
     assert (await memory.call(Extract())).memories == 3
     await memory.call(Extract(retry=True))
 
     found = await findings(memory)
-    assert {(each.source, each.review) for each in found.values()} == {("extracted", "pending")}
+    assert {(each.source, each.review) for each in found.values()} == {("extracted", None)}
     assert found["semantic"].sources == [second.id]
     assert found["observation"].sources == found["procedural"].sources == [first.id, second.id]
     [request] = extractor.requests
     assert (request["path"], request["model"], request["key"]) == ("/v1/chat/completions", "scripted", "Bearer dummy")
 
 
-async def test_an_idle_episode_is_read_and_gets_its_lesson_with_its_outcome(extractor, memory, clock):
+async def test_an_idle_episode_is_read_and_read_again_with_its_outcome(extractor, memory, clock):
+    extractor.script = [{"facts": ANSWER["facts"], "observations": ANSWER["observations"]}, ANSWER]
     said = await episode(memory, ends=False)
     assert (await memory.call(Extract())).episodes == 0
     clock.advance(minutes=31)
@@ -152,7 +154,7 @@ async def test_a_long_episode_is_read_in_parts_with_the_outcome_last(extractor, 
     await local.call(Extract())
 
     asked = [json.loads(request["messages"][1]["content"]) for request in extractor.requests]
-    assert [(len(part["messages"]), part["outcome"]) for part in asked] == [(6, None), (2, "success")]
+    assert [(len(part["messages"]), part["outcome"]) for part in asked] == [(3, None), (3, None), (2, "success")]
 
 
 async def test_while_the_model_thinks_writes_go_on_nobody_else_asks_and_erasure_holds(extractor, memory):
@@ -180,4 +182,96 @@ def test_the_server_extracts_after_an_episode_ends_and_consolidate_retries(extra
         assert asked.wait(60)
     product.cli("consolidate")
 
-    assert product.cli("status")["stats"]["pending_review"] == 3
+    assert product.cli("status")["stats"]["total_memories"] == 4
+
+
+def asked(extractor):
+    return json.loads(extractor.requests[-1]["messages"][1]["content"])
+
+
+async def test_a_lesson_has_cues_and_files_and_is_not_stored_twice(extractor, memory):
+    lesson = {"content": "Migrate on port 5432", "when": ["schema change hangs"], "files": ["db/", "../x", 7]}
+    extractor.script = [{"lessons": [lesson]}, {"facts": [lesson | {"entity": "other"}]}]
+    for _ in range(2):
+        await episode(memory)
+        await memory.call(Extract())
+
+    [found] = (await memory.call(Recall(query="schema change hangs", sources=["extracted"]))).memories
+    assert (found.when, found.files) == (["schema change hangs"], ["db"])
+    assert asked(extractor)["stored"] == [{"id": "s1", "text": "Migrate on port 5432"}]
+    assert (await memory.call(ReviewQueue())).items == []
+
+
+@pytest.mark.parametrize("source", ["user", "agent", "extracted", "approved"])
+async def test_a_correction_retires_only_an_unreviewed_guess_by_itself(extractor, local, source):
+    said = "Deploys use port 6543"
+    if source in ("user", "agent"):
+        old = (await local.acting(source=source).call(Remember(entity="db", fact=said))).id
+    else:
+        [receipt] = (await local.call(Ingest(drafts=[Draft(entity="db", content=said, source="extracted")]))).receipts
+        old = receipt.id
+    if source == "approved":
+        await local.acting(source="user").call(Approve(memory_id=old))
+    extractor.script = [{"facts": [{"entity": "db", "content": "Deploys use port 5432", "replaces": "s1"}]}]
+    await episode(local)
+    await local.call(Extract())
+
+    live = [memory.id for memory in (await local.call(Inspect(entity="db"))).memories]
+    offers = [(item.reason, item.other.id) for item in (await local.call(ReviewQueue())).items]
+    assert (old in live, offers) == ((False, []) if source == "extracted" else (True, [("pending", old)]))
+
+
+async def test_a_teams_episode_is_read_beside_nobodys_personal_memories(extractor, local):
+    await local.call(Remember(entity="deploy", fact="I deploy on port 5432 from home", scope="user"))
+    await episode(local)
+    await local.call(Extract())
+
+    assert asked(extractor)["stored"] == []
+
+
+@pytest.mark.parametrize("word", ["detail ", "数据库", '"@$\\\n'])
+async def test_a_call_fits_a_context_of_4k_tokens_in_any_script(extractor, local, word):
+    for number in range(12):
+        await local.call(Remember(entity="deploy", fact=f"Step {number}: {word * 100}"))
+    await episode(local, texts=[f"Step {number}: {word * 2000}" for number in range(5)])
+    await local.call(Extract())
+
+    sizes = [sum(len(part["content"].encode()) for part in request["messages"]) for request in extractor.requests]
+    assert 6000 < max(sizes) <= (4096 - 900) * 3
+
+
+@pytest.fixture
+def two_a_day(extractor, monkeypatch):
+    monkeypatch.setenv("PENSYVE_EXTRACTOR_DAILY_CALLS", "2")
+    return extractor
+
+
+async def test_calls_stop_at_the_days_cap_and_show_in_status(two_a_day, memory, clock):
+    for number in range(3):
+        await episode(memory, texts=[f"Deploy {number} failed"])
+
+    assert [(await memory.call(Extract(retry=True))).capped for _ in range(2)] == [True, True]
+    assert len(two_a_day.requests) == (await memory.call(Status())).stats.extractor_calls == 2
+    clock.advance(days=1)
+    assert (await memory.call(Extract())).calls == (await memory.call(Status())).stats.extractor_calls == 1
+
+
+@pytest.fixture
+def turned_off(extractor, monkeypatch):
+    monkeypatch.setenv("PENSYVE_EXTRACTOR", "off")
+    return extractor
+
+
+async def test_off_comes_before_a_named_model(turned_off, local):
+    await episode(local)
+    await local.call(Extract(retry=True))
+    assert turned_off.requests == []
+
+
+def test_the_sdks_consolidate_extracts(extractor, product):
+    with Pensyve(project="app") as sdk:
+        said = sdk.observe(content="The deploy failed", about_entity="deploy")
+        sdk.episode_end(said.episode_id)
+        sdk.consolidate()
+
+        assert sdk.status().stats.semantic == 1

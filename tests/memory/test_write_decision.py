@@ -56,7 +56,7 @@ def in_words(plan):
         ("owner", {"pinned": True}, None, None, "create approved"),
         ("owner", {"pinned": True, "source": "imported"}, None, None, "create pending"),
         ("owner", {"pending": True}, None, None, "create pending"),
-        ("agent", {"source": "extracted"}, None, None, "create pending"),
+        ("agent", {"source": "extracted", "pending": True}, None, None, "create pending"),
         # Repeats.
         ("agent", {}, {}, None, "reinforce"),
         ("agent", {}, APPROVED, None, "reinforce"),

@@ -90,9 +90,9 @@ class _Host:
         self.machine = machine
         self.config = machine.home / f".{self.name}"
 
-    def ask(self, prompt, script=(), flags=()):
+    def ask(self, prompt, script=(), flags=(), model=None):
         """Start a conversation in the project, in which the model follows `script`."""
-        model = ScriptedModel(script)
+        model = model or ScriptedModel(script)
         with self.machine.network.serve(model.handler) as url:
             done = self._converse(url, prompt, flags)
         return Turn(done.stdout + done.stderr, model.requests)
@@ -104,7 +104,7 @@ class Codex(_Host):
     def __init__(self, machine):
         super().__init__(machine)
         # With analytics on, every offline run lingers for five seconds.
-        self._configure({"analytics": {"enabled": False}})
+        self.configure({"analytics": {"enabled": False}})
 
     @staticmethod
     def call(tool, **arguments):
@@ -157,10 +157,10 @@ class Codex(_Host):
     def _converse(self, url, prompt, flags):
         provider = {"name": "scripted", "base_url": f"{url}/v1", "env_key": "OPENAI_API_KEY", "wire_api": "responses"}
         provider |= {"request_max_retries": 0, "stream_max_retries": 0}
-        self._configure({"model_provider": "scripted", "model_providers": {"scripted": provider}})
+        self.configure({"model_provider": "scripted", "model_providers": {"scripted": provider}})
         return self.machine.run("codex", "exec", "--json", *flags, prompt)
 
-    def _configure(self, settings):
+    def configure(self, settings):
         path = self.config / "config.toml"
         present = tomlkit.loads(path.read_text(encoding="utf-8")).unwrap() if path.exists() else {}
         path.write_text(tomlkit.dumps(present | settings), encoding="utf-8")

@@ -60,8 +60,10 @@ def _messages_events(step, model):
 class ScriptedModel:
     """Serve `handler`; `requests` then holds the bodies of the host's main loop, in order."""
 
-    def __init__(self, script=()):
-        self._script = list(script)
+    def __init__(self, script=(), extracted="{}"):
+        """`extracted` answers the extractor's calls, whose bodies go to `extractions`."""
+        self._script, self._extracted = list(script), extracted
+        self.extractions = []
         self.requests = []
         answer = self._answer
 
@@ -89,7 +91,11 @@ class ScriptedModel:
         return step(body) if callable(step) else step
 
     def _answer(self, path, body):
-        if path.endswith("/responses") and body:
+        if path.endswith(("/responses", "/messages")) and "You keep the long-term memory" in json.dumps(body):
+            self.extractions.append(body)
+            step = {"text": self._extracted() if callable(self._extracted) else self._extracted}
+            events = _responses_events(step) if "input" in body else _messages_events(step, body["model"])
+        elif path.endswith("/responses") and body:
             events = _responses_events(self._next_step(body))
         elif path.endswith("/messages"):
             # A request with no tools asks for a title or the like, and must not use up a step.

@@ -31,6 +31,7 @@ COMMANDS = {
     "injections": "injections:injections",
     "inspect": "reading:inspect",
     "keys": "serving:keys",
+    "learn": "learn:command",
     "migrate": "maintenance:migrate",
     "observe": "memories:observe",
     "recall": "reading:recall",

@@ -1,1 +1,1 @@
-"""Asking a language model, at an OpenAI-compatible endpoint, what an episode taught."""
+"""Asking a language model what an episode taught."""

@@ -1,15 +1,18 @@
-"""One chat completion. A failure's message never quotes the reply, which may repeat users' text."""
+"""One chat completion, at an OpenAI-compatible endpoint."""
 
 from __future__ import annotations
 
 import json
+from functools import partial
 from urllib.parse import urlsplit
 
 import anyio
 import httpx
 
 from pensyve.config import Settings, is_loopback
-from pensyve.errors import Unavailable
+from pensyve.errors import InvalidInput
+from pensyve.extraction.question import INSTRUCTIONS
+from pensyve.extraction.reading import Ask, ExtractorFailed
 
 TIMEOUT_SECONDS = 120.0
 
@@ -22,16 +25,17 @@ _REMEDIES = {
 }
 
 
-class ExtractorFailed(Unavailable):
-    def __init__(self, message: str, wait_seconds: int = 0) -> None:
-        super().__init__(message)
-        self.wait_seconds = wait_seconds
+def asker(settings: Settings) -> Ask:
+    if not settings.extractor_model:
+        raise InvalidInput("the extractor is `endpoint`, but no model is named; set PENSYVE_EXTRACTOR_MODEL")
+    return partial(_complete, settings)
 
 
-async def complete(settings: Settings, messages: list[dict[str, str]]) -> str:
+async def _complete(settings: Settings, question: str) -> str:
     """The model's answer; empty if the reply has none. Only the parameters that every such server takes are sent."""
     url, key = f"{settings.extractor_url.removesuffix('/chat/completions')}/chat/completions", settings.extractor_key
     headers = {"Authorization": f"Bearer {key.get_secret_value().strip()}"} if key else {}
+    messages = [{"role": "system", "content": INSTRUCTIONS}, {"role": "user", "content": question}]
     body = b""
     try:
         # A proxy that is set for the internet cannot reach this machine's own ports.

@@ -30,7 +30,7 @@ class TendedMemory(LocalMemory):
 
     async def call(self, request: Request[R], caller: Caller) -> R:
         reply = await super().call(request, caller)
-        if isinstance(request, Capture) or (isinstance(request, EndEpisode) and self.settings.extractor_model):
+        if isinstance(request, Capture) or (isinstance(request, EndEpisode) and self.settings.extraction == "endpoint"):
             self.due.add(caller.namespace)
         return reply
 

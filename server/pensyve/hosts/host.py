@@ -12,6 +12,7 @@ from pensyve.hosts.json_lines import Json, LineFormat
 from pensyve.hosts.transcript import Transcript
 
 if TYPE_CHECKING:
+    from pensyve.hosts.extractor import HostExtractor
     from pensyve.hosts.files import HostFiles
     from pensyve.hosts.installer import Installer
 
@@ -44,12 +45,15 @@ class Host(ABC):
     def transcript(self, path: Path, conversation: str) -> Transcript:
         """This reads nothing yet. `conversation` picks one where a file holds many."""
 
-    # A hook's cold start needs neither of the next two, so each host imports them when asked.
+    # A hook's cold start needs none of the next three, so each host imports them when asked.
     @abstractmethod
     def files(self) -> HostFiles: ...
 
     @abstractmethod
     def installer(self, program: str) -> Installer: ...
+
+    @abstractmethod
+    def extractor(self, program: str, folder: Path) -> HostExtractor: ...
 
     def recognises(self, fields: Fields, meta: Fields) -> bool:
         """Whether an event that names no host is this one's."""

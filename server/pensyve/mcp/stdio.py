@@ -7,6 +7,7 @@ import sys
 import uuid
 from collections.abc import AsyncIterable, Awaitable, Callable, Mapping
 from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 
+from pensyve.capture.learning import learn_recent
 from pensyve.client import Client, open_client
 from pensyve.config import Settings, find_home
 from pensyve.errors import PensyveError
@@ -104,6 +106,7 @@ class Workstation:
         self._session = str(uuid.uuid4())
         self._folder = project_folder({}) or Path.cwd()
         self._upkeep_due = 0.0
+        self._started_at = datetime.now(UTC)
 
     async def client_for(self, context: RequestContext) -> Client:
         meta: Mapping[str, Any] = context.meta or {}
@@ -121,6 +124,7 @@ class Workstation:
             note_stored(reply.id)
         elif isinstance(reply, EpisodeEnded):
             self.later(lambda: client.backend.extract(client.caller))
+            self._learn(self.connected())
 
     def connected(self) -> Client:
         # `pensyve config` takes effect at once for what may change while a server runs.
@@ -137,7 +141,12 @@ class Workstation:
             self._upkeep_due = anyio.current_time() + _UPKEEP_EVERY
             client = self._client
             self.later(lambda: client.backend.keep_up(client.caller))
+            self._learn(client)
         return self._client
+
+    def _learn(self, client: Client) -> None:
+        # A host that starts a server has begun a new conversation, which should have the last one's lessons.
+        self.later(lambda: learn_recent(client, finished_before=self._started_at))
 
     def later(self, job: Callable[[], Awaitable[object]]) -> None:
         """Run a job that no reply waits for. Its failure is told at the next hook."""

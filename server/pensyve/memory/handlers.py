@@ -14,6 +14,7 @@ from pensyve.memory.operations import (
     consolidation,
     episodes,
     export,
+    extracted,
     extraction,
     feedback,
     fixes,
@@ -31,6 +32,7 @@ from pensyve.models.browsing import Browse, Details, EntityNames, GetCallerInfo
 from pensyve.models.capture import Capture, Fetch, FindFixes, ListTriggers
 from pensyve.models.commits import FindNewCommits, StoreCommits
 from pensyve.models.export import Export, RestoreExport
+from pensyve.models.extraction import ClaimExtraction, EstimateExtraction, FinishExtraction
 from pensyve.models.reads import Brief, FindTied, Inspect, Recall, RecallGrouped, Relevant, Status
 from pensyve.models.transfer import ListDocuments, ListProven, ListReviewed, RefreshDocument, Screen
 from pensyve.models.trust import (
@@ -126,6 +128,9 @@ HANDLERS: dict[type[Request[Any]], Handler] = dict(
         _entry(StoreCommits, commits.store),
         _entry(Consolidate, consolidation.consolidate),
         _entry(Extract, extraction.extract),
+        _entry(EstimateExtraction, extraction.estimate),
+        _entry(ClaimExtraction, extraction.claim),
+        _entry(FinishExtraction, extracted.finish),
         _entry(FillVectors, upkeep.fill_vectors),
         _entry(RebuildWords, upkeep.rebuild_words),
         _entry(CheckIndex, upkeep.check_index),

@@ -65,7 +65,7 @@ class LocalMemory:
             report(progress)
 
     async def extract(self, caller: Caller) -> None:
-        if self.settings.extractor_model:
+        if self.settings.extraction == "endpoint":
             await self.call(Extract(), caller.but(checkout=None, idempotency_key=None))
 
     async def keep_up(self, caller: Caller) -> None:

@@ -146,6 +146,8 @@ class Stats(Model):
     archived: int = 0
     injections: int = 0
     injected_characters: int = 0
+    extractor_calls: int = 0
+    """Today, in UTC."""
 
 
 class StatusReport(Model):

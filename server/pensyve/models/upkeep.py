@@ -39,10 +39,14 @@ class CheckIndex(Request[IndexHealth]):
 class Extracted(Model):
     episodes: int = 0
     memories: int = 0
+    calls: int = 0
+    capped: bool = False
+    """Whether it stopped because the day's calls were used up."""
+    problem: str | None = None
 
 
 class Extract(Request[Extracted]):
-    """Have the configured language model read the episodes that are over. With none configured, nothing happens."""
+    """Have the store's endpoint read the episodes that are over. With none configured, nothing happens."""
 
     retry: bool = False
     """Also try again, now, the episodes that failed."""

@@ -21,6 +21,7 @@ from pensyve.models.caller import Caller
 from pensyve.models.capture import Capture
 from pensyve.models.commits import FindNewCommits, StoreCommits
 from pensyve.models.export import Export, RestoreExport
+from pensyve.models.extraction import ClaimExtraction, FinishExtraction
 from pensyve.models.fields import normalised
 from pensyve.models.memory import Version
 from pensyve.models.reads import Inspect, Stats, Status, StatusReport
@@ -39,9 +40,32 @@ from pensyve.remote.wire import Envelope
 _CAN_WAIT: dict[str, type[Request[Any]]] = {
     kind.wire_name(): kind for kind in (Remember, Observe, AddMessage, Correct, EndEpisode)
 }
-_LONG_JOBS = (Consolidate, VerifyAudit, Extract, Erase, RebuildWords, CheckIndex, RestoreExport, Ingest, StoreCommits)
+_EXTRACTION = (ClaimExtraction, FinishExtraction)
+_LONG_JOBS = (
+    Consolidate,
+    VerifyAudit,
+    Extract,
+    Erase,
+    RebuildWords,
+    CheckIndex,
+    RestoreExport,
+    Ingest,
+    StoreCommits,
+    *_EXTRACTION,
+)
 # An import or an export is many of these, and waits for the rate limit rather than fail halfway.
-_PAGES = (Export, RestoreExport, Ingest, Capture, Screen, RefreshDocument, ListReviewed, FindNewCommits, StoreCommits)
+_PAGES = (
+    Export,
+    RestoreExport,
+    Ingest,
+    Capture,
+    Screen,
+    RefreshDocument,
+    ListReviewed,
+    FindNewCommits,
+    StoreCommits,
+    *_EXTRACTION,
+)
 
 WRITE_WAIT = 5.0
 _WAIT = 10.0

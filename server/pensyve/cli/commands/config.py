@@ -62,7 +62,7 @@ def _show(names: list[str], as_json: bool) -> None:
     settings = GatewaySettings.load().for_project(workspace.root, workspace.checkout.marks)
     values: dict[str, object] = {}
     for name in names:
-        value = settings.captures if name == "capture" else getattr(settings, name)
+        value = getattr(settings, {"capture": "captures", "extractor": "extraction"}.get(name, name))
         values[name] = "(hidden)" if isinstance(value, SecretStr) else str(value) if isinstance(value, Path) else value
     if as_json:
         print_json(values)

@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.progress import Progress
 from typer import Argument, Option
 
+from pensyve.capture.learning import extract_now
 from pensyve.cli.output import print_json, say, warn
 from pensyve.cli.running import AsJson, ask, local_memory, run
 from pensyve.client import Client
@@ -15,7 +16,7 @@ from pensyve.config import Settings
 from pensyve.errors import Unavailable
 from pensyve.files import printable
 from pensyve.models.trust import Consolidate
-from pensyve.models.upkeep import Extract, RebuildWords
+from pensyve.models.upkeep import RebuildWords
 from pensyve.store import open_store
 
 
@@ -31,13 +32,16 @@ def backup(file: Annotated[Path, Argument(help="A new file to write.")], as_json
 
 def consolidate(as_json: AsJson = False) -> None:
     """Promote what recurs across episodes, and archive old turns. The server does this daily."""
-    extracted = ask(Extract, retry=True)
+    extracted = run(extract_now)
     reply = ask(Consolidate)
     if as_json:
         print_json(reply)
         return
     if extracted.episodes:
-        say(f"Extracted {extracted.memories} memories from {extracted.episodes} episodes, for review.")
+        say(f"Extracted {extracted.memories} memories from {extracted.episodes} episodes.")
+    warn(extracted.problem)
+    if extracted.capped:
+        warn("the extractor has made today's calls; PENSYVE_EXTRACTOR_DAILY_CALLS sets how many")
     say(f"Promoted {reply.promoted}, decayed {reply.decayed}, archived {reply.archived}.")
     if reply.promoted:
         say("What was promoted waits for `pensyve review`.")

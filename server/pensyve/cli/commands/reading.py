@@ -173,6 +173,7 @@ def status(
         "Archived": stats.archived,
         "Pending vectors": stats.pending_vectors,
         "Injected": f"{stats.injected_characters:,} characters in {stats.injections:,} hook replies, over 90 days",
+        "Extractor calls": stats.extractor_calls and f"{stats.extractor_calls:,} today",
         "Health": report.health,
     }
     print_table(["", ""], [row for row in rows.items() if row[1]])

@@ -17,6 +17,7 @@ from pensyve.hosts.json_lines import Json, JsonLinesTranscript, as_object, as_te
 from pensyve.hosts.transcript import Run, Transcript
 
 if TYPE_CHECKING:
+    from pensyve.hosts.extractor import HostExtractor
     from pensyve.hosts.files import HostFiles
     from pensyve.hosts.installer import Installer
 
@@ -58,6 +59,11 @@ class Claude(Host):
         from pensyve.hosts.claude.installer import ClaudeInstaller
 
         return ClaudeInstaller(self, program)
+
+    def extractor(self, program: str, folder: Path) -> HostExtractor:
+        from pensyve.hosts.claude.extractor import ClaudeExtractor
+
+        return ClaudeExtractor(self, program, folder)
 
     def recognises(self, fields: Fields, meta: Fields) -> bool:
         name, response = field(fields, "hook_event_name"), field(fields, "tool_response")

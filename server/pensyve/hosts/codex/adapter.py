@@ -24,6 +24,7 @@ from pensyve.hosts.json_lines import Json, JsonLinesTranscript, as_object
 from pensyve.hosts.transcript import Run, Transcript
 
 if TYPE_CHECKING:
+    from pensyve.hosts.extractor import HostExtractor
     from pensyve.hosts.files import HostFiles
     from pensyve.hosts.installer import Installer
 
@@ -67,6 +68,11 @@ class Codex(Host):
         from pensyve.hosts.codex.installer import CodexInstaller
 
         return CodexInstaller(self, program)
+
+    def extractor(self, program: str, folder: Path) -> HostExtractor:
+        from pensyve.hosts.codex.extractor import CodexExtractor
+
+        return CodexExtractor(self, program, folder)
 
     def recognises(self, fields: Fields, meta: Fields) -> bool:
         return (

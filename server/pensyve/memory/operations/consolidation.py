@@ -68,6 +68,7 @@ async def _promote(op: Operation, group: list[MemoryRow]) -> bool:
         content=latest.content,
         entity=latest.entity,
         source="extracted",
+        pending=True,
         confidence=min(0.9, round(0.5 + 0.1 * len({row.episode_id for row in group}), 1)),
         event_time=latest.event_time,
         anchors=latest.anchors,

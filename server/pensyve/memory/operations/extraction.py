@@ -1,42 +1,67 @@
-"""Facts, observations and lessons from episodes that are over. No write waits for it, and a failure loses nothing."""
+"""Handing out the episodes that are over to a language model. No write waits for it, and a failure loses nothing."""
 
 from __future__ import annotations
 
+import math
 from datetime import timedelta
+from functools import partial
+from itertools import takewhile
+from typing import Any
 
 import anyio
 
-from pensyve.extraction import findings
+from pensyve.extraction import question, reading
+from pensyve.extraction.question import BYTES_A_TOKEN, INSTRUCTIONS, MESSAGE_OVERHEAD, Room
 from pensyve.memory.operation import Operation
+from pensyve.memory.operations import extracted
 from pensyve.memory.operations.episodes import IDLE_LIMIT
-from pensyve.memory.write import writing
+from pensyve.memory.search import search
+from pensyve.memory.search.query import prepare_query
+from pensyve.models.caller import LOCAL_USER
+from pensyve.models.extraction import MOST_MESSAGES, Claim, ClaimExtraction, Estimate, EstimateExtraction, Part, Reading
 from pensyve.models.fields import Outcome
+from pensyve.models.tuning import Tuning
 from pensyve.models.upkeep import Extract, Extracted
-from pensyve.models.writes import Draft
-from pensyve.redaction.requests import redacted
-from pensyve.store import episodes, extractions, leases
-from pensyve.store.extractions import Extraction
+from pensyve.store import episodes, extractions, leases, memories
+from pensyve.store.extractions import Wanted
+from pensyve.store.filters import Filter
 from pensyve.store.memories import MemoryRow
 from pensyve.store.protocol import Session
 
-# Naming a model must not send it years of history.
+# Choosing an extractor must not send it years of history.
 _HORIZON = timedelta(days=7)
-_CALLS_A_RUN = 20
-_MESSAGES_A_CALL = 40
-_CHARACTERS_A_CALL = 12_000
-_WAITS = [timedelta(minutes=1), timedelta(minutes=10), timedelta(hours=1), timedelta(hours=6)]
 _LEASE, _LEASE_TIME = "extraction", timedelta(minutes=3)
-_MALFORMED = "the extractor's output was malformed, not the JSON asked for; try a more capable model"
+_MOST_STORED = 40
+_QUERY_CHARACTERS = 6000
+_THE_STORE = ""
 
 
 async def extract(op: Operation, request: Extract) -> Extracted:
-    if not op.settings.extractor_model or not await _next(op, request, []):
+    """The store's own endpoint reads everyone's episodes."""
+    settings = op.settings
+    if settings.extraction != "endpoint":
         return Extracted()
+    # Loading httpx takes longer than a hook may, and every process imports this module.
+    from pensyve.extraction.endpoint import asker
+
+    ask = asker(settings)
+    wanted = ClaimExtraction(
+        context=settings.extractor_tokens, daily_calls=settings.extractor_daily_calls, retry=request.retry
+    )
+    async with op.read() as session:
+        if not await extractions.next_due(session, _wanted(op, wanted, None), []):
+            return Extracted()
     async with op.store.write(op.caller.namespace) as session:
         if not await leases.take(session, _LEASE, op.now, op.now + _LEASE_TIME):
             return Extracted()
+
+    async def claim_with_lease(request: ClaimExtraction) -> Claim:
+        async with op.store.write(op.caller.namespace) as session:
+            await leases.hold(session, _LEASE, op.clock() + _LEASE_TIME)
+        return await _claim(op, request, None, _THE_STORE)
+
     try:
-        return await _run(op, request)
+        return await reading.read(wanted, claim_with_lease, ask, partial(extracted.keep, op, None))
     finally:
         # Also when the host closes the server halfway, so that the next process need not wait for the lease.
         with anyio.move_on_after(2, shield=True):
@@ -44,9 +69,43 @@ async def extract(op: Operation, request: Extract) -> Extracted:
                 await leases.hold(session, _LEASE, op.now)
 
 
+async def claim(op: Operation, request: ClaimExtraction) -> Claim:
+    """A user's own extractor is given only what that user can see, and has its own cap."""
+    return await _claim(op, request, op.visible(include_archived=True), _spender(op))
+
+
+async def estimate(op: Operation, request: EstimateExtraction) -> Estimate:
+    room = Room(request.context)
+    async with op.read() as session:
+        wanted = _wanted(op, request, op.visible(include_archived=True))
+        unread = await extractions.backlog(session, wanted, room.message)
+        made = await extractions.calls_on(session, op.now.date(), [_spender(op)])
+    sizes = [each.characters + each.turns * MESSAGE_OVERHEAD for each in unread]
+    # A call ends with a whole message, so it falls short of its room by half a message or so.
+    calls = sum(
+        math.ceil(max(size / (room.messages - size / each.turns / 2), each.turns / MOST_MESSAGES))
+        for size, each in zip(sizes, unread, strict=True)
+    )
+    beside = len(INSTRUCTIONS) + min(room.stored, _MOST_STORED * 200)
+    return Estimate(
+        conversations=len(unread),
+        turns=sum(each.turns for each in unread),
+        calls=calls,
+        tokens=(sum(sizes) + calls * beside) // BYTES_A_TOKEN,
+        calls_today=made,
+    )
+
+
+async def calls_today(op: Operation, session: Session) -> int:
+    return await extractions.calls_on(session, op.now.date(), [_THE_STORE, _spender(op)])
+
+
 async def problems(op: Operation, session: Session) -> list[str]:
-    """For `status`."""
-    failing = await extractions.failing(session, op.now - _HORIZON) if op.settings.extractor_model else {}
+    """For `status`. A gateway cannot know whether a user's own extractor is still on."""
+    if op.settings.extraction == "off" and _spender(op) == _THE_STORE:
+        return []
+    where = None if op.settings.extraction == "endpoint" else Filter(op.caller.but(all_projects=True))
+    failing = await extractions.failing(session, where, op.now - _HORIZON)
     return [
         f"extraction failed for {count} episode{'s' * (count > 1)}: {problem}."
         " No memory was lost, and `pensyve consolidate` tries again"
@@ -54,97 +113,65 @@ async def problems(op: Operation, session: Session) -> list[str]:
     ]
 
 
-async def _run(op: Operation, request: Extract) -> Extracted:
-    # Loading httpx takes longer than a hook may, and every process imports this module.
-    from pensyve.extraction.endpoint import ExtractorFailed, complete
-
-    read, failed, created = set[str](), list[str](), 0
-    for _ in range(_CALLS_A_RUN):
-        if (due := await _next(op, request, failed)) is None:
-            break
-        messages, outcome = await _unread(op, due)
-        try:
-            answer = await complete(op.settings, findings.question(messages, outcome)) if messages else ""
-        except ExtractorFailed as error:
-            await _fail(op, due, str(error), timedelta(seconds=error.wait_seconds))
-            break
-        if not messages or (found := findings.findings(answer, messages, outcome)) is None:
-            await _fail(op, due, _MALFORMED, timedelta())
-            failed.append(due.episode_id)
-            continue
-        done = Extraction(episode_id=due.episode_id, last_seq=messages[-1].seq, outcome=outcome or due.outcome)
-        created += await _keep(op, found, messages[0], done)
-        read.add(due.episode_id)
-    return Extracted(episodes=len(read), memories=created)
+def _spender(op: Operation) -> str:
+    return _THE_STORE if op.caller.user_id in (None, LOCAL_USER) else str(op.caller.user_id)
 
 
-async def _next(op: Operation, request: Extract, failed: list[str]) -> Extraction | None:
+def _wanted(op: Operation, request: Reading[Any], where: Filter | None) -> Wanted:
     now = op.clock()
+    active_since = None if request.backlog else now - _HORIZON
+    return Wanted(where, now, active_since, now - IDLE_LIMIT, request.finished_before, request.retry)
+
+
+async def _claim(op: Operation, request: ClaimExtraction, where: Filter | None, spender: str) -> Claim:
+    wanted, room = _wanted(op, request, where), Room(request.context)
     async with op.read() as session:
-        return await extractions.next_due(
-            session,
-            active_since=now - _HORIZON,
-            idle_since=now - IDLE_LIMIT,
-            now=now,
-            retry=request.retry,
-            but_not=failed,
-        )
+        episode_id = await extractions.next_due(session, wanted, request.but_not)
+        messages, outcome = await _unread(session, wanted, episode_id, room) if episode_id else ([], None)
+        is_capped = await extractions.calls_on(session, wanted.now.date(), [spender]) >= request.daily_calls
+    if not (episode_id and messages) or is_capped:
+        return Claim(capped=bool(messages))
+    stored = await _stored(op.deriving(messages[0]), episode_id, messages)
+    stored = stored[: question.fitting_stored(stored, room)]
+    async with op.store.write(op.caller.namespace) as session:
+        if not await extractions.count_call(session, wanted.now.date(), spender, request.daily_calls):
+            return Claim(capped=True)
+    part = Part(
+        episode_id=episode_id, outcome=outcome, messages=[m.id for m in messages], stored=[m.id for m in stored]
+    )
+    return Claim(part=part, question=question.question(messages, stored, outcome, room))
 
 
-async def _unread(op: Operation, due: Extraction) -> tuple[list[MemoryRow], Outcome | None]:
+async def _unread(
+    session: Session, wanted: Wanted, episode_id: str, room: Room
+) -> tuple[list[MemoryRow], Outcome | None]:
     """As many messages as one call takes, and the episode's outcome if they are its last."""
-    async with op.read() as session:
-        episode = await episodes.by_id(session, due.episode_id)
-        outcome = episode.outcome if episode else None
-        rows = await extractions.unread(session, due, _MESSAGES_A_CALL + 1)
-        if not rows:
-            # Its outcome came after it had gone idle and been read.
-            return _fitting(await extractions.last_messages(session, due.episode_id, _MESSAGES_A_CALL))[::-1], outcome
-    messages = _fitting(rows)
+    episode = await episodes.by_id(session, episode_id)
+    outcome = episode.outcome if episode else None
+    rows = await extractions.unread(session, wanted, await extractions.progress(session, episode_id), MOST_MESSAGES + 1)
+    if not rows:
+        # Its outcome came after it had gone idle and been read.
+        last = await extractions.last_messages(session, wanted, episode_id, MOST_MESSAGES)
+        return _fitting(last, room)[::-1], outcome
+    messages = _fitting(rows, room)
     return messages, outcome if len(messages) == len(rows) else None
 
 
-def _fitting(rows: list[MemoryRow]) -> list[MemoryRow]:
+def _fitting(rows: list[MemoryRow], room: Room) -> list[MemoryRow]:
     """Messages of one scope only, or a personal one could end up in a finding that the team sees."""
-    fitting, size = list[MemoryRow](), 0
-    for row in rows[:_MESSAGES_A_CALL]:
-        size += min(len(row.content), findings.MESSAGE_CHARACTERS)
-        if size > _CHARACTERS_A_CALL or row.scope_keys != rows[0].scope_keys:
-            break
-        fitting.append(row)
-    return fitting
+    alike = list(takewhile(lambda row: row.scope_keys == rows[0].scope_keys, rows[:MOST_MESSAGES]))
+    return alike[: question.fitting_messages(alike, room)]
 
 
-async def _keep(op: Operation, found: list[findings.ExtractedFact], first: MemoryRow, done: Extraction) -> int:
-    """The findings and the note that they were made are one transaction."""
-    own = op.deriving(first)
-    prepared = await writing.prepare(own, [_draft(op, finding, done) for finding in found]) if found else []
-    async with own.running():
-        session, created = await own.begin(), 0
-        for item in prepared:
-            created += await writing.write_derived(own, item, first)
-        await extractions.save(session, done)
-        await leases.hold(session, _LEASE, own.now + _LEASE_TIME)
-    return created
-
-
-def _draft(op: Operation, finding: findings.ExtractedFact, done: Extraction) -> Draft:
-    draft = Draft(
-        content=finding.content,
-        entity=finding.entity,
-        memory_type=finding.memory_type,
-        confidence=finding.confidence,
-        source="extracted",
-        episode_id=done.episode_id,
-        sources=[source.id for source in finding.sources],
-        event_time=max(source.event_time for source in finding.sources),
-    )
-    return redacted(draft)[0] if op.settings.redact else draft
-
-
-async def _fail(op: Operation, due: Extraction, problem: str, least_wait: timedelta) -> None:
-    now = op.clock()
-    retry_at = now + max(_WAITS[due.failures], least_wait) if due.failures < len(_WAITS) else None
-    async with op.store.write(op.caller.namespace) as session:
-        await extractions.save(session, due.but(failures=due.failures + 1, retry_at=retry_at, problem=problem))
-        await leases.hold(session, _LEASE, now + _LEASE_TIME)
+async def _stored(own: Operation, episode_id: str, messages: list[MemoryRow]) -> list[MemoryRow]:
+    """The memories that the model is most likely to repeat or contradict, of those that the messages' readers see."""
+    where = own.visible(types=["semantic", "procedural", "observation"])
+    share = max(_QUERY_CHARACTERS // len(messages), 100)
+    query, _ = await prepare_query(own, "\n".join(row.content[:share] for row in messages))
+    async with own.read() as session:
+        hits = await search.search(own, session, query, where, _MOST_STORED, Tuning(), False)
+        alike = await memories.by_seq(session, [hit.seq for hit in hits])
+        drawn = await extractions.drawn_from(session, where, episode_id, 3)
+    said = {row.id for row in messages}
+    rows = {row.id: row for row in (*drawn, *(alike[hit.seq] for hit in hits)) if row.id not in said}
+    return list(rows.values())[:_MOST_STORED]

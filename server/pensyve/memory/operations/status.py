@@ -28,6 +28,7 @@ async def status(op: Operation, request: Status) -> StatusReport:
         problems += await extraction.problems(op, session)
         rows = await listings.counts_by_type(session, where)
         counts = Counter(await injections.totals(session, op.caller))
+        counts["extractor_calls"] = await extraction.calls_today(op, session)
         counts["entities"] = await entities.count(session, where)
     for row in rows:
         counts[row.pop("memory_type")] = row["total_memories"]

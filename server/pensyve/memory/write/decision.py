@@ -76,7 +76,7 @@ def decide(
 
 def _create(caller: Caller, draft: Draft, old: MemoryRow | None, *, supersedes_twin: bool = False) -> Create:
     review: Review | None = None
-    if draft.pending or draft.source == "extracted":
+    if draft.pending:
         review = "pending"
     elif draft.pinned or draft.trigger or (old and old.review):
         review = review_of_rule(caller, draft)
