@@ -1,4 +1,4 @@
-"""Reading the model's answer, which is outside input like any other."""
+"""_Reading the model's answer, which is outside input like any other."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from pensyve.errors import InvalidInput
-from pensyve.models.extraction import Lesson, Part
+from pensyve.models.extraction import Lesson, Stretch
 from pensyve.models.fields import NAME_LIMIT, MemoryType
 
 _MOST = 20
@@ -21,7 +21,7 @@ _KINDS: dict[str, MemoryType] = {
 }
 
 
-def findings(answer: str, part: Part) -> list[Lesson] | None:
+def findings(answer: str, part: Stretch) -> list[Lesson] | None:
     """None if the answer is not what was asked for. One bad item among good ones is only left out."""
     reply = next((found for found in _objects(answer) if found.keys() & _KINDS.keys()), None)
     if reply is None:
@@ -39,7 +39,7 @@ def _objects(answer: str) -> Iterator[dict[str, Any]]:
             yield json.JSONDecoder(strict=False).raw_decode(text, start.start())[0]
 
 
-def _lesson(kind: MemoryType, item: object, part: Part) -> Lesson | None:
+def _lesson(kind: MemoryType, item: object, part: Stretch) -> Lesson | None:
     fields = item if isinstance(item, dict) else {"content": item}
     content = fields.get("content") or fields.get("fact") or fields.get("text")
     cited = {str(number) for number in _listed(fields.get("sources"))}

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 
 from pensyve.errors import Unavailable
 from pensyve.extraction.findings import findings
-from pensyve.models.extraction import Claim, ClaimExtraction, Finished, FinishExtraction
+from pensyve.models.extraction import Assignment, ClaimExtraction, Finished, FinishExtraction
 from pensyve.models.upkeep import Extracted
 
 Ask = Callable[[str], Awaitable[str]]
@@ -25,7 +25,7 @@ class ExtractorFailed(Unavailable):
 
 async def read(
     wanted: ClaimExtraction,
-    claim: Callable[[ClaimExtraction], Awaitable[Claim]],
+    claim: Callable[[ClaimExtraction], Awaitable[Assignment]],
     ask: Ask,
     finish: Callable[[FinishExtraction], Awaitable[Finished]],
     report: Callable[[Extracted], None] = lambda _: None,

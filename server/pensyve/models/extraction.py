@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from pydantic import Field
 
-from pensyve.models.base import Model, R, Request
+from pensyve.models.base import Model, Request
 from pensyve.models.export import WholeId
 from pensyve.models.fields import Confidence, Content, Cues, MemoryType, Name, Outcome, Time
 
 MOST_MESSAGES = 200
 
 
-class Reading(Request[R]):
+class Selection(Model):
     """Which of the caller's episodes the extractor is to read, and in parts of what size."""
 
     context: int = Field(ge=2048)
@@ -32,11 +32,11 @@ class Estimate(Model):
     calls_today: int
 
 
-class EstimateExtraction(Reading[Estimate]):
+class EstimateExtraction(Request[Estimate], Selection):
     needs = "read"
 
 
-class Part(Model):
+class Stretch(Model):
     """The stretch of an episode that one call reads."""
 
     episode_id: WholeId
@@ -46,15 +46,15 @@ class Part(Model):
     """The memories that the model is shown beside the messages."""
 
 
-class Claim(Model):
+class Assignment(Model):
     """With no part, nothing is left to read, or the day's calls are used up."""
 
-    part: Part | None = None
+    part: Stretch | None = None
     question: str = ""
     capped: bool = False
 
 
-class ClaimExtraction(Reading[Claim]):
+class ClaimExtraction(Request[Assignment], Selection):
     """The next part to read. It counts as one of the day's calls."""
 
     daily_calls: int = Field(ge=0)
@@ -83,7 +83,7 @@ class FinishExtraction(Request[Finished]):
 
     prose = ("lessons", "problem")
 
-    part: Part
+    part: Stretch
     lessons: list[Lesson] = Field(default=[], max_length=100)
     problem: Content | None = None
     wait_seconds: int = Field(0, ge=0, le=10**6)

@@ -77,7 +77,7 @@ class Teaching:
     is_revert: bool = False
 
 
-class History:
+class Branch:
     """A branch's commits, which a revert refers to and whose people no lesson may name."""
 
     def __init__(self, commits: Sequence[Commit]) -> None:

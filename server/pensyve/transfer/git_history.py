@@ -16,7 +16,7 @@ from pensyve.models.commits import CommitLesson, FindNewCommits, StoreCommits
 from pensyve.models.transfer import KNOWN
 from pensyve.models.upkeep import Progress
 from pensyve.transfer import git_log
-from pensyve.transfer.commit_messages import History, Teaching, is_by_bot, is_merge
+from pensyve.transfer.commit_messages import Branch, Teaching, is_by_bot, is_merge
 from pensyve.transfer.git_log import Commit
 from pensyve.transfer.report import Tally
 
@@ -29,7 +29,7 @@ async def import_history(client: Client, tally: Tally, progress: Callable[[str, 
     """`progress` is told what is being done, and how much of it, out of how much."""
     root = client.workspace.root if client.workspace else Path.cwd()
     commits, before = git_log.commits(root), tally.imported
-    history = History(commits)
+    history = Branch(commits)
     for start in range(0, len(commits), _BATCH):
         progress("commits", start, len(commits))
         found = list(_teachings(history, commits[start : start + _BATCH], tally))
@@ -44,7 +44,7 @@ async def import_history(client: Client, tally: Tally, progress: Callable[[str, 
         await _begin_vectors(client, tally, progress)
 
 
-def _teachings(history: History, commits: list[Commit], tally: Tally) -> Iterator[tuple[Commit, Teaching]]:
+def _teachings(history: Branch, commits: list[Commit], tally: Tally) -> Iterator[tuple[Commit, Teaching]]:
     for commit in commits:
         if is_merge(commit):
             tally.skipped["a merge"] += 1

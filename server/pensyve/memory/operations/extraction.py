@@ -6,7 +6,6 @@ import math
 from datetime import timedelta
 from functools import partial
 from itertools import takewhile
-from typing import Any
 
 import anyio
 
@@ -18,7 +17,15 @@ from pensyve.memory.operations.episodes import IDLE_LIMIT
 from pensyve.memory.search import search
 from pensyve.memory.search.query import prepare_query
 from pensyve.models.caller import LOCAL_USER
-from pensyve.models.extraction import MOST_MESSAGES, Claim, ClaimExtraction, Estimate, EstimateExtraction, Part, Reading
+from pensyve.models.extraction import (
+    MOST_MESSAGES,
+    Assignment,
+    ClaimExtraction,
+    Estimate,
+    EstimateExtraction,
+    Selection,
+    Stretch,
+)
 from pensyve.models.fields import Outcome
 from pensyve.models.tuning import Tuning
 from pensyve.models.upkeep import Extract, Extracted
@@ -55,7 +62,7 @@ async def extract(op: Operation, request: Extract) -> Extracted:
         if not await leases.take(session, _LEASE, op.now, op.now + _LEASE_TIME):
             return Extracted()
 
-    async def claim_with_lease(request: ClaimExtraction) -> Claim:
+    async def claim_with_lease(request: ClaimExtraction) -> Assignment:
         async with op.store.write(op.caller.namespace) as session:
             await leases.hold(session, _LEASE, op.clock() + _LEASE_TIME)
         return await _claim(op, request, None, _THE_STORE)
@@ -69,7 +76,7 @@ async def extract(op: Operation, request: Extract) -> Extracted:
                 await leases.hold(session, _LEASE, op.now)
 
 
-async def claim(op: Operation, request: ClaimExtraction) -> Claim:
+async def claim(op: Operation, request: ClaimExtraction) -> Assignment:
     """A user's own extractor is given only what that user can see, and has its own cap."""
     return await _claim(op, request, op.visible(include_archived=True), _spender(op))
 
@@ -117,29 +124,29 @@ def _spender(op: Operation) -> str:
     return _THE_STORE if op.caller.user_id in (None, LOCAL_USER) else str(op.caller.user_id)
 
 
-def _wanted(op: Operation, request: Reading[Any], where: Filter | None) -> Wanted:
+def _wanted(op: Operation, request: Selection, where: Filter | None) -> Wanted:
     now = op.clock()
     active_since = None if request.backlog else now - _HORIZON
     return Wanted(where, now, active_since, now - IDLE_LIMIT, request.finished_before, request.retry)
 
 
-async def _claim(op: Operation, request: ClaimExtraction, where: Filter | None, spender: str) -> Claim:
+async def _claim(op: Operation, request: ClaimExtraction, where: Filter | None, spender: str) -> Assignment:
     wanted, room = _wanted(op, request, where), Room(request.context)
     async with op.read() as session:
         episode_id = await extractions.next_due(session, wanted, request.but_not)
         messages, outcome = await _unread(session, wanted, episode_id, room) if episode_id else ([], None)
         is_capped = await extractions.calls_on(session, wanted.now.date(), [spender]) >= request.daily_calls
     if not (episode_id and messages) or is_capped:
-        return Claim(capped=bool(messages))
+        return Assignment(capped=bool(messages))
     stored = await _stored(op.deriving(messages[0]), episode_id, messages)
     stored = stored[: question.fitting_stored(stored, room)]
     async with op.store.write(op.caller.namespace) as session:
         if not await extractions.count_call(session, wanted.now.date(), spender, request.daily_calls):
-            return Claim(capped=True)
-    part = Part(
+            return Assignment(capped=True)
+    part = Stretch(
         episode_id=episode_id, outcome=outcome, messages=[m.id for m in messages], stored=[m.id for m in stored]
     )
-    return Claim(part=part, question=question.question(messages, stored, outcome, room))
+    return Assignment(part=part, question=question.question(messages, stored, outcome, room))
 
 
 async def _unread(
