@@ -13,7 +13,7 @@ from pensyve.models.anchor import ROOT, Anchor, from_root
 from pensyve.models.extraction import Finished, FinishExtraction, Lesson
 from pensyve.models.writes import Draft
 from pensyve.redaction.requests import redacted
-from pensyve.store import extractions, memories, namespaces
+from pensyve.store import extractions, memories
 from pensyve.store.extractions import Extraction
 from pensyve.store.filters import Filter
 from pensyve.store.memories import MemoryRow
@@ -97,8 +97,7 @@ def _anchors(files: list[str]) -> list[Anchor]:
 
 async def _write(own: Operation, item: writing.Prepared, first: MemoryRow) -> bool:
     session, draft = await own.begin(), item.draft
-    digest = namespaces.digest(own.hash_key, draft.content)
-    same = await memories.by_digest(session, own.visible(include_archived=True), [digest])
+    same = await memories.with_text(session, own.visible(include_archived=True), [draft.content])
     if any(row.memory_type != "episodic" for row in same):
         return False
     if draft.supersedes and not await memories.by_id(session, own.visible(), [draft.supersedes]):
