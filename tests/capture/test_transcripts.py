@@ -48,8 +48,8 @@ def test_the_head_names_the_conversation_and_its_folder(writer):
 
 def test_a_fix_names_the_commands_and_edits_between_failure_and_pass(writer):
     writer.prompt("go").run("pytest", ERROR, 1).run("ls").answer("Done.").prompt("continue")
-    writer.run("uv add pyyaml").edit("app.py", "import yml", "import yaml").run("pytest", "3 passed")
-    steps = "ran `uv add pyyaml`; edited app.py (`import yml` to `import yaml`)"
+    writer.run("uv add pyyaml").edit("tox.ini", "deps = yml", "deps = yaml").run("pytest", "3 passed")
+    steps = "ran `uv add pyyaml`; edited tox.ini (`deps = yml` to `deps = yaml`)"
     assert notes(writer) == [("fix", f"`pytest` failed with: {ERROR}\nIt passed after this: {steps}.")]
 
 

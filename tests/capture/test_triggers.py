@@ -4,7 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pensyve.capture.triggers import matches
+from pensyve.capture.shell import commands
+from pensyve.capture.triggers import matches, risks_error
+from pensyve.models.fix_text import FixText
 
 RUNS = {
     "git push": [
@@ -69,3 +71,30 @@ def test_quoting_decides(text):
     quoted = shlex.quote(f"{text} git push")
     assert not matches("git push", f"echo {quoted}")
     assert matches("git push", f"echo {quoted} && git push")
+
+
+@pytest.mark.parametrize("unit", ["a|", "a|&", "a;", "a&&", "a=(", ")", "$(a ", "<<a "])
+def test_a_huge_line_is_read_only_up_to_the_limits(unit):
+    found = commands("git push\n" + unit * 15_000)
+    assert found[0].words == ("git", "push")
+    assert len(found) <= 500
+
+
+@pytest.mark.parametrize(
+    ("failed", "error", "step", "risky", "safe"),
+    [
+        ("git add a/[x].ts", "no matches found: a/[x].ts", "ran it as `git add 'a/[x].ts'`",
+         ["git add b/[y].ts", "cat b/[y].ts"], ["git add 'b/[y].ts'", "git add b.ts", "[ -f a ] && ls *.ts"]),
+        ("pytest -q", "KeyError", "ran it as `uv run pytest -q`", ["pytest", "pytest -x"], ["uv run pytest", "ls"]),
+        ("npm ci", "ERESOLVE", "ran it as `npm ci --legacy-peer-deps`",
+         ["npm ci"], ["npm ci --legacy-peer-deps", "npm test"]),
+        ("git -C a status", "unexpected '-C'", "ran it as `git status`", ["git -C b status"], ["git status -s"]),
+        ("rtk bun test", "unknown", "ran it as `bun test`", ["rtk bun test"], ["bun test", "rtk git add"]),
+        ("npm run e2e", "refused", "ran `docker compose up -d`",
+         ["npm run e2e"], ["docker compose up -d && npm run e2e", "npm run lint"]),
+        ("make", "missing separator", "edited Makefile", [], ["make"]),
+    ],
+)  # fmt: skip
+def test_a_line_risks_an_error_if_it_is_alike_and_lacks_the_cure(failed, error, step, risky, safe):
+    fix = str(FixText(failed, [error], [step]))
+    assert [line for line in risky + safe if risks_error(fix, line)] == risky

@@ -3,6 +3,8 @@ from dataclasses import replace
 
 import pytest
 
+from pensyve.capture.signatures import error_in
+from pensyve.models.capture import Capture, Note
 from pensyve.models.reads import Status
 from pensyve.models.trust import Approve, Forget
 from pensyve.models.writes import Remember
@@ -114,8 +116,8 @@ async def test_a_fix_is_one_memory_however_often_it_is_seen(shell, send, memory)
 async def test_a_fix_in_the_transcript_alone_is_learned_at_stop(shell, send, local, tmp_path):
     writer = Codex(tmp_path, "/srv/shop").prompt("go").run("pytest", error(), 1).answer("Done.")
     await send(local, "Stop", writer)
-    await send(local, "Stop", writer.prompt("continue").edit("app.py", "import yaml", "import json").run("pytest"))
-    assert "edited app.py (`import yaml` to `import json`)" in await shell(Claude).run("pytest", error(), 1)
+    await send(local, "Stop", writer.prompt("continue").edit("tox.ini", "deps =", "deps = pyyaml").run("pytest"))
+    assert "edited tox.ini (`deps =` to `deps = pyyaml`)" in await shell(Claude).run("pytest", error(), 1)
 
 
 async def test_a_forgotten_fix_is_neither_shown_nor_learned_again(shell, local):
@@ -144,12 +146,57 @@ async def test_the_settings_turn_off_learning_and_showing(shell, send, local):
 
 async def test_an_edit_that_no_transcript_shows_is_found_in_the_working_tree(shell, local, tmp_path):
     project = Product(tmp_path).project
-    for name in ("app.py", "untouched.py"):
-        (project / name).write_text("import yaml\n", encoding="utf-8")
-    git(project, "add", "app.py")
+    for name in ("tox.ini", "untouched.toml"):
+        (project / name).write_text("deps =\n", encoding="utf-8")
+    git(project, "add", "tox.ini")
     client = await local.at(project)
     first = shell(Claude, client, with_transcript=False)
     await first.run("python app.py", error(), 1)
-    (project / "app.py").write_text("import json  # instead\n", encoding="utf-8")
+    (project / "tox.ini").write_text("deps = pyyaml  # added\n", encoding="utf-8")
     await first.run("python app.py")
-    assert "after this: edited app.py." in await shell(Codex, client).run("pytest", error(), 1)
+    assert "after this: edited tox.ini." in await shell(Codex, client).run("pytest", error(), 1)
+
+
+async def test_a_repeated_mistake_is_one_fix_with_a_count_and_comes_before_such_a_command(shell, send, memory):
+    async def before(command, session):
+        return context_of(await send(memory, "PreToolUse", tool_input={"command": command}, session_id=session))
+
+    for times in (1, 9, 3):
+        conversation = shell(Claude, memory)
+        for number in range(times):
+            path = f"app/[{'xyz'[number % 3]}]/page{times}.tsx"
+            await conversation.run(f"git add {path} && git commit -m x", f"(eval):1: no matches found: {path}", 1)
+            await conversation.run(f"git add '{path}' && git commit -m x")
+        await send(memory, "Stop", conversation.writer)
+        assert bool(await before("git add a/[id].ts", f"after {times}")) is (times != 1)
+    assert (await memory.call(Status())).stats.total_memories == 1
+    assert await before("git add 'a/[id].ts'", "later") == ""
+    assert "worked 13x" in await before("git add a/[id].ts", "later")
+    assert await before("git add b/[id].ts", "later") == ""
+
+
+@pytest.mark.parametrize("host", [Claude, Codex])
+async def test_no_note_follows_a_command_that_succeeded(shell, host):
+    await shell(Claude).fail_and_fix()
+    for command in ("git commit -m \"$(cat <<'EOF'\nx\nEOF\n)\"", "pytest | tail"):
+        assert await shell(host).run(command, error()) == ""
+
+
+async def test_a_command_that_passes_at_last_brings_a_hint(shell):
+    conversation = shell(Claude)
+    for _ in range(3):
+        assert await conversation.run("pytest", "E   assert 1 == 2", 1) == ""
+    hint = await conversation.run("pytest")
+    assert hint.startswith("<pensyve-hint>")
+    assert hint.endswith("store nothing.</pensyve-hint>")
+    assert await conversation.run("pytest") == ""
+
+
+@pytest.mark.parametrize(("cure", "offered"), [("ran `uv add pyyaml`", True), ("edited app.py", False)])
+async def test_ordinary_work_that_the_first_release_stored_is_not_offered(shell, send, local, cure, offered):
+    line = error().splitlines()[-1]
+    text = f"`pytest` failed with: {line}\nIt passed after this: {cure}."
+    note = Note(kind="fix", text=text, program="pytest", signature=error_in(line, "pytest").signature)
+    await local.call(Capture(conversation="old", notes=[note]))
+    assert (cure in await shell(Claude).run("pytest", error(), 1)) is offered
+    assert (cure in context_of(await send(local, "UserPromptSubmit", prompt=f"pytest says {line}"))) is offered

@@ -3,7 +3,8 @@
 import pytest
 
 from pensyve.hooks import task
-from pensyve.models.capture import CURE, Capture, Note
+from pensyve.models.capture import Capture, Note
+from pensyve.models.fix_text import CURE
 from pensyve.models.reads import Recall
 from pensyve.models.trust import Forget
 from pensyve.models.writes import Remember

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from pensyve.capture.cleaning import clean, without
 from pensyve.capture.echoes import Echoes
-from pensyve.capture.fixes import Fix, OpenFailures
+from pensyve.capture.fixes import OpenFailures
 from pensyve.capture.statements import statements
 from pensyve.capture.work import work_in
 from pensyve.hosts.transcript import START, Answer, Edit, OnBranch, Position, Prompt, Run, Shown, Step, TurnEnd, Working
@@ -19,10 +19,6 @@ from pensyve.workspace.paths import project_path
 
 _MOST_FILES = 30
 _LONGEST_BRANCH = 250
-
-
-def fix_note(fix: Fix, at: datetime | None = None) -> Note:
-    return Note(kind="fix", text=fix.text, at=at, program=fix.program, signature=fix.signature)
 
 
 class NoteTaker:
@@ -64,7 +60,7 @@ class NoteTaker:
             case Run():
                 self.work = self.work.then(work_in(step))
                 fixes = self.open_failures.ran(step, mark)
-                yield from (fix_note(fix, at) for fix in fixes if not self._leaks(fix.text))
+                yield from (fix.note(at) for fix in fixes if not self._leaks(fix.text))
 
     @property
     def holds_answer(self) -> bool:

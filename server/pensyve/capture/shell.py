@@ -2,9 +2,11 @@
 
 import re
 import shlex
+import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
+from itertools import islice
 
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
@@ -68,9 +70,15 @@ _GLOBAL_OPTIONS = {
 }
 _SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "fish"}
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
-_LONGEST_LINE = 64_000
+_QUOTING = re.compile(r"""["'\\]""")
 _DEEPEST = 8
-_MOST_HEREDOCS = 100
+# A line is read up to the first of these limits. The grammar's time or memory is quadratic in pipes and here-documents.
+_LONGEST_LINE = 64_000
+_MOST_OF = {"|": 1_000, "<<": 100}
+_MOST_COMMANDS = 500
+_PARSING_SECONDS = 0.25
+_LONGEST_TEXT = 4_000
+_SUBSTITUTIONS = ("command_substitution", "process_substitution")
 
 
 @dataclass(frozen=True)
@@ -79,6 +87,14 @@ class Command:
 
     forms: tuple[Words, ...]
     text: str
+    unquoted: Words = ()
+    """The arguments that have no quotes or escapes, and so are the shell's to expand."""
+    writes: Words = ()
+    """The files that its output is sent to."""
+    masked: bool = False
+    """Whether the line can exit with 0 though this command failed, as in `pytest | tail`."""
+    substituted: bool = False
+    """Whether it only supplies another command's argument, as in `$(date)`."""
 
     @property
     def words(self) -> Words:
@@ -90,23 +106,22 @@ class Command:
 
 
 @lru_cache(maxsize=128)
-def _commands(line: str, depth: int) -> tuple[Command, ...]:
-    found: list[Command] = []
-    for words, text in _simple_commands(line):
-        forms = [_named(words)]
+def commands(line: str) -> tuple[Command, ...]:
+    """Every simple command in `line`, in order. Quoted text, comments and here-documents hold none."""
+    return tuple(islice(_commands(line[:_LONGEST_LINE], 0), _MOST_COMMANDS))
+
+
+def _commands(line: str, depth: int) -> Iterator[Command]:
+    for command in _simple_commands(line):
+        forms = [_named(command.words)]
         while len(forms) < _DEEPEST and (inner := _unwrapped(forms[-1])):
             forms.append(_named(inner))
         script = _script(forms[-1]) if depth < _DEEPEST else None
-        if script and (nested := _commands(script, depth + 1)):
-            found += [Command((*forms[:-1], *command.forms), command.text) for command in nested]
-        else:
-            found.append(Command(tuple(forms), text))
-    return tuple(found)
-
-
-def commands(line: str) -> tuple[Command, ...]:
-    """Every simple command in `line`, in order. Quoted text, comments and here-documents hold none."""
-    return _commands(line[:_LONGEST_LINE], 0)
+        nested = list(islice(_commands(script, depth + 1), _MOST_COMMANDS)) if script else []
+        for each in nested:
+            yield replace(each, forms=(*forms[:-1], *each.forms), masked=each.masked or command.masked)
+        if not nested:
+            yield replace(command, forms=tuple(forms))
 
 
 def operands(words: Words) -> Words:
@@ -164,36 +179,71 @@ def _language() -> Language:
     return Language(tree_sitter_bash.language())
 
 
-def _simple_commands(line: str) -> Iterator[tuple[Words, str]]:
-    # The grammar slows to a crawl on hundreds of open here-documents.
-    source = "<<".join(line.split("<<")[:_MOST_HEREDOCS]).encode("utf-8", "replace")
-    pending: list[tuple[Node, Node | None]] = [(Parser(_language()).parse(source).root_node, None)]
+def _simple_commands(line: str) -> Iterator[Command]:
+    for mark, most in _MOST_OF.items():
+        line = mark.join(line.split(mark, most + 1)[: most + 1])
+    source = line.encode("utf-8", "replace")
+    # Each node comes with the redirections that apply to it, and with whether it is masked and substituted.
+    pending: list[tuple[Node, list[Node], bool, bool]] = [(_parsed(source), [], False, False)]
     while pending:
-        node, parent = pending.pop()
-        pending += [(child, node) for child in reversed(node.named_children)]
-        if node.type == "command" and (name := node.child_by_field_name("name")):
-            parts = [name, *node.children_by_field_name("argument"), *_after_redirects(parent)]
-            if (words := tuple(map(_word, parts)))[0]:
-                yield words, _text(node)
-        elif node.type in ("declaration_command", "unset_command"):
-            yield tuple(map(_word, node.children)), _text(node)
+        node, redirects, masked, substituted = pending.pop()
+        if node.type == "redirected_statement":
+            redirects = node.children_by_field_name("redirect")
+        children = [child for child in node.named_children if child.type != "comment"]
+        inside, masks = node.type in _SUBSTITUTIONS, _masks_all_but_last(node)
+        for child in reversed(children):
+            is_last = child == children[-1]
+            redirected = child == children[0] if node.type == "redirected_statement" else is_last and not inside
+            hidden = masked or inside or (masks and not is_last)
+            pending.append((child, redirects if redirected else [], hidden, substituted or inside))
+        if parts := _parts(node, redirects):
+            texts = [_text(part, source) for part in parts]
+            if (words := tuple(map(_word, texts)))[0]:
+                unquoted = tuple(text for text in texts[1:] if not _QUOTING.search(text))
+                yield Command((words,), _text(node, source), unquoted, _written(redirects, source), masked, substituted)
 
 
-def _after_redirects(statement: Node | None) -> list[Node]:
-    """In `git 2>/dev/null push` the grammar files `push` under the redirection."""
-    if statement is None or statement.type != "redirected_statement":
+def _parsed(source: bytes) -> Node:
+    """Recovering from thousands of syntax errors is quadratic too, so the input ends when the time is used up."""
+    deadline = time.thread_time() + _PARSING_SECONDS
+
+    def read(offset: int, _: object) -> bytes:
+        return source[offset : offset + 256] if time.thread_time() < deadline else b""
+
+    return Parser(_language()).parse(read).root_node
+
+
+def _masks_all_but_last(node: Node) -> bool:
+    if node.type == "list":
+        return any(child.type == "||" for child in node.children)
+    return node.type in ("pipeline", "program", "subshell", "compound_statement")
+
+
+def _parts(node: Node, redirects: list[Node]) -> list[Node]:
+    """The words of a simple command, or nothing for any other node."""
+    if node.type in ("declaration_command", "unset_command"):
+        return node.children
+    if node.type != "command" or not (name := node.child_by_field_name("name")):
         return []
-    redirects = statement.children_by_field_name("redirect")
-    return [word for redirect in redirects for word in redirect.children_by_field_name("destination")[1:]]
+    # In `git 2>/dev/null push` the grammar files `push` under the redirection.
+    strays = [word for redirect in redirects for word in redirect.children_by_field_name("destination")[1:]]
+    return [name, *node.children_by_field_name("argument"), *strays]
 
 
-def _text(node: Node) -> str:
-    return (node.text or b"").decode("utf-8", "replace")
+def _written(redirects: list[Node], source: bytes) -> Words:
+    # What follows a here-document's marker is filed under it.
+    redirects = [*redirects, *(inner for outer in redirects for inner in outer.children_by_field_name("redirect"))]
+    outputs = (each for each in redirects if re.match(r"[1&]?>>?(?!&)", _text(each, source)))
+    names = (_word(_text(word, source)) for each in outputs for word in each.children_by_field_name("destination")[:1])
+    return tuple(name for name in names if not name.startswith("/dev/"))
 
 
-def _word(node: Node) -> str:
-    text = _text(node)
-    if len(text) > 4_000 or not re.search(r"""["'\\]""", text):
+def _text(node: Node, source: bytes) -> str:
+    return source[node.start_byte : min(node.end_byte, node.start_byte + _LONGEST_TEXT)].decode("utf-8", "replace")
+
+
+def _word(text: str) -> str:
+    if not _QUOTING.search(text):
         return text
     try:
         return " ".join(shlex.split(text))

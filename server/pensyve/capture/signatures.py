@@ -4,19 +4,21 @@ import hashlib
 import re
 from dataclasses import dataclass
 
+from pensyve.models.fix_text import without_cure
 from pensyve.text.control import without_controls
 
 _MOST_LINES = 6
 _SCANNED = 40_000
 _WIDEST = 400
+_BARE_ASSERTION = 6
 
 # How compilers, runtimes and Unix tools state an error.
 _STATED = re.compile(
     r"\b(?:[A-Z]\w*)?(?:Error|Exception)(?: \[\w+\])?: \S|^(?:E\s+)?[\w.]+(?:Error|Exception)$|^E {3}\S"
     r"|(?:^|[\s:\[])(?i:error|fatal|panic)(?:\[\w+\]| [A-Z]+\d+| \d+(?: \(\w+\))?)?[:\]] *\S"
     r"|^(?:npm (?:ERR!|error)|E:|ERROR|FATAL) +\S|\bERR_[A-Z_]+\b|\bpanicked at\b|^\d+:\d+ +error +\S"
-    r"|^\S+\.\w+:\d+:\d+: (?!warning|note|info)\S|^make(?:\[\d+\])?: \*\*\* [^\[]|^--- FAIL: |^● .* › "
-    r"|^[A-Z]{1,4}\d{3,4} \S"
+    r"|^\S+\.\w+:\d+:\d+: (?!warning|note|info)\S|^\S+: \*\*\* [^\[]|^--- FAIL: |^● (?!Console)"
+    r"|^[A-Z]{1,4}\d{3,4} \S|^CMake Error\b|^Can't locate \S|: no matches found: "
     r"|(?i:command not found|: not found$|no such file or directory|permission denied|connection refused"
     r"|segmentation fault|undefined reference to|address already in use)"
 )
@@ -37,13 +39,31 @@ _EMPTY = re.compile(
     r"|^npm (?:err!|error) +(?:code|errno|syscall|path|command|workspace|location|lifecycle|a complete log|to see|at )"
     r"|during handling of|direct cause of|while importing test module|^(?:error|fail(?:ed)?)\s+\S+(?:\s+[\d.]+s)?$"
     r"|^npm error +npm |^error collecting|^error at (?:setup|teardown)|test failed, to rerun|failed to push some refs"
+    r"|^(?:error|fail): \w+ \([\w.]+\)$|^fail +\S+ \([\d.]+ m?s\)$|^(?:test suites|tests|snapshots|time): |^\d+ fail$"
+    r"|^ran all test suites|ld returned \d+ exit status|^(?:\[\S+\] )?error task failed|^fail$|^\$ "
+    r"|^\[error\] +(?:\[error\] some problems|the build could not|to see the|re-run maven|\[help \d|the project \S+ \()"
 )
+# What a program logs on its way is often printed whether it fails or not.
+_LOGGED = re.compile(r"(?:ERROR|CRITICAL):[\w.]+:|\W?\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d|time=|\{\"(?:level|time|ts)")
+# Some messages are the same for every error of their kind, and a line below says which one this is.
+_DETAILS = {
+    re.compile(r"error: cannot find symbol$"): re.compile(r"symbol: +\S.*"),
+    re.compile(r"^error\[E\d+\]: [^`]+$"): re.compile(r"(?<=[\^-] )expected .*|(?<=\^ )\w.*"),
+    re.compile(r"^CMake Error\b.*:$"): re.compile(r".+"),
+    re.compile(r"\bexpect\(received\)"): re.compile(r"^Expected\b.*"),
+}
+_DETAIL_WITHIN = 6
 _TEST_SUMMARY = re.compile(r"^(?:FAILED|ERROR) \S+(?:::| - )")
 _TEST_NAME = re.compile(
-    r"^(?:FAILED \S+?::|FAIL: |_{3,} |● |---- |not ok \d+ - )([^\n(]{1,120}?)(?: - | _| \(|$)", re.M
+    r"^(?:FAILED \S+?::|FAIL: |_{3,} |● |---- |not ok \d+ - |\(fail\) |FAIL +\S+ > )([^\n(]{1,120}?)(?: - | _| \(|$)",
+    re.M,
 )
 _ASSERTION = re.compile(r"(?i)assert|expect\(")
-_FILE_IS_SUBJECT = re.compile(r"(?i)no such|not found|(?:cannot|can't|not|unable to) (?:find|resolve|open)|not exist")
+_FILE_IS_SUBJECT = re.compile(
+    r"(?i)no such|not found|(?:cannot|can't|not|unable to) (?:find|resolve|open|locate)|not exist|no rule to make"
+    r"|no required module|missing go\.sum"
+)
+_UNMATCHED_GLOB = re.compile(r"no matches found: [^\[?*]*(.?)")
 
 _MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
 _TIME = re.compile(
@@ -61,6 +81,7 @@ _VOLATILE = re.compile(
 )
 _SHELL_PREFIX = re.compile(
     r"^(?:\S*/)?(?:ba|z|da)?sh: (?:line )?(?:\d+: )?|^\S+: (?:line )?\d+: |^\(eval\):\d+: |^E {2,}"
+    r"|^\S*(?:[Mm]akefile|\.mk|\.sh|zsh):\d+: "
 )
 _URL = re.compile(r"\b\w+://(?:[^\s/@]*@)?([^\s/'\"]+)[^\s'\"]*")
 _POSITION = r"(?::\d+(?::\d+)?|\(\d+, ?\d+\)|:\[\d+,\d+\])"
@@ -74,19 +95,33 @@ _PATH = re.compile(
 
 @dataclass(frozen=True)
 class Error:
-    """`lines` are as printed. `signature` has a short hash for each, sorted and joined by spaces."""
+    lines: dict[str, str]
+    """Each line as printed, by a short hash of its essence."""
+    context: str = ""
+    """The hashes of lines that are no part of the error, but that a fix from release 1.0.0 may have in its own."""
 
-    lines: tuple[str, ...]
-    signature: str
+    @property
+    def signature(self) -> str:
+        return " ".join(sorted(self.lines))
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self.lines.values())
+
+    def apart_from(self, output: str) -> "Error":
+        """Without the lines that a passing run printed too, since they were not what failed."""
+        harmless = {_essence(line) for line in _lines(output)}
+        return Error({key: line for key, line in self.lines.items() if _essence(line) not in harmless})
 
 
 def states_error(output: str) -> bool:
     """Whether output says plainly that its command failed, for when there is no exit code to go by."""
     lines = _lines(output)
     tail = "\n".join(lines[-5:])
-    if re.search(r"(?i)\b[1-9]\d* (?:failed|failing|errors?)\b|^FAIL(?:ED)?\b|\bBUILD FAIL|\*\*\* \[", tail):
+    if re.search(r"(?im)\b[1-9]\d* (?:fail(?:ed|ing)?|errors?)\b|^FAIL(?:ED)?\b|\b(?:BUILD|task) FAIL|\*\*\* \[", tail):
         return True
-    if re.search(r"(?im)\b\d+ pass(?:ed|ing)\b|^OK\b|\bsuccess(?:ful(?:ly)?)?\b|\btest result: ok", tail):
+    passed = r"(?im)\b\d+ pass(?:ed|ing)?\b|^OK\b|\bsuccess(?:ful(?:ly)?)?\b|\btest result: ok|^\d+ files? changed"
+    if re.search(passed, tail):
         return False
     telling = [line for line in lines if not _EMPTY.search(line)]
     return any(map(_STATED.search, telling)) or any(map(_GIVING_UP.search, telling[-2:]))
@@ -96,6 +131,9 @@ def error_in(output: str, program: str) -> Error | None:
     """The error in a failed command's output, or None if it printed nothing to know it by."""
     lines = _lines(output)
     telling = [index for index, line in enumerate(lines) if not _EMPTY.search(line)]
+    # A log line is the error only if the program said nothing more.
+    if telling and not _LOGGED.match(lines[telling[-1]]):
+        telling = [index for index in telling if not _LOGGED.match(lines[index])]
     stated = [index for index in telling if _STATED.search(lines[index])]
     # A test runner's summary repeats the errors above it, cut to the terminal's width.
     stated = [index for index in stated if not _TEST_SUMMARY.match(lines[index])] or stated
@@ -103,37 +141,61 @@ def error_in(output: str, program: str) -> Error | None:
     tests = " ".join(sorted(set(_TEST_NAME.findall("\n".join(lines))))[:_MOST_LINES])
     found: dict[str, str] = {}
     for index in chosen:
-        line = lines[index]
-        if line.startswith("E ") and index and lines[index - 1].startswith("E "):
+        if lines[index].startswith("E ") and index and lines[index - 1].startswith("E "):
             continue
-        if (line.endswith(":") or line.startswith(("--- FAIL", "●"))) and index + 1 < len(lines):
-            line = f"{line} {lines[index + 1]}"
+        line = _in_full(lines, index)
         essence = _essence(line)
-        if _ASSERTION.search(line) and len(re.findall(r"[^\W\d]{2,}", essence)) < 6:
+        if _is_bare_assertion(line):
             # `assert 1 == 2` is the same error only in the same test.
             essence += f" in {tests or (lines[index - 1] if index else program)}"
         elif len(essence.split()) < 3 and not stated:
             essence += f" from {program}"
-        found.setdefault(hashlib.sha256(essence.encode("utf-8", "replace")).hexdigest()[:12], line)
+        found.setdefault(_hash(essence), re.sub(r"^E {2,}", "", line))
         if len(found) == _MOST_LINES:
             break
-    return (
-        Error(tuple(re.sub(r"^E {2,}", "", line) for line in found.values()), " ".join(sorted(found)))
-        if found
-        else None
-    )
+    others = (_hash(_essence(line)) for line in lines if _STATED.search(line))
+    context = [key for key in dict.fromkeys(others) if key not in found][: 2 * _MOST_LINES]
+    return Error(found, " ".join(context)) if found else None
+
+
+def _is_bare_assertion(line: str) -> bool:
+    words = re.findall(r"[^\W\d]{2,}", _essence(line.partition(" // ")[0]))
+    return bool(_ASSERTION.search(line)) and line[0] != "●" and len(words) < _BARE_ASSERTION
+
+
+def _in_full(lines: list[str], index: int) -> str:
+    """The line, with what the lines below add to it."""
+    line, below = lines[index], lines[index + 1 : index + 1 + _DETAIL_WITHIN]
+    if line.startswith("●") and below:
+        # Jest heads an error with its test's name, which matters only for an expectation.
+        line = f"{line} {below[0]}" if _ASSERTION.search(below[0]) else below[0]
+    elif below and (line.endswith(":") or line.startswith("--- FAIL")) and not line.startswith("CMake"):
+        return f"{line} {below[0]}"
+    for message, detail in _DETAILS.items():
+        if message.search(line) and (found := next(filter(None, map(detail.search, below)), None)):
+            return f"{line} {found[0]}"
+    return line
+
+
+def _hash(essence: str) -> str:
+    return hashlib.sha256(essence.encode("utf-8", "replace")).hexdigest()[:12]
 
 
 def _lines(output: str) -> list[str]:
     if len(output) > _SCANNED:
         head, tail = output[: _SCANNED // 2], output[-_SCANNED // 2 :]
         output = head.rpartition("\n")[0] + "\n" + tail.partition("\n")[2]
-    lines = (line.strip(" \t│╷╵")[:_WIDEST] for line in without_controls(output).splitlines())
+    lines = (without_cure(line.strip(" \t│╷╵")[:_WIDEST]) for line in without_controls(output).splitlines())
     return [line for line in lines if re.search(r"\w", line)]
 
 
 def _essence(line: str) -> str:
     """The line without places, times, addresses and durations. Names, codes, versions and ports stay."""
+    if glob := _UNMATCHED_GLOB.search(line):
+        # Whichever path it was, the mistake is the character that was not quoted.
+        return f"no matches found {glob[1]}"
+    # Maven names the module that it was building, and Perl every folder that it searched.
+    line = re.sub(r"\b(?:POM for|on project) \S+|\(@INC .*", "", line)
     line = _URL.sub(r"\1", _SHELL_PREFIX.sub("", line).replace("file://", ""))
     line = _PATH.sub(_path_essence, _TIME.sub("", line))
     return " ".join(re.findall(r"\w+|[=<>!]=?", _VOLATILE.sub(" ", line).lower()))
@@ -147,4 +209,4 @@ def _path_essence(path: re.Match[str]) -> str:
         is_package = not is_place and before.endswith(("'", '"')) and re.fullmatch(r"@[\w-]+/[\w-]+", text)
         return text if is_package else " "
     name = re.split(r"[/\\]", text.rstrip("/"))[-1]
-    return re.sub(r"^tmp\w+|\d+", "", name)
+    return re.sub(r"^tmp\w+|(?<![.\d])\d+", "", name)

@@ -1,15 +1,17 @@
-"""Whether a shell line runs the command that a memory's trigger names."""
+"""Whether a shell line runs the command that a memory's trigger names, or one that a fix is about."""
 
 import re
 from collections.abc import Iterator
 from itertools import pairwise
 
 from pensyve.capture.shell import Command, Words, commands, from_subcommand, operands
+from pensyve.models.fix_text import FixText
 
 _INTERPRETERS = {"python", "node", "ruby", "php", "tsx", "ts-node", "bash", "sh", "zsh", "source", "."}
 _TASK_RUNNERS = {"make", "just", "gradle", "gradlew", "mvn", "mvnw", "rake"}
 _SHORT = {"--force": "-f", "--recursive": "-r", "--yes": "-y"}
 _PACKAGE_MANAGERS = {"npm", "pnpm", "yarn", "bun"}
+_NAME = re.compile(r"[\w:.-]+")
 _OWN_SUBCOMMANDS = {"add", "install", "i", "ci", "remove", "update", "upgrade", "init", "link", "list", "ls", "why"}
 
 
@@ -18,6 +20,39 @@ def matches(trigger: str, line: str) -> bool:
     wanted = commands(trigger)
     forms = [spelling for command in commands(line) for form in command.forms for spelling in _spellings(form)]
     return bool(wanted) and all(any(_covers(form, _sought(want)) for form in forms) for want in wanted)
+
+
+def risks_error(fix: str, line: str) -> bool:
+    """Whether `line` runs a command like the one that the fix is for, and lacks the cure."""
+    told = FixText.parse(fix)
+    if not told or not (failed := commands(told.command)):
+        return False
+    if glob := re.search(r"no matches found: [^\[?*]*([\[?*])", " ".join(told.errors)):
+        return any(_leaves_unquoted(command, glob[1], failed[-1]) for command in commands(line))
+    typed = failed[-1].forms[0]
+    names = operands(typed)[: 2 if operands(typed)[:1] == ("run",) else 1]
+    wanted = (typed[0], *filter(_NAME.fullmatch, names))
+    alike = [command for command in commands(line) if _covers(command.forms[0], wanted)]
+    return any(told.dropped <= set(command.forms[0]) and not _has_cure(told, command, line) for command in alike)
+
+
+def _leaves_unquoted(command: Command, character: str, failed: Command) -> bool:
+    # A path with brackets fails under any program, whereas most stars are meant.
+    if character != "[" and command.program != failed.program:
+        return False
+    return any(character in word and "$" not in word for word in command.unquoted)
+
+
+def _has_cure(told: FixText, command: Command, line: str) -> bool:
+    """An edit to the project's settings stays made, so a fix that is only that has nothing to ask of a line."""
+    *prepared, cured = commands(told.rewording) or [None]
+    if not all(matches(step, line) for step in [*told.commands, *(each.program for each in prepared if each)]):
+        return False
+    if cured is None or prepared:
+        return True
+    if told.added:
+        return told.added <= set(command.text.replace("'", "").replace('"', "").split())
+    return command.text == cured.text
 
 
 def _sought(trigger: Command) -> Words:

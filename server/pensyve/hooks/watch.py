@@ -12,6 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from pensyve.capture.cures import edit_change
 from pensyve.capture.fixes import Fix, OpenFailures
 from pensyve.files import local_path, printable
 from pensyve.hosts.events import HookEvent
@@ -42,10 +43,10 @@ class Watch:
         with suppress(OSError):
             self._read_edits(event, root)
         for failure in self.open_failures.passed_by(run):
-            if root and not any(step.startswith("edited ") for step in failure.steps):
+            if root and not any(change.is_edit for change in failure.changes):
                 for name in self._edited_since(self._trees.get(failure.mark, {}), root):
-                    if not any(Path(name).name in step for step in failure.steps):
-                        failure.add(f"edited {name}")
+                    if not any(Path(name).name in change.text for change in failure.changes):
+                        failure.add(edit_change(Edit(name), None))
         self.began, self._runs = 0, self._runs + 1
         fixes = self.open_failures.ran(run, self._runs)
         if root:

@@ -9,17 +9,15 @@ from pydantic import Field
 from pensyve.models.anchor import LONGEST_PATH, MOST_ANCHORS
 from pensyve.models.base import Model, Request
 from pensyve.models.fields import Content, Id, Name, Time
+from pensyve.models.fix_text import CURE, is_lesson
 from pensyve.models.reads import Recalled
 from pensyve.models.work import Work
 from pensyve.models.writes import Ingested
 
-CURE = "It passed after this: "
-"""Divides a fix's text into the failure and what changed."""
-
 
 def error_lines(fix: str) -> list[str]:
-    """The lines of the error that a fix's text quotes."""
-    return fix.partition(CURE)[0].partition(" failed with: ")[2].strip().split(" | ")
+    """The lines of the error that a fix is offered for: none if it is no lesson."""
+    return fix.partition(CURE)[0].partition(" failed with: ")[2].strip().split(" | ") if is_lesson(fix) else []
 
 
 class Note(Model):
@@ -34,6 +32,8 @@ class Note(Model):
     """For a fix, the program that failed."""
     signature: Name | None = None
     """For a fix, a hash of each line of the error, joined by spaces."""
+    repeat: int = Field(1, ge=1, le=10**6)
+    """For a fix, how many times its conversation has now fixed that error."""
     trigger: Name | None = None
     files: list[Annotated[str, Field(min_length=1, max_length=LONGEST_PATH)]] = Field([], max_length=MOST_ANCHORS)
     """For an answer, the files that its turn edited, from the project's root."""
@@ -55,15 +55,19 @@ class Capture(Request[Ingested]):
 
 
 class FindFixes(Request[Recalled]):
-    """What ended this error before, newest first."""
+    """What ended this error before, the best proven first."""
 
     needs = "read"
 
     signature: Name
+    context: Name | None = None
+    """The hashes of the output's other error lines, which a stored signature may include."""
 
 
 class Triggers(Model):
     by_id: dict[str, str]
+    repeated_fixes: dict[str, str] = {}
+    """The text of each fix that has been needed more than once, by id."""
 
 
 class ListTriggers(Request[Triggers]):

@@ -38,6 +38,8 @@ async def capture(op: Operation, request: Capture) -> Ingested:
             outcome = await writing.write(op, item)
             memory_id = outcome.row.id if outcome.row else None
             receipts[index] = Receipt(status=outcome.status, id=memory_id, reason=outcome.reason)
+    if not request.dry_run:
+        await fixes.count(op, derived_id(op, request.conversation), request.notes)
     turns = _turns(request.notes, receipts)
     # Reading a transcript again must not bring back the files and the branch that went with an erased turn.
     work = None if any(receipt.status == "blocked" for receipt in receipts.values()) else request.work

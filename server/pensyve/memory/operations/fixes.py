@@ -1,31 +1,38 @@
-"""Look-ups around a tool call: fixes, triggers and what is tied to a file. None of them needs the model."""
+"""Look-ups around a tool call, and merging the repeats of a fix. None of this needs the model."""
 
 from __future__ import annotations
 
 from pensyve.memory.operation import Operation
 from pensyve.memory.views import view
+from pensyve.memory.write.changes import change
 from pensyve.models.anchor import checkable
-from pensyve.models.capture import CURE, Fetch, FindFixes, ListTriggers, Note, Triggers
+from pensyve.models.capture import Fetch, FindFixes, ListTriggers, Note, Triggers
+from pensyve.models.fix_text import is_for, is_lesson, same_cure
 from pensyve.models.reads import FindTied, Recalled, Tied
 from pensyve.models.writes import Draft
-from pensyve.store import listings, memories
+from pensyve.store import fixes, listings, memories
 from pensyve.store.memories import MemoryRow
 from pensyve.store.protocol import Session
 
 _MOST_FIXES = 2
 _MOST_TIED = 40
+_MOST_REPEATED = 30
+_MOST_OCCURRENCES = 200
 
 
 async def find_fixes(op: Operation, request: FindFixes) -> Recalled:
     async with op.read() as session:
-        rows = await _fixes(op, session, request.signature, include_archived=True)
-    rows.sort(key=lambda row: (row.signature == request.signature, row.confirmed_at, row.event_time), reverse=True)
+        rows = await _fixes(op, session, request.signature, request.context or "", include_archived=True)
+    rows = [row for row in rows if is_lesson(row.content)]
+    rows.sort(key=lambda row: (row.signature == request.signature, row.successes, row.confirmed_at), reverse=True)
     return Recalled(memories=[view(op, row) for row in rows[:_MOST_FIXES]])
 
 
 async def list_triggers(op: Operation, request: ListTriggers) -> Triggers:
     async with op.read() as session:
-        return Triggers(by_id=await listings.triggers(session, op.visible()))
+        triggers = await listings.triggers(session, op.visible())
+        repeated = await fixes.repeated(session, op.visible(), _MOST_REPEATED)
+    return Triggers(by_id=triggers, repeated_fixes={key: text for key, text in repeated.items() if is_lesson(text)})
 
 
 async def find_tied(op: Operation, request: FindTied) -> Tied:
@@ -43,16 +50,35 @@ async def fetch(op: Operation, request: Fetch) -> Recalled:
 async def drafted(op: Operation, session: Session, draft: Draft, note: Note) -> Draft:
     """The draft of a fix. One that repeats a stored fix takes its words, and so confirms it."""
     draft = draft.but(memory_type="procedural", entity=note.program or "shell", signature=note.signature)
-    for earlier in await _fixes(op, session, note.signature or "", any_state=True):
-        if earlier.content.partition(CURE)[2] == note.text.partition(CURE)[2]:
-            return draft.but(content=earlier.content, entity=earlier.entity, signature=earlier.signature)
+    if earlier := await _repeated_by(op, session, note, any_state=True):
+        return draft.but(content=earlier.content, entity=earlier.entity, signature=earlier.signature)
     return draft
 
 
-async def _fixes(op: Operation, session: Session, signature: str, **states: bool) -> list[MemoryRow]:
-    """One error is the other if all its lines are among the other's: some of several errors may have gone."""
-    lines = set(signature.split())
+async def count(op: Operation, episode_id: str, notes: list[Note]) -> None:
+    """Count each stored fix's repeats once, though a conversation is seen both as it happens and in its transcript."""
+    for note in (note for note in notes if note.kind == "fix"):
+        session = await op.begin()
+        if not (row := await _repeated_by(op, session, note, include_archived=True)):
+            continue
+        known = await fixes.occurrences(session, row.seq) or [_occurrence(row.episode_id or "", 1)]
+        if (key := _occurrence(episode_id, note.repeat)) not in known:
+            await fixes.set_occurrences(session, row.seq, [*known, key][-_MOST_OCCURRENCES:])
+            await change(op, row, "succeed", successes=max(row.successes, 1) + 1)
+
+
+def _occurrence(episode_id: str, repeat: int) -> str:
+    return f"{episode_id[:8]}:{repeat}"
+
+
+async def _repeated_by(op: Operation, session: Session, note: Note, **states: bool) -> MemoryRow | None:
+    rows = await _fixes(op, session, note.signature or "", "", **states)
+    same = (row for row in rows if same_cure(row.content, note.text) and is_lesson(row.content) == is_lesson(note.text))
+    return min(same, key=lambda row: row.seq, default=None)
+
+
+async def _fixes(op: Operation, session: Session, signature: str, context: str, **states: bool) -> list[MemoryRow]:
     where = op.visible(**states)
-    known = {id_: set(theirs.split()) for id_, theirs in (await listings.signatures(session, where)).items()}
-    ids = [memory_id for memory_id, theirs in known.items() if theirs <= lines or lines <= theirs]
+    known = await listings.signatures(session, where)
+    ids = [memory_id for memory_id, stored in known.items() if is_for(stored, signature, context)]
     return list((await memories.by_id(session, where, ids)).values())
