@@ -73,11 +73,16 @@ class Operation:
                 await self.on_begin(session)
         return self.session
 
-    def audit(self, action: str, subject: str | None = None, digest: str | None = None) -> None:
-        """Note a change. Its entry is written in the same transaction, or the change fails with it."""
+    def audit(
+        self, action: str, subject: str | None = None, digest: str | None = None, *, owner: str | None = None
+    ) -> None:
+        """Note a change. Its entry is written in the same transaction, or the change fails with it.
+
+        Whoever can see the subject can see the entry, unless `owner` keeps it to one user.
+        """
         assert self.session, "a change needs `begin` first"
         actor = f"{self.caller.source}:{self.caller.author}" if self.caller.author else self.caller.source
-        self._changes.append(audit.Change(action, actor, subject, digest))
+        self._changes.append(audit.Change(action, actor, subject, digest, owner))
 
     async def commit(self) -> None:
         """End the transaction. A long job calls this between batches, so that other writers get their turn."""

@@ -29,6 +29,7 @@ class EntityEntry(Model):
 
     name: Name
     kind: Name | None = None
+    user_id: Name | None = None
 
 
 class EpisodeEntry(Episode):
@@ -56,12 +57,15 @@ class MemoryEntry(Record):
 class ConflictEntry(Model):
     newer: WholeId
     older: WholeId
+    kept: WholeId | None = None
+    """The personal side, if its owner has chosen it over the shared one."""
 
 
 class TombstoneEntry(Model):
     memory_id: WholeId
     cause: Literal["forgotten", "rejected", "erased"]
     project: Name | None = None
+    user_id: Name | None = None
     at: Time
     digest: Hash | None = None
     """Only in a whole namespace's export. Without it, the tombstone is made again from its memory."""

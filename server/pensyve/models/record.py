@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from pydantic import Field, computed_field, model_validator
 
@@ -77,6 +77,8 @@ class Record(Statement, Keys):
     """The memory that it corrects, or is offered in place of."""
 
     review: Review | None = None
+    unreviewed: Literal["pin", "forget"] | None = None
+    """What was done to it by someone who may not approve it, and waits for someone who may."""
     pinned: bool = False
     forgotten_at: Time | None = None
     snapshot_id: Id | None = None
@@ -102,7 +104,7 @@ class Record(Statement, Keys):
 
 
 class Episode(Keys):
-    """One stretch of work. Its memories take its keys."""
+    """One stretch of work. Its memories take its keys, beside any other that their writer has."""
 
     prose = ("participants", "work")
 

@@ -8,10 +8,20 @@ from collections.abc import AsyncIterator, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from pensyve.models.caller import Caller
 from pensyve.models.trust import AuditEntry
 from pensyve.store.protocol import Row, Session
 
 _PAGE = 5000
+
+# An entry is the user's whose memory or episode it is about. Of an erased memory, only the tombstone can tell.
+_OWNER = """coalesce(
+    a.user_id,
+    (SELECT m.user_id FROM memories m WHERE m.namespace = :namespace AND m.id = a.subject),
+    (SELECT e.user_id FROM episodes e WHERE e.namespace = :namespace AND e.id = a.subject),
+    (SELECT min(t.user_id) FROM tombstones t WHERE t.namespace = :namespace AND t.memory_id = a.subject))"""
+_SEEN = f"coalesce({_OWNER}, :user_id) = :user_id"
+_BLANK = {"actor": "another user", "subject": None, "digest": None}
 
 
 class Change(NamedTuple):
@@ -19,6 +29,8 @@ class Change(NamedTuple):
     actor: str
     subject: str | None
     digest: str | None
+    user_id: str | None = None
+    """The user whose own change it is, where the subject does not tell."""
 
 
 class Head(NamedTuple):
@@ -28,7 +40,7 @@ class Head(NamedTuple):
 
 def link(previous: str, number: int, at: datetime, change: Change) -> str:
     """An entry's hash. This is a stored format: changing it would make every old chain look edited."""
-    fields = [previous, number, at.isoformat(timespec="microseconds"), *change]
+    fields = [previous, number, at.isoformat(timespec="microseconds"), *change[:4]]
     return hashlib.sha256(json.dumps(fields).encode()).hexdigest()
 
 
@@ -45,8 +57,8 @@ async def append(session: Session, at: datetime, changes: Sequence[Change]) -> N
         previous = link(previous, number, at, change)
         entries.append({"number": number, "at": at, "hash": previous, **change._asdict()})
     await session.run_many(
-        "INSERT INTO audit (namespace, number, at, action, actor, subject, digest, hash)"
-        " VALUES (:namespace, :number, :at, :action, :actor, :subject, :digest, :hash)",
+        "INSERT INTO audit (namespace, number, at, action, actor, subject, digest, user_id, hash)"
+        " VALUES (:namespace, :number, :at, :action, :actor, :subject, :digest, :user_id, :hash)",
         entries,
     )
     await session.run(
@@ -56,22 +68,26 @@ async def append(session: Session, at: datetime, changes: Sequence[Change]) -> N
     )
 
 
-async def newest(session: Session, limit: int, before: int | None) -> list[AuditEntry]:
-    return await _select(session, "number < :before", "number DESC", limit, before=before or 2**62)
+async def newest(session: Session, caller: Caller, limit: int, before: int | None, *, whole: bool) -> list[AuditEntry]:
+    """With `whole`, also other users' own entries, without who made them or what they are about."""
+    condition = f"a.number < :before AND {'TRUE' if whole else _SEEN}"
+    return await _select(session, caller, condition, limit, before=before or 2**62)
 
 
-async def about(session: Session, ids: Sequence[str], limit: int) -> list[AuditEntry]:
+async def about(session: Session, caller: Caller, ids: Sequence[str], limit: int) -> list[AuditEntry]:
+    return await _select(session, caller, f"a.subject IN :ids AND {_SEEN}", limit, ids=ids)
+
+
+async def _select(session: Session, caller: Caller, condition: str, limit: int, **params: Any) -> list[AuditEntry]:
     """The newest first."""
-    return await _select(session, "subject IN :ids", "number DESC", limit, ids=ids)
-
-
-async def _select(session: Session, condition: str, order: str, limit: int, **params: Any) -> list[AuditEntry]:
     rows = await session.run(
-        f"SELECT * FROM audit WHERE namespace = :namespace AND ({condition}) ORDER BY {order} LIMIT :limit",
+        f"SELECT a.*, {_SEEN} AS seen FROM audit a WHERE a.namespace = :namespace AND {condition}"
+        " ORDER BY a.number DESC LIMIT :limit",
         limit=limit,
+        user_id=caller.user_id or "",
         **params,
     )
-    return [AuditEntry.model_validate(row) for row in rows]
+    return [AuditEntry.model_validate(row if row["seen"] else row | _BLANK) for row in rows]
 
 
 async def in_order(session: Session) -> AsyncIterator[Row]:

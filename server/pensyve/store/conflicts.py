@@ -19,6 +19,15 @@ async def add(session: Session, memory: MemoryRow, rivals: Sequence[MemoryRow]) 
     )
 
 
+async def keep(session: Session, one: str, other: str, kept: str | None) -> None:
+    """Record which of a pair a user has chosen for themselves, or that nobody has."""
+    await session.run(
+        "UPDATE conflicts SET kept = :kept WHERE namespace = :namespace AND newer IN :ids AND older IN :ids",
+        ids=[one, other],
+        kept=kept,
+    )
+
+
 async def touching(session: Session, ids: Sequence[str]) -> list[Contradiction]:
     """The recorded pairs that hold one of these memories, whatever has become of either."""
     rows = await session.run(

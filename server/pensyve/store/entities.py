@@ -11,22 +11,27 @@ from pensyve.store.protocol import Session
 
 
 def _all(where: Filter) -> str:
-    declared = "namespace = :namespace" + (" AND entity_key = :entity" if where.entity else "")
+    declared = "namespace = :namespace AND user_id IN ('', :user_id)" + (
+        " AND entity_key = :entity" if where.entity else ""
+    )
     return f"""
-        SELECT entity_key, min(name) AS name, min(kind) AS kind, sum(n) AS memories FROM (
-            SELECT m.entity_key, max(m.entity) AS name, NULL AS kind, count(*) AS n
+        SELECT entity_key, min(name) AS name, coalesce(min(own_kind), min(kind)) AS kind, sum(n) AS memories FROM (
+            SELECT m.entity_key, max(m.entity) AS name, NULL AS kind, NULL AS own_kind, count(*) AS n
             FROM memories m WHERE {where.sql} GROUP BY m.entity_key
-            UNION ALL SELECT entity_key, name, kind, 0 FROM entities WHERE {declared}
+            UNION ALL SELECT entity_key, name, kind, CASE WHEN user_id <> '' THEN kind END, 0
+            FROM entities WHERE {declared}
         ) AS named GROUP BY entity_key"""
 
 
-async def declare(session: Session, where: Filter, name: str, kind: str | None) -> Entity:
+async def declare(session: Session, where: Filter, name: str, kind: str | None, owner: str | None) -> Entity:
     await session.run(
-        "INSERT INTO entities (namespace, entity_key, name, kind) VALUES (:namespace, :key, :name, :kind)"
-        " ON CONFLICT (namespace, entity_key) DO UPDATE SET kind = coalesce(excluded.kind, entities.kind)",
+        "INSERT INTO entities (namespace, entity_key, name, kind, user_id)"
+        " VALUES (:namespace, :key, :name, :kind, :owner)"
+        " ON CONFLICT (namespace, entity_key, user_id) DO UPDATE SET kind = coalesce(excluded.kind, entities.kind)",
         key=normalised(name),
         name=name,
         kind=kind,
+        owner=owner or "",
     )
     return (await page(session, replace(where, entity=name), offset=0, limit=1))[0]
 

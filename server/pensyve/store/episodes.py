@@ -96,10 +96,15 @@ async def page(session: Session, where: Filter | None, after: str, limit: int) -
     return await _select(session, condition, limit=limit, after=after, **(where.params if where else {}))
 
 
-async def count_memories(session: Session, episode_id: str) -> int:
-    """Corrections are not counted."""
-    sql = "SELECT count(*) AS n FROM memories WHERE namespace = :namespace AND episode_id = :id AND replaces IS NULL"
-    return int((await session.run(sql, id=episode_id))[0]["n"])
+async def count_memories(session: Session, episode_id: str, user_id: str | None) -> int:
+    """Corrections are not counted, nor other users' own messages."""
+    [row] = await session.run(
+        "SELECT count(*) AS n FROM memories WHERE namespace = :namespace AND episode_id = :id AND replaces IS NULL"
+        " AND (user_id IS NULL OR user_id = :user_id)",
+        id=episode_id,
+        user_id=user_id,
+    )
+    return int(row["n"])
 
 
 async def _select(

@@ -29,8 +29,9 @@ async def has_tombstones(session: Session) -> bool:
 async def add_tombstone(session: Session, tombstone: TombstoneEntry) -> bool:
     return bool(
         await session.run(
-            "INSERT INTO tombstones (namespace, digest, memory_id, cause, project, at)"
-            " VALUES (:namespace, :digest, :memory_id, :cause, :project, :at) ON CONFLICT DO NOTHING RETURNING cause",
+            "INSERT INTO tombstones (namespace, digest, memory_id, cause, project, user_id, at)"
+            " VALUES (:namespace, :digest, :memory_id, :cause, :project, :user_id, :at)"
+            " ON CONFLICT DO NOTHING RETURNING cause",
             **tombstone.model_dump(),
         )
     )
@@ -39,10 +40,10 @@ async def add_tombstone(session: Session, tombstone: TombstoneEntry) -> bool:
 async def add_entity(session: Session, entity: EntityEntry) -> bool:
     return bool(
         await session.run(
-            "INSERT INTO entities (namespace, entity_key, name, kind) VALUES (:namespace, :key, :name, :kind)"
-            " ON CONFLICT DO NOTHING RETURNING name",
+            "INSERT INTO entities (namespace, entity_key, name, kind, user_id)"
+            " VALUES (:namespace, :key, :name, :kind, :user_id) ON CONFLICT DO NOTHING RETURNING name",
             key=normalised(entity.name),
-            **entity.model_dump(),
+            **entity.model_dump() | {"user_id": entity.user_id or ""},
         )
     )
 
@@ -58,8 +59,10 @@ async def projects(session: Session, where: Filter | None) -> list[ProjectEntry]
     return [ProjectEntry(id=project, marks=sorted(marks[project])) for project in sorted(marks)]
 
 
-async def entities(session: Session, after: Sequence[str]) -> list[EntityEntry]:
-    return [EntityEntry.model_validate(row) for row in await _page(session, "entities", ["name"], after)]
+async def entities(session: Session, where: Filter | None, after: Sequence[str]) -> list[EntityEntry]:
+    seen = " AND t.user_id IN ('', :user_id)" if where else ""
+    rows = await _page(session, "entities", ["name", "user_id"], after, where, seen)
+    return [EntityEntry.model_validate(row | {"user_id": row["user_id"] or None}) for row in rows]
 
 
 async def memories(session: Session, where: Filter | None, after: int, last: int) -> list[MemoryRow]:
@@ -67,30 +70,26 @@ async def memories(session: Session, where: Filter | None, after: int, last: int
 
 
 async def conflicts(session: Session, where: Filter | None, after: Sequence[str]) -> list[ConflictEntry]:
-    rows = await _page(session, "conflicts", ["newer", "older"], after, where, ["t.newer", "t.older"])
+    seen = _seen(where, "m.id = t.newer") + _seen(where, "m.id = t.older")
+    rows = await _page(session, "conflicts", ["newer", "older"], after, where, seen)
     return [ConflictEntry.model_validate(row) for row in rows]
 
 
 async def tombstones(session: Session, where: Filter | None, after: Sequence[str]) -> list[TombstoneEntry]:
     """With a filter, those of the memories that pass it, without their digests."""
     order = ["memory_id"] if where else ["digest", "memory_id"]
-    rows = await _page(session, "tombstones", order, after, where, ["t.memory_id"])
+    rows = await _page(session, "tombstones", order, after, where, _seen(where, "m.id = t.memory_id"))
     return [TombstoneEntry.model_validate(row | {"digest": None} if where else row) for row in rows]
 
 
 async def _page(
-    session: Session,
-    table: str,
-    order: Sequence[str],
-    after: Sequence[str],
-    where: Filter | None = None,
-    memory_ids: Sequence[str] = (),
+    session: Session, table: str, order: Sequence[str], after: Sequence[str], where: Filter | None, seen: str
 ) -> list[Row]:
     columns = ", ".join(f"t.{column}" for column in order)
     bounds = {f"after_{column}": value for column, value in zip(order, [*after, "", ""], strict=False)}
     return await session.run(
         f"SELECT t.* FROM {table} t WHERE t.namespace = :namespace AND ({columns}) > (:{', :'.join(bounds)})"
-        f"{''.join(_seen(where, f'm.id = {column}') for column in memory_ids)} ORDER BY {columns} LIMIT :limit",
+        f"{seen} ORDER BY {columns} LIMIT :limit",
         limit=PAGE_ENTRIES,
         **bounds,
         **(where.params if where else {}),

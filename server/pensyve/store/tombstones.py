@@ -14,18 +14,22 @@ Cause = Literal["forgotten", "rejected", "erased"]
 
 
 async def add(session: Session, rows: Sequence[MemoryRow], cause: Cause, at: datetime) -> None:
-    """A forgotten text is barred in its own project; a rejected or erased one in all."""
+    """A forgotten text is barred in its own project; a rejected or erased one in all.
+
+    A personal memory's text is barred for its owner alone.
+    """
     await session.run_many(
-        "INSERT INTO tombstones (namespace, digest, memory_id, cause, project, at)"
-        " VALUES (:namespace, :digest, :memory_id, :cause, :project, :at)"
+        "INSERT INTO tombstones (namespace, digest, memory_id, cause, project, user_id, at)"
+        " VALUES (:namespace, :digest, :memory_id, :cause, :project, :user_id, :at)"
         " ON CONFLICT (namespace, digest, memory_id) DO UPDATE"
-        " SET cause = excluded.cause, project = excluded.project, at = excluded.at",
+        " SET cause = excluded.cause, project = excluded.project, user_id = excluded.user_id, at = excluded.at",
         [
             {
                 "digest": row.digest,
                 "memory_id": row.id,
                 "cause": cause,
                 "project": row.project if cause == "forgotten" else None,
+                "user_id": row.user_id,
                 "at": at,
             }
             for row in rows

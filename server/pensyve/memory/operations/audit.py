@@ -12,7 +12,8 @@ from pensyve.store.protocol import Row
 
 async def log(op: Operation, request: Audit) -> AuditLog:
     async with op.read() as session:
-        return AuditLog(entries=await audit.newest(session, request.limit, request.before))
+        whole = op.caller.role == "admin"
+        return AuditLog(entries=await audit.newest(session, op.caller, request.limit, request.before, whole=whole))
 
 
 async def verify(op: Operation, request: VerifyAudit) -> AuditVerdict:

@@ -36,7 +36,7 @@ async def inspect(op: Operation, request: Inspect) -> Inspected:
 async def _history(op: Operation, session: Session, memory_id: str) -> Inspected:
     row = await lookup.find(op, session, memory_id)
     chain = await memories.chain(session, op.visible(any_state=True), row)
-    events = await audit.about(session, [link.id for link in chain], _EVENTS)
+    events = await audit.about(session, op.caller, [link.id for link in chain], _EVENTS)
     pairs = await contradictions.unsettled(session, op.visible(), [row])
     return Inspected(
         memories=[view(op, row)],

@@ -36,7 +36,7 @@ async def end(op: Operation, request: EndEpisode) -> EpisodeEnded:
         await _credit(op, row, request.outcome)
     await episodes.save(session, episode.but(ended_at=op.now, outcome=request.outcome))
     op.audit("end_episode", episode.id)
-    created = await episodes.count_memories(session, episode.id)
+    created = await episodes.count_memories(session, episode.id, episode.user_id or op.caller.user_id)
     return EpisodeEnded(episode_id=episode.id, memories_created=created, outcome=request.outcome)
 
 

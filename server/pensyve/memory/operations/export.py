@@ -51,8 +51,8 @@ async def _read(session: Session, where: Filter | None, place: ExportCursor) -> 
         case "projects":
             return await export.projects(session, where), []
         case "entities":
-            declared = await export.entities(session, place.after)
-            return declared, [entity.name for entity in declared[-1:]]
+            declared = await export.entities(session, where, place.after)
+            return declared, [key for entity in declared[-1:] for key in (entity.name, entity.user_id) if key]
         case "episodes":
             found = await episodes.page(session, where, "".join(place.after), PAGE_ENTRIES)
             return [EpisodeEntry.model_construct(**vars(episode)) for episode in found], [e.id for e in found[-1:]]

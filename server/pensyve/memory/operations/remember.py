@@ -65,7 +65,9 @@ async def observe(op: Operation, request: Observe) -> Written:
     [prepared] = await writing.prepare(op, [draft])
     episode = await episodes.current(op, request.episode_id, request.source_entity)
     prepared.draft = draft.but(episode_id=episode.id)
-    reply = writing.written(op, prepared, await writing.write(op, prepared, episode))
+    # A message keeps a key of its own that the episode lacks, or a personal one would be everyone's.
+    keys = op.caller.keys_for(None).but(**{name: key for name, key in episode.scope_keys.items() if key})
+    reply = writing.written(op, prepared, await writing.write(op, prepared, keys))
     # A repeated procedure was first stored in another episode, but the caller goes on in this one.
     return reply.but(episode_id=episode.id) if isinstance(reply, Stored) else reply
 
@@ -114,8 +116,9 @@ async def ingest(op: Operation, request: Ingest) -> Ingested:
 
 
 async def create_entity(op: Operation, request: CreateEntity) -> Entity:
-    entity = await entities.declare(await op.begin(), op.visible(), request.name, request.kind)
-    op.audit("declare_entity")
+    owner = op.caller.keys_for(None).user_id
+    entity = await entities.declare(await op.begin(), op.visible(), request.name, request.kind, owner)
+    op.audit("declare_entity", owner=owner)
     return entity
 
 

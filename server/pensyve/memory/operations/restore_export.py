@@ -11,7 +11,17 @@ from pensyve.memory.operations import importing
 from pensyve.memory.write import indexing, repeats
 from pensyve.memory.write.changes import change
 from pensyve.models.caller import LOCAL_USER
-from pensyve.models.export import EpisodeEntry, ExportRestored, MemoryEntry, Origin, Page, ProjectEntry, RestoreExport
+from pensyve.models.export import (
+    EntityEntry,
+    EpisodeEntry,
+    ExportRestored,
+    MemoryEntry,
+    Origin,
+    Page,
+    ProjectEntry,
+    RestoreExport,
+    TombstoneEntry,
+)
 from pensyve.models.identity import project_of
 from pensyve.models.transfer import KNOWN
 from pensyve.ranking.vectors import Vectors
@@ -21,7 +31,7 @@ from pensyve.store.protocol import Session
 
 _NOT_YOURS = "another user's personal memory, which only an admin key restores"
 
-Keyed = TypeVar("Keyed", MemoryEntry, EpisodeEntry)
+Keyed = TypeVar("Keyed", MemoryEntry, EpisodeEntry, EntityEntry, TombstoneEntry)
 
 
 async def restore_export(op: Operation, request: RestoreExport) -> ExportRestored:
@@ -37,7 +47,8 @@ async def restore_export(op: Operation, request: RestoreExport) -> ExportRestore
         new, skipped = await _new_entries(session, entries)
         if admin:
             await _carry_corrections(op, session, entries)
-        await _add_context(op, session, page.but(episodes=_owned(op, request.origin, page.episodes)), mapped)
+        context = {name: _owned(op, request.origin, getattr(page, name)) for name in ("episodes", "entities")}
+        await _add_context(op, session, page.but(**context), mapped)
         for entry in new:
             await _add_memory(op, session, entry if admin else _unprivileged(op, entry), vectors.get(entry.id))
         await _add_conflicts(op, session, page)
@@ -133,7 +144,7 @@ async def _add_context(op: Operation, session: Session, page: Page, mapped: dict
             op.audit("identify_project")
     for entity in page.entities:
         if await export.add_entity(session, entity):
-            op.audit("declare_entity")
+            op.audit("declare_entity", owner=entity.user_id)
     for episode in page.episodes:
         if not await episodes.by_id(session, episode.id):
             await episodes.save(session, episode)
@@ -153,11 +164,13 @@ async def _add_conflicts(op: Operation, session: Session, page: Page) -> None:
     for pair in page.conflicts:
         if pair.newer != pair.older and pair.newer in rows and pair.older in rows:
             await conflicts.add(session, rows[pair.newer], [rows[pair.older]])
+            if pair.kept in (pair.newer, pair.older) and rows[pair.kept].user_id:
+                await conflicts.keep(session, pair.newer, pair.older, pair.kept)
 
 
 async def _add_tombstones(op: Operation, session: Session, request: RestoreExport) -> None:
     """A memory that is here decides whether its text is barred; one that is not can be known only by its digest."""
-    admin, stones = op.caller.role == "admin", request.page.tombstones
+    admin, stones = op.caller.role == "admin", _owned(op, request.origin, request.page.tombstones)
     rows = await _reachable(op, session, [stone.memory_id for stone in stones])
     if admin and stones:
         await namespaces.add_hash_keys(session, [key for key in request.origin.hash_keys if key != op.hash_key])
@@ -165,6 +178,7 @@ async def _add_tombstones(op: Operation, session: Session, request: RestoreExpor
         row = rows.get(stone.memory_id)
         if row and not row.withdrawn:
             continue
+        stone = stone.but(user_id=row.user_id) if row else stone
         if row and not (admin and stone.digest):
             cause = "rejected" if row.review == "rejected" else "forgotten"
             stone = stone.but(digest=row.digest, cause=cause, project=None if cause == "rejected" else row.project)
