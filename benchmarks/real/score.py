@@ -12,7 +12,7 @@ DURABLE = {"rule", "decision"}
 
 def count(conversations: list[Conversation], labels: dict[Key, Record], trace: Trace) -> Counter[str]:
     turns = turns_of(conversations)
-    counts = _captures(turns, labels, trace["lifted"])
+    counts = captures(turns, labels, trace["lifted"])
     counts.update(lessons=len(trace["lessons"]), conflicts=sum(met for *_, met in trace["lessons"].values()))
     sources = Sources(turns)
 
@@ -78,7 +78,7 @@ def _echoes(context: str, said: list[str], own_lessons: list[str]) -> bool:
     return any(comes_from(note, text) for note in notes_in(context) if note for text in said)
 
 
-def _captures(turns: dict[Key, Turn], labels: dict[Key, Record], lifted: list[Record]) -> Counter[str]:
+def captures(turns: dict[Key, Turn], labels: dict[Key, Record], lifted: list[Record]) -> Counter[str]:
     durable = {key for key, label in labels.items() if label.get("durable") in DURABLE}
     borderline = {key for key, label in labels.items() if label.get("durable") == "borderline"}
     counts: Counter[str] = Counter()
