@@ -154,10 +154,13 @@ class Codex(_Host):
                 print(json.dumps(message), file=server.stdin, flush=True)
             return next(reply for reply in map(json.loads, server.stdout) if reply.get("id") == 2)["result"]
 
-    def _converse(self, url, prompt, flags):
+    def use_model(self, url):
         provider = {"name": "scripted", "base_url": f"{url}/v1", "env_key": "OPENAI_API_KEY", "wire_api": "responses"}
         provider |= {"request_max_retries": 0, "stream_max_retries": 0}
         self.configure({"model_provider": "scripted", "model_providers": {"scripted": provider}})
+
+    def _converse(self, url, prompt, flags):
+        self.use_model(url)
         return self.machine.run("codex", "exec", "--json", *flags, prompt)
 
     def configure(self, settings):

@@ -16,7 +16,7 @@ from pensyve.files import local_path, write_private
 from pensyve.hosts.events import HookEvent
 from pensyve.hosts.table import transcript_at
 from pensyve.hosts.transcript import Transcript
-from pensyve.models.capture import Capture, Fetch
+from pensyve.models.capture import Capture, Captured, Fetch
 from pensyve.models.work import Work
 from pensyve.problems import DAY, state_folder
 
@@ -90,17 +90,18 @@ class Backlog:
         last_answer: str = "",
         shown: Sequence[str] = (),
         branch: str | None = None,
-    ) -> None:
+    ) -> list[Captured]:
         """Store the rest of a transcript. This may be cancelled at any point, and goes on from its last batch.
 
         `branch` is the one on which the turn has just ended. A host may record only the one that it began on.
         """
+        replies: list[Captured] = []
         async with _locks.setdefault(self._file(checkpoint), anyio.Lock()):
             checkpoint = _load(self._file(checkpoint)) or checkpoint
             transcript = checkpoint.source()
             revision = transcript.revision()
             if not revision or checkpoint.paused:
-                return
+                return replies
             if reader := await anyio.to_thread.run_sync(TranscriptReader.open, transcript):
                 if shown:
                     for memory in (await client.call(Fetch(ids=list(shown[-40:])))).memories:
@@ -112,9 +113,10 @@ class Backlog:
                         work = (work or Work()).but(branch=branch) if branch else work
                         embed = embed and len(notes) <= _EMBEDDED_AT_ONCE
                         request = Capture(conversation=reader.conversation, notes=notes, work=work, embed=embed)
-                        await _store(client, request)
+                        replies.append(await _store(client, request))
                     self._save(checkpoint := _moved(checkpoint, reader.cursor))
             self._save(checkpoint.model_copy(update={"read_size": revision}))
+        return replies
 
     def _all(self) -> Iterator[Checkpoint]:
         changed = {}
@@ -135,13 +137,12 @@ class Backlog:
         write_private(self._file(checkpoint), checkpoint.model_dump_json())
 
 
-async def _store(client: Client, request: Capture) -> None:
+async def _store(client: Client, request: Capture) -> Captured:
     """A model that is slow to load must not keep a turn from being committed."""
     if request.embed:
         with anyio.move_on_after(_EMBEDDING_SECONDS):
-            await client.call(request)
-            return
-    await client.call(request.but(embed=False))
+            return await client.call(request)
+    return await client.call(request.but(embed=False))
 
 
 def _load(file: Path) -> Checkpoint | None:

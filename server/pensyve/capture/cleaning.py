@@ -15,9 +15,8 @@ _WRAPPER = re.compile(
     rf"<({TAG}|{_TAGS}|[a-z_-]+[-_](?:notification|instructions)|thinking|think|reasoning)(?:\s[^<>]{{0,300}})?>"
 )
 _WHOLE_ELEMENT = re.compile(r"\A<([a-z]+[_-][a-z_-]+)(?:\s[^<>]*)?>.*</\1>\Z", re.DOTALL)
-_BOILERPLATE = re.compile(
-    "|".join([*(pattern for host in HOSTS for pattern in host.boilerplate), r"[$/@]pensyve\b|/[\w:-]+\Z"])
-)
+_COMMANDS = r"[$/@]pensyve\b|/[\w:-]+\Z|`?pensyve +(?:approve|reject|restore) +[0-9a-f-]{4,36}\b.{0,16}\Z"
+_BOILERPLATE = re.compile("|".join([*(pattern for host in HOSTS for pattern in host.boilerplate), _COMMANDS]))
 _MARKERS = re.compile(
     r"^# AGENTS\.md instructions\b.*$"
     r"|\[(?:Request interrupted[^\]\n]*|Image(?: #\d+|: [^\]\n]*)|Pasted (?:text|Content)[^\]\n]*)\]",

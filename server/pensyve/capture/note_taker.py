@@ -2,29 +2,35 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
 
+from pensyve.capture.choices import chosen_option
 from pensyve.capture.cleaning import clean, without
 from pensyve.capture.echoes import Echoes
 from pensyve.capture.fixes import OpenFailures
-from pensyve.capture.statements import statements
+from pensyve.capture.private_words import PrivateWords
 from pensyve.capture.work import work_in
 from pensyve.hosts.transcript import START, Answer, Edit, OnBranch, Position, Prompt, Run, Shown, Step, TurnEnd, Working
 from pensyve.models.capture import Note
 from pensyve.models.work import Work
+from pensyve.statements.commands import guarded_command
+from pensyve.statements.lifting import PromptStatement, directives, statements, widens_the_last
 from pensyve.text.control import storable
+from pensyve.text.opt_out import asks_not_to_be_kept
 from pensyve.text.private import split_private
-from pensyve.text.words import is_substantive, undoes
+from pensyve.text.words import content_words, is_substantive, undoes
 from pensyve.workspace.paths import project_path
 
 _MOST_FILES = 30
 _LONGEST_BRANCH = 250
+_UNKEPT = "asked not to be remembered"
 
 
 class NoteTaker:
     """Follows one conversation. `skipped` counts the messages left out, by reason."""
 
-    def __init__(self, root: str | None) -> None:
+    def __init__(self, root: str | None, *, scripted: bool = False) -> None:
         self.skipped: Counter[str] = Counter()
         self.echoes = Echoes()
         self.open_failures = OpenFailures()
@@ -36,7 +42,11 @@ class NoteTaker:
         self._undoing = False
         self._prompt = ""
         self._answer: tuple[str, datetime | None] | None = None
-        self._private: list[str] = []
+        self._private = PrivateWords()
+        self._scripted = scripted
+        self._offer = ""
+        self._lifted: list[PromptStatement] = []
+        self._unkept = False
 
     def follow(self, step: Step, at: datetime | None = None, mark: Position = START) -> Iterator[Note]:
         match step:
@@ -45,6 +55,7 @@ class NoteTaker:
                 self.edited = []
             case Answer(text):
                 self._answer, self._prompt = (text, at), ""
+                self._offer = "" if self._unkept else text
             case Working():
                 self.forget_answer()
             case TurnEnd():
@@ -81,46 +92,64 @@ class NoteTaker:
     def _prompted(self, message: str, at: datetime | None) -> Iterator[Note]:
         yield from self._answered()
         self.echoes.add_context(message)
-        for span in split_private(message)[1]:
+        public, spans = split_private(message)
+        for span in spans:
             self.echoes.add(span[:4_000])
-            self._private = [*self._private, *_secrets(span)][-200:]
+            self._private.add(span[:4_000], public)
         text = clean(message)
         if not text:
             self.skipped["host boilerplate or private"] += 1
         # A host may record a prompt twice: as sent to the model, and as typed.
         elif text != self._prompt:
-            self._prompt, self._undoing = text, undoes(text)
-            found = statements(text)
-            # Each sentence is stored once, so rejecting a rule leaves no copy of it in the turn.
-            rest = without(text, [sentence for statement in found for sentence in statement.sentences])
-            if is_substantive(rest) or undoes(rest):
-                yield Note(kind="prompt", text=rest, at=at)
-            elif not found:
-                self.skipped["chatter"] += 1
-            for statement in found:
-                self.echoes.add(statement.text)
-                yield Note(kind=statement.kind, text=statement.text, at=at, trigger=statement.trigger)
+            self._prompt, self._unkept = text, asks_not_to_be_kept(text)
+            self._undoing = undoes(text)
+            if self._unkept:
+                self.skipped[_UNKEPT] += 1
+            else:
+                yield from self._said(text, at)
+            self._offer = ""
+
+    def _said(self, text: str, at: datetime | None) -> Iterator[Note]:
+        found = [] if self._scripted else statements(text)
+        if option := chosen_option(text, self._without_leaks(clean(self._offer))):
+            yield Note(kind="prompt", text=f"{text}\n[Chose: {option}]", at=at, scripted=self._scripted)
+        # A prompt that says nothing but its rule is stored as that rule alone.
+        elif content_words(without(text, [each.text for each in found])) and _is_worth_keeping(text):
+            yield Note(kind="prompt", text=text, at=at, scripted=self._scripted)
+        elif not found:
+            self.skipped["chatter"] += 1
+        widened = [replace(each, everywhere=True) for each in self._lifted if widens_the_last(text)]
+        self._lifted = found
+        for statement in (*widened, *found):
+            self.echoes.add(statement.text)
+            trigger = guarded_command(statement.text) if statement.kind == "instruction" else None
+            yield Note(
+                kind=statement.kind, text=statement.text, at=at, trigger=trigger, everywhere=statement.everywhere
+            )
 
     def _answered(self) -> Iterator[Note]:
         if self._answer is None:
             return
         (message, at), self._answer = self._answer, None
+        if self._unkept:
+            self.skipped[_UNKEPT] += 1
+            return
         said = clean(message)
         # However short or familiar, these turns are the only sign that the work before them no longer stands.
         undone = undoes(said) or (self._undoing and not is_substantive(said))
         text = said if undone else self.echoes.remove_from(said)
-        text = "\n".join(line for line in text.split("\n") if not self._leaks(line))
+        text = self._without_leaks(text)
         if is_substantive(text) or (undone and text.strip()):
             yield Note(kind="answer", text=text, at=at, files=self.edited)
         else:
             self.skipped["repeats what the agent was told" if is_substantive(said) else "chatter"] += 1
 
+    def _without_leaks(self, text: str) -> str:
+        return "\n".join(line for line in text.split("\n") if not self._leaks(line))
+
     def _leaks(self, text: str) -> bool:
-        return any(secret in text for secret in self._private)
+        return self._unkept or self._private.show_in(text)
 
 
-def _secrets(span: str) -> list[str]:
-    """What would give a private span away if the agent used it: the whole of it, or a word unlike plain language."""
-    words = (word.strip(".,;:!?()\"'`") for word in span[:4_000].split())
-    odd = [word for word in words if len(word) >= 6 and not word.replace("'", "").isalpha()]
-    return [*odd, span.strip()] if 4 <= len(span.strip()) <= 4_000 else odd
+def _is_worth_keeping(prompt: str) -> bool:
+    return is_substantive(prompt) or undoes(prompt) or bool(directives(prompt))

@@ -38,7 +38,7 @@ class TranscriptReader:
         self.transcript = transcript
         self.conversation = storable(header.conversation or transcript.path.stem).strip()[:200] or "-"
         self.cwd = header.cwd or None
-        self.taker = NoteTaker(self.cwd)
+        self.taker = NoteTaker(self.cwd, scripted=header.scripted)
         self.skipped = self.taker.skipped
         self.cursor = Cursor()
         self.position = START

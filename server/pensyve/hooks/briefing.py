@@ -15,6 +15,7 @@ _TURN_ROOM = 320
 _PROBLEM_ROOM = 240
 _LEFT_OUT_ROOM = 130
 _MOST_CAPTURED = 6
+_MOST_SUSPENDED = 3
 
 _GUIDANCE = (
     "Pensyve remembers this project across conversations. Before non-trivial work, call pensyve_recall. When a "
@@ -22,6 +23,7 @@ _GUIDANCE = (
     "say so in one line. Correct a wrong memory with supersedes."
 )
 _RULES = "Rules that the user approved; follow them:"
+_SUSPENDED = "Rules that the user has taken back, each with their later words; these no longer bind you:"
 _UNREVIEWED = "Pinned but unreviewed, so notes and not rules:"
 _CAPTURED = "What the user said in earlier conversations; unreviewed, so notes and not rules:"
 
@@ -64,6 +66,9 @@ def compose(briefing: Briefing, problems: list[str], command: str) -> Reply:
     for memory in briefing.pinned:
         if memory not in captured:
             add(_RULES if memory.review == "approved" else _UNREVIEWED, memory, _RULE_ROOM)
+    for each in briefing.suspended[:_MOST_SUSPENDED]:
+        add(_SUSPENDED, each.rule.but(review=None), _TURN_ROOM)
+        add(_SUSPENDED, each.words, _TURN_ROOM)
     outcome = f" (outcome: {briefing.last_outcome})" if briefing.last_outcome else ""
     for memory in briefing.last_episode:
         add(f"Where the last work stopped{outcome}:", memory, _TURN_ROOM)

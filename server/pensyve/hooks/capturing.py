@@ -1,4 +1,4 @@
-"""At the end of a turn and before compaction: store what the transcript has gained, silently and in time."""
+"""At the end of a turn and before compaction: store what the transcript has gained, in time."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from pensyve.client import Client
 from pensyve.errors import Unavailable
 from pensyve.files import local_path, printable
 from pensyve.hooks.hook import Hook, Reply
+from pensyve.hooks.rules import told
 from pensyve.hooks.task import end_turn
 from pensyve.workspace.git import current_branch
 
@@ -30,9 +31,12 @@ async def capture_turn(hook: Hook) -> Reply:
     backlog, shown, answer = Backlog(hook.client), list(hook.conversation.shown), hook.event.last_answer
     with anyio.CancelScope(deadline=anyio.current_effective_deadline() - _TIME_TO_REPLY):
         branch = await anyio.to_thread.run_sync(branch_of, hook, abandon_on_cancel=True)
-        await backlog.capture(hook.client, checkpoint, embed=True, last_answer=answer, shown=shown, branch=branch)
+        saved = await backlog.capture(
+            hook.client, checkpoint, embed=True, last_answer=answer, shown=shown, branch=branch
+        )
         hook.later(lambda: _finish(hook.client, []))
-        return Reply()
+        learned = [rule for batch in saved for rule in batch.learned]
+        return Reply(message=told(learned, [each for batch in saved for each in batch.withdrawn]))
     hook.later(lambda: _finish(hook.client, [checkpoint]))
     return Reply()
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from pathlib import Path
 
 import anyio
@@ -60,6 +61,7 @@ async def answer(
 ) -> Json:
     """The host's reply to one event: `{}` when there is nothing to say. `meta` is that of the MCP call, if any."""
     host, event = read_event(fields, meta or {})
+    event = replace(event, from_host=meta is not None and not host.called_by_model(meta))
     if event.moment is None:
         return {}
     reply, problems = Reply(), Problems(find_home())

@@ -8,7 +8,9 @@ from pensyve import bundle
 from pensyve.hooks.capturing import follow
 from pensyve.hooks.causes import without_dismissed
 from pensyve.hooks.hook import Hook, Reply
+from pensyve.hooks.rules import told, with_advice, withdraw_rules
 from pensyve.hooks.task import answered_proposal, set_task, stored_in, task_in_hand
+from pensyve.hooks.verdicts import carry_out
 from pensyve.hosts.host import Host
 from pensyve.models.fields import QUERY_LIMIT
 from pensyve.models.reads import Recalled, Relevant
@@ -25,9 +27,16 @@ _MENTION = re.compile(r"\s*[$/@]pensyve(?=[:,.!?]*(?:\s|$))", re.IGNORECASE)
 
 async def recall_for_prompt(hook: Hook) -> Reply:
     follow(hook)
+    if verdict := await carry_out(hook):
+        return verdict
+    withdrawn = await withdraw_rules(hook)
+    if skill := skill_instructions(hook.event.prompt, hook.host):
+        return Reply(skill, message=told([], withdrawn))
+    return await with_advice(hook, await _recall(hook), withdrawn)
+
+
+async def _recall(hook: Hook) -> Reply:
     prompt = hook.event.prompt
-    if skill := skill_instructions(prompt, hook.host):
-        return Reply(skill)
     if not hook.injects or not prompt.strip():
         return Reply()
     proposal = await answered_proposal(hook)

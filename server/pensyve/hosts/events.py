@@ -65,6 +65,8 @@ class HookEvent:
     prompt: str = ""
     last_answer: str = ""
     tool: ToolCall | None = None
+    from_host: bool = False
+    """Whether only the host can have sent it. The model can run `pensyve hook`, and can name a hidden tool."""
 
     @property
     def folder(self) -> Path | None:

@@ -7,9 +7,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from pensyve.files import local_path
 from pensyve.hosts.events import Delegation, HookEvent, HookOutput
 from pensyve.hosts.json_lines import Json, LineFormat
-from pensyve.hosts.transcript import Transcript
+from pensyve.hosts.transcript import Header, Transcript
 
 if TYPE_CHECKING:
     from pensyve.hosts.extractor import HostExtractor
@@ -66,6 +67,24 @@ class Host(ABC):
     def delegations(self, event: HookEvent) -> list[Delegation]:
         """The calls that may have started this event's subagent, oldest first. This may read a file."""
         return []
+
+    def called_by_model(self, meta: Fields) -> bool:
+        """Whether an MCP call is the model's, and not a hook's. In doubt it is true."""
+        return True
+
+    def is_scripted(self, event: HookEvent) -> bool:
+        """Whether a program gives this conversation's prompts, as far as is known yet."""
+        header = self._header(event)
+        return bool(header and header.scripted)
+
+    def was_typed(self, event: HookEvent) -> bool:
+        """Whether a person surely typed this prompt. In doubt it is false."""
+        header = self._header(event)
+        return bool(header and not header.scripted and not header.subagent)
+
+    def _header(self, event: HookEvent) -> Header | None:
+        transcript = self.transcript(local_path(event.transcript_path), event.session_id)
+        return transcript.header() if event.transcript_path and transcript.revision() else None
 
     def project_folder(self, meta: Fields) -> Path | None:
         """The project that an MCP call is about, if this host says so in the call or in the server's environment."""

@@ -91,6 +91,8 @@ class Header:
     conversation: str = ""
     cwd: str = ""
     subagent: bool = False
+    scripted: bool = False
+    """A program gave its prompts, and not a person in an open session."""
     at: datetime | None = None
 
 

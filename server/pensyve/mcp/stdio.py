@@ -117,7 +117,7 @@ class Workstation:
         return await self.connected().at(folder or self._folder)
 
     async def on_hook(self, context: RequestContext, event: dict[str, Any]) -> dict[str, Any]:
-        return await answer(event, self.client_at, self.later, context.meta)
+        return await answer(event, self.client_at, self.later, context.meta or {})
 
     def on_reply(self, client: Client, reply: object) -> None:
         if isinstance(reply, Stored):

@@ -24,6 +24,7 @@ from pensyve.memory.operations import (
     remember,
     restore_export,
     review,
+    rules,
     status,
     upkeep,
 )
@@ -34,6 +35,7 @@ from pensyve.models.commits import FindNewCommits, StoreCommits
 from pensyve.models.export import Export, RestoreExport
 from pensyve.models.extraction import ClaimExtraction, EstimateExtraction, FinishExtraction
 from pensyve.models.reads import Brief, FindTied, Inspect, Recall, RecallGrouped, Relevant, Status
+from pensyve.models.rules import FindRule, Withdraw
 from pensyve.models.transfer import ListDocuments, ListProven, ListReviewed, RefreshDocument, Screen
 from pensyve.models.trust import (
     Approve,
@@ -86,6 +88,8 @@ HANDLERS: dict[type[Request[Any]], Handler] = dict(
         _entry(StartEpisode, episodes.start),
         _entry(EndEpisode, episodes.end),
         _entry(Capture, capture.capture),
+        _entry(Withdraw, capture.withdraw),
+        _entry(FindRule, rules.find_rule),
         _entry(FindFixes, fixes.find_fixes),
         _entry(ListTriggers, fixes.list_triggers),
         _entry(FindTied, fixes.find_tied),

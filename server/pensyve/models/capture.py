@@ -10,7 +10,9 @@ from pensyve.models.anchor import LONGEST_PATH, MOST_ANCHORS
 from pensyve.models.base import Model, Request
 from pensyve.models.fields import Content, Id, Name, Time
 from pensyve.models.fix_text import CURE, is_lesson
+from pensyve.models.memory import Memory
 from pensyve.models.reads import Recalled
+from pensyve.models.rules import WithdrawnRule
 from pensyve.models.work import Work
 from pensyve.models.writes import Ingested
 
@@ -37,9 +39,19 @@ class Note(Model):
     trigger: Name | None = None
     files: list[Annotated[str, Field(min_length=1, max_length=LONGEST_PATH)]] = Field([], max_length=MOST_ANCHORS)
     """For an answer, the files that its turn edited, from the project's root."""
+    scripted: bool = False
+    """For a prompt, that a program gave it."""
+    everywhere: bool = False
+    """For a statement, that the user meant it for all their projects."""
 
 
-class Capture(Request[Ingested]):
+class Captured(Ingested):
+    learned: list[Memory] = []
+    """The new rules, which wait for review."""
+    withdrawn: list[WithdrawnRule] = []
+
+
+class Capture(Request[Captured]):
     """Store a conversation's notes as the caller's own. A text that the project has already is not added again."""
 
     prose = ("notes", "work")

@@ -22,6 +22,7 @@ from pensyve.models.fields import (
     Time,
 )
 from pensyve.models.memory import Contradiction, Memory, Version
+from pensyve.models.rules import WithdrawnRule
 from pensyve.models.trust import AuditEntry, ReviewItem
 from pensyve.models.tuning import Tuning
 from pensyve.models.work import Handover
@@ -175,6 +176,7 @@ class Briefing(Model):
     pinned: list[Memory]
     """Approved rules first, then the newest."""
     pinned_total: int
+    suspended: list[WithdrawnRule] = []
     contradictions: list[Contradiction] = []
     """The unsettled pairs that a pinned memory is in."""
     handover: Handover | None = None

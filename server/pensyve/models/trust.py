@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from pensyve.models.anchor import MOST_ANCHORS, Anchor
 from pensyve.models.base import Model, R, Request
-from pensyve.models.fields import Content, Id, Limit, Name, Time
+from pensyve.models.fields import Content, Id, Limit, Name, Scope, Time
 from pensyve.models.memory import Memory
 
 
@@ -60,9 +60,15 @@ class Erase(Targeted[Erased]):
 
 
 class Approve(Request[Memory]):
+    """What is not given stays as it is, except that a statement from a prompt is pinned."""
+
     needs = "admin"
+    prose = ("trigger",)
 
     memory_id: Id
+    pinned: bool | None = None
+    trigger: Name | None = None
+    scope: Scope | None = None
 
 
 class Reject(Request[Memory]):

@@ -38,6 +38,7 @@ _OPTIONAL = {
     "min_confidence": "m.confidence >= :min_confidence",
     "since": "m.event_time >= :since",
     "until": "m.event_time <= :until",
+    "excluded": "NOT (m.id IN :excluded)",
     "pinned": "m.pinned",
     "pending": "m.review = 'pending'",
     "lessons": LESSON,
@@ -66,6 +67,8 @@ class Filter:
     open_episode: str | None = None
     """Leave out what this episode has said since `compacted_at`, or else since it began."""
     compacted_at: datetime | None = None
+    excluded: Sequence[str] = ()
+    """The ids of memories to leave out."""
     pinned: bool = False
     pending: bool = False
     lessons: bool = False

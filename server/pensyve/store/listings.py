@@ -137,8 +137,7 @@ async def signatures(session: Session, where: Filter) -> dict[str, str]:
 async def counts_by_type(session: Session, where: Filter) -> list[Row]:
     return await session.run(
         "SELECT m.memory_type, count(*) AS total_memories, count(m.archived_at) AS archived,"
-        " count(*) FILTER (WHERE NOT m.embedded) AS pending_vectors,"
-        " count(*) FILTER (WHERE m.review = 'pending') AS pending_review"
+        " count(*) FILTER (WHERE NOT m.embedded) AS pending_vectors"
         f" FROM memories m WHERE {where.sql} GROUP BY m.memory_type",
         **where.params,
     )

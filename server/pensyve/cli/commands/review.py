@@ -8,7 +8,7 @@ from typing import Annotated, Literal, NamedTuple
 import typer
 from rich.console import Console
 from rich.text import Text
-from typer import Argument
+from typer import Argument, Option
 
 from pensyve.cli.output import described, print_json, print_memories, print_table, print_written, say, warn
 from pensyve.cli.running import AllProjects, AsJson, ask, run
@@ -16,14 +16,19 @@ from pensyve.client import Client, at_terminal
 from pensyve.errors import InvalidInput, NotAllowed, NotFound, StateConflict
 from pensyve.files import printable
 from pensyve.models.fields import ID_PREFIX
-from pensyve.models.memory import Memory
+from pensyve.models.rules import WITHDRAWALS
 from pensyve.models.trust import Approve, Forget, Reject, Renew, ReviewItem, ReviewQueue, Settle
 from pensyve.models.writes import Correct, Stored
 
 Retired = list[str]
 """The ids that a decision took out of use, whose other items need no answer any more."""
 
-_HEADINGS = {"pending": "Pending", "conflict": "Conflict", "stale": "Its code has moved on"}
+_HEADINGS = {
+    "pending": "Pending",
+    "withdrawn": "You took this rule back",
+    "conflict": "Conflict",
+    "stale": "Its code has moved on",
+}
 
 
 def review(all_projects: AllProjects = False, as_json: AsJson = False) -> None:
@@ -40,11 +45,19 @@ def review(all_projects: AllProjects = False, as_json: AsJson = False) -> None:
     say("\nTo decide, run `pensyve review` in a terminal." if queue.items else "Nothing needs review.")
 
 
-def approve(memory_id: Annotated[str, Argument(metavar="ID", help="A memory's id.")], as_json: AsJson = False) -> None:
-    """Approve a memory, so that it counts as a rule. Needs a terminal."""
+def approve(
+    memory_id: Annotated[str, Argument(metavar="ID", help="A memory's id.")],
+    pinned: Annotated[bool | None, Option(help="Whether every conversation starts with it.")] = None,
+    trigger: Annotated[str | None, Option(help="A command that it holds, such as 'git push'.")] = None,
+    scope: Annotated[
+        str | None, Option(help="user: yours, in all projects. project: everyone's, in its project.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Approve a memory, so that it counts as a rule, or change an approved one's reach. Needs a terminal."""
     if not at_terminal():
         raise NotAllowed("only a person can approve; run this in a terminal, or use `pensyve ui`")
-    reply = ask(Approve, all_projects=True, memory_id=memory_id)
+    reply = ask(Approve, all_projects=True, memory_id=memory_id, pinned=pinned, trigger=trigger, scope=scope)
     if as_json:
         print_json(reply)
     else:
@@ -83,8 +96,9 @@ async def walk(client: Client) -> None:
 
 
 def show(item: ReviewItem, position: str) -> None:
-    Console().print(Text.assemble("\n", (f"{position} ", "dim"), (_HEADINGS[item.reason], "bold")))
+    Console().print(Text.assemble("\n", (f"{position} ", "dim"), (_HEADINGS[_kind(item)], "bold")))
     labels = ("newer", "older") if item.reason == "conflict" else ("offered", "replaces") if item.other else ("", "")
+    labels = ("you said", "rule") if _kind(item) == "withdrawn" else labels
     sides = [(label, memory) for label, memory in zip(labels, (item.memory, item.other), strict=True) if memory]
     print_table(
         ["", "", ""],
@@ -94,7 +108,7 @@ def show(item: ReviewItem, position: str) -> None:
 
 async def _decide(client: Client, item: ReviewItem) -> Retired | None:
     """None when the user quits."""
-    choices = _CHOICES[item.reason]
+    choices = _CHOICES[_kind(item)]
     labels = {key: choice.label for key, choice in choices.items()} | {"s": "skip", "q": "quit"}
     while True:
         say("  ".join(f"[{key}] {label}" for key, label in labels.items()))
@@ -120,6 +134,11 @@ def _key(allowed: str) -> str:
             return key[0]
 
 
+def _kind(item: ReviewItem) -> str:
+    is_withdrawal = item.reason == "pending" and item.other and item.memory.entity == WITHDRAWALS
+    return "withdrawn" if is_withdrawal else item.reason
+
+
 def _identity(item: ReviewItem) -> tuple[str, ...]:
     return item.reason, item.memory.id, item.other.id if item.other else ""
 
@@ -128,6 +147,38 @@ async def _approve(client: Client, item: ReviewItem) -> Retired:
     await client.call(Approve(memory_id=item.memory.id))
     say("Approved.")
     return [item.other.id] if item.other else []
+
+
+async def _approve_everywhere(client: Client, item: ReviewItem) -> Retired:
+    await client.call(Approve(memory_id=item.memory.id, scope="user"))
+    say("Approved for all your projects.")
+    return [item.other.id] if item.other else []
+
+
+async def _approve_pinned(client: Client, item: ReviewItem) -> Retired:
+    await client.call(Approve(memory_id=item.memory.id, pinned=True))
+    say("Approved and pinned.")
+    return [item.other.id] if item.other else []
+
+
+async def _approve_at_command(client: Client, item: ReviewItem) -> Retired:
+    trigger = _typed("The command that it holds", item.memory.trigger)
+    await client.call(Approve.parse({"memory_id": item.memory.id, "trigger": trigger}))
+    say("Approved.")
+    return [item.other.id] if item.other else []
+
+
+async def _drop_rule(client: Client, item: ReviewItem) -> Retired:
+    assert item.other
+    await client.call(Approve(memory_id=item.memory.id))
+    say(f"Dropped. To undo: pensyve restore {item.other.id[:ID_PREFIX]}")
+    return [item.other.id]
+
+
+async def _keep_rule(client: Client, item: ReviewItem) -> Retired:
+    await client.call(Reject(memory_id=item.memory.id))
+    say("The rule stands.")
+    return [item.memory.id]
 
 
 async def _reject(client: Client, item: ReviewItem) -> Retired:
@@ -149,7 +200,7 @@ async def _renew(client: Client, item: ReviewItem) -> Retired:
 
 
 async def _edit(client: Client, item: ReviewItem) -> Retired:
-    text = _new_text(item.memory)
+    text = _typed("New text", item.memory.content)
     reply = await client.call(Correct.parse({"memory_id": item.memory.id, "content": text}))
     if not isinstance(reply, Stored):
         raise InvalidInput(reply.reason)
@@ -160,12 +211,12 @@ async def _edit(client: Client, item: ReviewItem) -> Retired:
     return [item.memory.id, *([item.other.id] if item.other else [])]
 
 
-def _new_text(memory: Memory) -> str:
+def _typed(asked: str, present: str | None) -> str:
     try:
-        text = printable(input("New text (empty to go back): ")).strip()
+        text = printable(input(f"{asked} (empty to go back): ")).strip()
     except (KeyboardInterrupt, EOFError):
         text = ""
-    if not text or text == memory.content:
+    if not text or text == present:
         raise InvalidInput("nothing was changed")
     return text
 
@@ -183,10 +234,14 @@ def _keep(keep: Literal["newer", "older", "both"]) -> _Choice:
 _CHOICES = {
     "pending": {
         "a": _Choice("approve", _approve),
+        "w": _Choice("in all projects", _approve_everywhere),
+        "p": _Choice("pinned", _approve_pinned),
+        "c": _Choice("at a command", _approve_at_command),
         "r": _Choice("reject", _reject),
         "e": _Choice("edit and approve", _edit),
         "f": _Choice("forget", _forget),
     },
+    "withdrawn": {"d": _Choice("drop the rule", _drop_rule), "k": _Choice("keep it", _keep_rule)},
     "conflict": {"n": _keep("newer"), "o": _keep("older"), "b": _keep("both")},
     "stale": {"t": _Choice("still true", _renew), "e": _Choice("edit", _edit), "f": _Choice("forget", _forget)},
 }

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 
 from pensyve.files import local_path
 from pensyve.hosts.claude import subagents
-from pensyve.hosts.claude.transcript import EDITORS, LINE_FORMAT, failed_run
+from pensyve.hosts.claude.transcript import EDITORS, LINE_FORMAT, failed_run, is_scripted
 from pensyve.hosts.events import Delegation, FileEdit, FileRead, HookEvent, HookOutput, ShellCall, ToolCall
 from pensyve.hosts.hook_format import field, read_event, write_reply
 from pensyve.hosts.host import Fields, Host
-from pensyve.hosts.json_lines import Json, JsonLinesTranscript, as_object, as_text
+from pensyve.hosts.json_lines import Json, JsonLinesTranscript, as_blocks, as_object, as_text, read_lines
 from pensyve.hosts.transcript import Run, Transcript
 
 if TYPE_CHECKING:
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from pensyve.hosts.installer import Installer
 
 _PROJECT = "CLAUDE_PROJECT_DIR"
+_ENTRYPOINT = "CLAUDE_CODE_ENTRYPOINT"
 # A command's two streams come as JSON, which is cut short when long.
 _STREAMS = re.compile(r'\{\s*"(?:stdout|stderr|interrupted)"')
 
@@ -79,8 +80,29 @@ class Claude(Host):
     def delegations(self, event: HookEvent) -> list[Delegation]:
         return subagents.delegations(local_path(event.transcript_path), event.agent_id, event.agent_type)
 
+    def called_by_model(self, meta: Fields) -> bool:
+        return "claudecode/toolUseId" in meta
+
+    def is_scripted(self, event: HookEvent) -> bool:
+        # At the first prompt there is no transcript yet.
+        return is_scripted(os.environ.get(_ENTRYPOINT, "")) or super().is_scripted(event)
+
+    def was_typed(self, event: HookEvent) -> bool:
+        return _ENTRYPOINT in os.environ and not self.is_scripted(event) and not _was_scheduled(event)
+
     def project_folder(self, meta: Fields) -> Path | None:
         return Path(folder) if (folder := os.environ.get(_PROJECT)) else None
+
+
+def _was_scheduled(event: HookEvent) -> bool:
+    """The model can schedule a prompt, which then reaches the hook as if typed. Its tool call gives it away."""
+    path, prompt = local_path(event.transcript_path), event.prompt.strip()
+    for line in read_lines(path) if path.is_file() else []:
+        blocks = as_blocks(as_object((line.record or {}).get("message")).get("content"))
+        given = [as_object(block.get("input")) for block in blocks if block.get("type") == "tool_use"]
+        if any(prompt in as_text(each.get(name)) for each in given for name in ("prompt", "message", "args")):
+            return True
+    return False
 
 
 def _tool_call(fields: Fields) -> ToolCall | None:

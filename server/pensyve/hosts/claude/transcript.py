@@ -19,6 +19,11 @@ _BOOKKEEPING = ("summary", "file-history-snapshot", "queue-operation", "permissi
 _OPEN_CALLS = 256
 
 
+def is_scripted(entrypoint: str) -> bool:
+    """`claude -p` and the SDKs start with `sdk`. A terminal is `cli`, and an editor or the desktop app has its name."""
+    return entrypoint.startswith("sdk") or "action" in entrypoint
+
+
 def failed_run(command: str, error: str, call_id: str = "") -> Run | None:
     """The run behind an error result, or None if the host refused the command or the user stopped it."""
     if code := _EXIT_CODE.match(error):
@@ -117,7 +122,8 @@ def _owns(record: Json) -> bool:
 
 def _header(record: Json) -> Header:
     subagent = bool(record.get("isSidechain") and record.get("agentId"))
-    return Header(as_text(record.get("sessionId")), as_text(record.get("cwd")), subagent)
+    scripted = is_scripted(as_text(record.get("entrypoint")))
+    return Header(as_text(record.get("sessionId")), as_text(record.get("cwd")), subagent, scripted)
 
 
 LINE_FORMAT = LineFormat(_owns, _header, ClaudeReader)

@@ -84,6 +84,9 @@ class Codex(Host):
     def delegations(self, event: HookEvent) -> list[Delegation]:
         return subagents.delegations(local_path(event.transcript_path), event.agent_id)
 
+    def called_by_model(self, meta: Fields) -> bool:
+        return "callId" in meta
+
     def project_folder(self, meta: Fields) -> Path | None:
         """Codex starts the server in the plugin's folder, and names the project in each call."""
         sandbox, turn = meta.get(_SANDBOX_STATE), meta.get("x-codex-turn-metadata")

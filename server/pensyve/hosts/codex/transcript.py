@@ -196,7 +196,8 @@ def _header(record: Json) -> Header:
     if record.get("type") in ("session_meta", "turn_context", None):
         meta = as_object(record.get("payload")) or record
         subagent = meta.get("thread_source") == "subagent" or "subagent" in as_object(meta.get("source"))
-        return Header(as_text(meta.get("session_id") or meta.get("id")), as_text(meta.get("cwd")), subagent)
+        scripted = meta.get("source") in ("exec", "mcp") or meta.get("originator") == "codex_exec"
+        return Header(as_text(meta.get("session_id") or meta.get("id")), as_text(meta.get("cwd")), subagent, scripted)
     stated = re.search(r"<cwd>(.+?)</cwd>|Current working directory: (.+)", as_text(record.get("content"))[:2_000])
     return Header(cwd=(stated[1] or stated[2]) if stated else "")
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pensyve.memory import standing
 from pensyve.memory.operation import Operation
 from pensyve.memory.views import view
 from pensyve.memory.write.changes import change
@@ -10,7 +11,8 @@ from pensyve.models.capture import Fetch, FindFixes, ListTriggers, Note, Trigger
 from pensyve.models.fix_text import is_for, is_lesson, same_cure
 from pensyve.models.reads import FindTied, Recalled, Tied
 from pensyve.models.writes import Draft
-from pensyve.store import fixes, listings, memories
+from pensyve.statements.commands import guarded_command
+from pensyve.store import fixes, listings, memories, rules
 from pensyve.store.memories import MemoryRow
 from pensyve.store.protocol import Session
 
@@ -30,8 +32,10 @@ async def find_fixes(op: Operation, request: FindFixes) -> Recalled:
 
 async def list_triggers(op: Operation, request: ListTriggers) -> Triggers:
     async with op.read() as session:
-        triggers = await listings.triggers(session, op.visible())
-        repeated = await fixes.repeated(session, op.visible(), _MOST_REPEATED)
+        where = op.visible(excluded=await standing.suspended_ids(op, session))
+        given, approved = await listings.triggers(session, where), await rules.approved_without_trigger(session, where)
+        repeated = await fixes.repeated(session, where, _MOST_REPEATED)
+    triggers = given | {row.id: command for row in approved if (command := guarded_command(row.content))}
     return Triggers(by_id=triggers, repeated_fixes={key: text for key, text in repeated.items() if is_lesson(text)})
 
 

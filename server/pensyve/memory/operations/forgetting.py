@@ -12,7 +12,8 @@ from typing import NamedTuple
 from pensyve.errors import NotFound, StateConflict
 from pensyve.memory import lookup
 from pensyve.memory.operation import Operation
-from pensyve.memory.write import repeats
+from pensyve.memory.operations.review import reinstate
+from pensyve.memory.write import quotes, repeats
 from pensyve.memory.write.changes import change, offered_for
 from pensyve.models.fields import ID_PREFIX, normalised
 from pensyve.models.trust import Erase, Erased, Forget, Forgotten, Restore, Restored
@@ -48,6 +49,7 @@ async def forget(op: Operation, request: Forget) -> Forgotten:
     await tombstones.add(session, rows, "forgotten", op.now)
     for row in rows:
         op.audit("forget", row.id, row.digest)
+        await quotes.cut_from_prompts(op, row)
     return Forgotten(forgotten_count=_counted(rows), snapshot_id=snapshot_id)
 
 
@@ -63,6 +65,12 @@ async def _unknown_entity(op: Operation, session: Session, name: str) -> str:
 async def restore(op: Operation, request: Restore) -> Restored:
     session = await op.begin()
     rows = await _restorable(op, session, request.id)
+    if not rows[0].withdrawn:
+        if not await reinstate(op, rows[0]):
+            raise StateConflict(
+                f"memory {request.id} is not forgotten, rejected or taken back; there is nothing to restore"
+            )
+        return Restored(restored_count=1)
     await tombstones.lift(session, [row.id for row in rows])
     for row in rows:
         review = "pending" if row.review == "rejected" else row.review
@@ -86,8 +94,6 @@ async def _restorable(op: Operation, session: Session, prefix: str) -> list[Memo
             f"no snapshot or memory has the id {prefix}; give a forget's snapshot_id or a rejected memory's id."
             " What was erased cannot be restored"
         ) from None
-    if not row.withdrawn:
-        raise StateConflict(f"memory {prefix} is neither forgotten nor rejected; there is nothing to restore")
     return [row]
 
 
@@ -112,6 +118,8 @@ async def erase(op: Operation, request: Erase) -> Erased:
     op.caller = op.caller.but(all_projects=True)
     session = await op.begin()
     to_erase = await _with_relatives(session, await _targets(op, session, request), request)
+    for row in to_erase.values():
+        await quotes.cut_from_prompts(op, row)
     mentions = await _mentions(session, to_erase, request.entity)
     to_erase |= await _with_derived(session, await memories.by_id(session, None, mentions.quoting))
     for row in (await memories.by_id(session, None, mentions.in_reason)).values():

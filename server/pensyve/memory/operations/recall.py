@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from pensyve.memory import contradictions
+from pensyve.memory import contradictions, standing
 from pensyve.memory.operation import Operation
 from pensyve.memory.operations.capture import derived_id
 from pensyve.memory.search import injection, search
@@ -48,11 +48,11 @@ async def recall_grouped(op: Operation, request: RecallGrouped) -> Grouped:
 async def relevant(op: Operation, request: Relevant) -> Recalled:
     episode = derived_id(op, request.conversation) if request.conversation else None
     where = op.visible(host=request.host, open_episode=episode, compacted_at=request.compacted_at)
-    shown, tied = set(request.shown), []
-    if request.files:
-        async with op.read() as session:
-            tied = await injection.tied(session, replace(where, files=request.files), shown)
-        if not tied:
+    shown = set(request.shown)
+    tied: list[int] = []
+    async with op.read() as session:
+        where = replace(where, excluded=await standing.suspended_ids(op, session))
+        if request.files and not (tied := await injection.tied(session, replace(where, files=request.files), shown)):
             return Recalled(memories=[])
     query, notice = await prepare_query(op, request.prompt, subjects_only=True)
     async with op.read() as session:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from pensyve.errors import InvalidInput, NotFound
-from pensyve.memory import lookup
+from pensyve.memory import lookup, standing
 from pensyve.memory.operation import Operation
 from pensyve.memory.views import view
-from pensyve.memory.write import approval, repeats
+from pensyve.memory.write import approval, quotes, repeats
 from pensyve.memory.write.changes import change, offered_for, retire_replaced, strengthened, supersede
 from pensyve.models.anchor import MOST_ANCHORS
 from pensyve.models.memory import Memory
@@ -22,7 +24,7 @@ from pensyve.models.trust import (
     Settle,
     Settled,
 )
-from pensyve.store import conflicts, listings, memories, tombstones
+from pensyve.store import conflicts, listings, memories, rules, tombstones
 from pensyve.store.memories import MemoryRow
 from pensyve.store.protocol import Session
 from pensyve.text.normal_form import normal_form
@@ -33,6 +35,9 @@ _ANCHORED = 2000
 
 async def approve(op: Operation, request: Approve) -> Memory:
     row = await lookup.find_live(op, await op.begin(), request.memory_id)
+    await reinstate(op, row)
+    if asked := _asked_of(op, row, request):
+        row = await change(op, row, "amend", **asked)
     if row.review != "approved":
         row = await change(op, row, "approve", review="approved", archived_at=None)
         await retire_replaced(op, row)
@@ -44,6 +49,26 @@ async def approve(op: Operation, request: Approve) -> Memory:
     return view(op, row)
 
 
+def _asked_of(op: Operation, row: MemoryRow, request: Approve) -> dict[str, object]:
+    """The pin, trigger and keys that are to change. They change in place, so the id that the user was told holds."""
+    is_new_rule = standing.is_statement(row) and row.review != "approved"
+    asked: dict[str, object] = {"pinned": request.pinned, "trigger": request.trigger}
+    asked = {"pinned": row.pinned or is_new_rule} | {name: value for name, value in asked.items() if value is not None}
+    if request.scope == "user":
+        asked |= {"project": None, "user_id": op.caller.keys_for("user").user_id, "anchors": []}
+    elif request.scope == "project":
+        asked |= {"project": row.project or op.caller.project, "user_id": None}
+    return {name: value for name, value in asked.items() if value != getattr(row, name)}
+
+
+async def reinstate(op: Operation, rule: MemoryRow) -> bool:
+    """Undo the caller's withdrawal of this rule. False if there is none."""
+    found = [words for words in await rules.withdrawals(await op.begin(), op.visible()) if words.replaces == rule.id]
+    for words in found:
+        await reject(op, Reject(memory_id=words.id))
+    return bool(found)
+
+
 async def reject(op: Operation, request: Reject) -> Memory:
     session = await op.begin()
     row = await lookup.find(op, session, request.memory_id)
@@ -52,8 +77,11 @@ async def reject(op: Operation, request: Reject) -> Memory:
     approval.require(op.caller, "reject", row)
     row = await change(op, row, "reject", review="rejected")
     # An offer that only adds a pin or a trigger has the words of the approved memory, and those still stand.
-    if not any(twin.review == "approved" for twin in await repeats.live_twins(session, row)):
+    stands = any(twin.review == "approved" for twin in await repeats.live_twins(session, row))
+    # The words of a withdrawal that was undone may be meant another day.
+    if not stands and not standing.is_withdrawal(row):
         await tombstones.add(session, [row], "rejected", op.now)
+        await quotes.cut_from_prompts(op, row)
     if row.superseded_by is None:
         await _revive_replaced(op, session, row)
     return view(op, row)
@@ -100,8 +128,8 @@ async def review_queue(op: Operation, request: ReviewQueue) -> ReviewItems:
 
 async def waiting(op: Operation, session: Session, limit: int) -> list[ReviewItem]:
     """Pending memories, oldest first; then conflicts; then every lesson whose code the client can check."""
-    where, ever = op.visible(), op.visible(any_state=True)
-    pending = await memories.oldest(session, op.visible(pending=True), limit)
+    where, ever = op.visible(excluded=await standing.set_aside(op, session)), op.visible(any_state=True)
+    pending = await memories.oldest(session, replace(where, pending=True), limit)
     replaced = {row.id: next(iter(await offered_for(session, row, ever)), None) for row in pending}
     items = [
         ReviewItem(reason="pending", memory=view(op, row), other=view(op, old) if (old := replaced[row.id]) else None)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import datetime, time, timedelta
 from typing import Any
 
-from pensyve.memory import contradictions
+from pensyve.memory import contradictions, standing
 from pensyve.memory.operation import Operation
 from pensyve.memory.operations import extraction
 from pensyve.memory.views import view
@@ -29,6 +29,8 @@ async def status(op: Operation, request: Status) -> StatusReport:
         rows = await listings.counts_by_type(session, where)
         counts = Counter(await injections.totals(session, op.caller))
         counts["extractor_calls"] = await extraction.calls_today(op, session)
+        waiting = replace(where, pending=True, excluded=await standing.set_aside(op, session))
+        counts["pending_review"] = await memories.count(session, waiting)
         counts["entities"] = await entities.count(session, where)
     for row in rows:
         counts[row.pop("memory_type")] = row["total_memories"]
@@ -48,6 +50,8 @@ async def brief(op: Operation, request: Brief) -> Briefing:
     where, turns = op.visible(host=request.host), op.visible(types=["episodic"])
     problems = await op.store.problems()
     async with op.read() as session:
+        suspended, total = await standing.suspended(op, session), await memories.count(session, where)
+        where = replace(where, excluded=[*await standing.set_aside(op, session), *(each.rule.id for each in suspended)])
         pinned = await listings.for_briefing(session, replace(where, pinned=True), _PINNED)
         latest = await episodes.latest_with(session, turns)
         last = await listings.turns_before(session, turns, latest.id, _LAST_TURNS) if latest else []
@@ -58,7 +62,8 @@ async def brief(op: Operation, request: Brief) -> Briefing:
             last_episode=[view(op, row) for row in last],
             last_outcome=latest.outcome if latest else None,
             pending_review=await memories.count(session, replace(where, pending=True)),
-            total=await memories.count(session, where),
+            suspended=suspended,
+            total=total,
             problems=problems,
         )
 

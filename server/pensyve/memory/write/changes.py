@@ -7,6 +7,7 @@ from typing import Any
 
 from pensyve import retention
 from pensyve.memory.operation import Operation
+from pensyve.memory.write import quotes
 from pensyve.store import memories
 from pensyve.store.filters import Filter
 from pensyve.store.memories import MemoryRow
@@ -21,6 +22,7 @@ async def change(op: Operation, row: MemoryRow, action: str, **values: Any) -> M
 
 async def supersede(op: Operation, old: MemoryRow, new: MemoryRow, valid_until: datetime | None = None) -> MemoryRow:
     """End the old memory's validity where the new one's begins."""
+    await quotes.cut_from_prompts(op, old)
     return await change(
         op, old, "supersede", superseded_by=new.id, superseded_at=op.now, valid_until=valid_until or new.event_time
     )

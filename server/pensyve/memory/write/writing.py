@@ -10,9 +10,10 @@ from typing import Any, Literal
 from pensyve import retention
 from pensyve.memory import lookup, views
 from pensyve.memory.operation import Operation
-from pensyve.memory.write import comparing, indexing, repeats
+from pensyve.memory.standing import is_withdrawal
+from pensyve.memory.write import comparing, indexing, quotes, repeats
 from pensyve.memory.write.changes import change, offered_for, retire_replaced, strengthened, supersede
-from pensyve.memory.write.decision import Create, Reinforce, decide
+from pensyve.memory.write.decision import Correction, Create, Reinforce, decide
 from pensyve.models.caller import Keys
 from pensyve.models.commits import COMMIT
 from pensyve.models.record import Record, Statement
@@ -106,6 +107,14 @@ async def _with_inherited_cues(op: Operation, draft: Draft) -> Draft:
     return draft.but(when=olds[0].when) if len(olds) == 1 else draft
 
 
+async def write_withdrawal(op: Operation, draft: Draft, keys: Keys, rule: MemoryRow, *, waits: bool) -> MemoryRow:
+    """Store the words that took a rule back. Unlike a correction they inherit nothing, and no tombstone stops them."""
+    if await _barred(await op.begin(), draft, keys):
+        draft = draft.but(content=quotes.GAP)
+    step = Create(draft, "pending" if waits else None, Correction(rule, waits))
+    return await _insert(op, Prepared(draft), step, keys, namespaces.digest(op.hash_key, draft.content))
+
+
 async def _reinforce(op: Operation, prepared: Prepared, twin: MemoryRow, step: Reinforce) -> MemoryRow:
     merged = await change(op, twin, "reinforce", **strengthened(op, twin, "restated") | step.values)
     if merged.when != twin.when:
@@ -171,7 +180,7 @@ async def _rivals(session: Session, prepared: Prepared, settled: set[int]) -> li
     """The memories that the draft may replace and that are live now, under the lock."""
     seqs = [seq for seq in prepared.comparison.conflicts if seq not in settled]
     rows = await memories.by_seq(session, seqs)
-    live = [rows[seq] for seq in seqs if seq in rows and rows[seq].live]
+    live = [rows[seq] for seq in seqs if seq in rows and rows[seq].live and not is_withdrawal(rows[seq])]
     return [row for row in live if row.content_type != COMMIT][: comparing.MOST_CONFLICTS]
 
 

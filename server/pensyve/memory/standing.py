@@ -1,0 +1,51 @@
+"""Which stored rules count for this caller: not one that they have withdrawn, nor one that was only a guess."""
+
+from __future__ import annotations
+
+from pensyve.memory.operation import Operation
+from pensyve.memory.views import view
+from pensyve.models.record import Record
+from pensyve.models.rules import STATEMENT_ENTITIES, WITHDRAWALS, WithdrawnRule
+from pensyve.statements.lifting import is_rule
+from pensyve.store import memories, rules
+from pensyve.store.protocol import Session
+
+
+def is_statement(memory: Record) -> bool:
+    """Whether it was lifted from a prompt."""
+    return memory.entity in STATEMENT_ENTITIES and memory.source in ("captured", "imported")
+
+
+def is_withdrawal(memory: Record) -> bool:
+    return memory.entity == WITHDRAWALS and memory.source in ("captured", "imported") and bool(memory.replaces)
+
+
+async def suspended(op: Operation, session: Session) -> list[WithdrawnRule]:
+    """The rules that the caller has taken back, and has yet to settle."""
+    waiting = await rules.withdrawals(session, op.visible(pending=True))
+    live = await memories.by_id(session, op.visible(), [words.replaces or "" for words in waiting])
+    return [WithdrawnRule(rule=view(op, live[w.replaces]), words=view(op, w)) for w in waiting if w.replaces in live]
+
+
+async def suspended_ids(op: Operation, session: Session) -> list[str]:
+    return [words.replaces or "" for words in await rules.withdrawals(session, op.visible(pending=True))]
+
+
+async def set_aside(op: Operation, session: Session) -> list[str]:
+    """The ids of the pending memories that are neither briefed nor put up for review. They are still recalled.
+
+    Release 1.0.0 lifted statements by guesswork, and its plugins and exports still bring them, so each is judged here.
+    A withdrawal needs no answer once its rule has gone in another way.
+    """
+    statements = await rules.unreviewed_statements(session, op.visible())
+    open_ids = {each.words.id for each in await suspended(op, session)}
+    moot = [
+        words.id for words in await rules.withdrawals(session, op.visible(pending=True)) if words.id not in open_ids
+    ]
+    return [*(row.id for row in statements if _is_guess(row)), *moot]
+
+
+def _is_guess(row: Record) -> bool:
+    # Capture pins only instructions, so someone chose to pin any other. `sources` are the turns that repeated it.
+    chosen = row.pinned and row.entity != "instructions"
+    return not (chosen or row.sources or row.replaces or is_rule(row.content))
