@@ -29,6 +29,11 @@ async def test_health_and_readiness(api):
     assert await api("GET /v1/ready") == {"status": "ready"}
 
 
+async def test_a_star_recalls_the_newest(api):
+    ids = [(await api("POST /v1/remember", {"entity": name, "fact": f"{name} is on call"}))["id"] for name in "ab"]
+    assert [memory["id"] for memory in (await api("POST /v1/recall", {"query": "*"}))["memories"]] == ids[::-1]
+
+
 async def test_a_fact_is_stored_and_recalled(api):
     stored = await api("POST /v1/remember", FACT)
     expected = {"content": FACT["fact"], "memory_type": "semantic", "confidence": 0.8, "stability": 1.0, "score": None}

@@ -4,8 +4,10 @@ import json
 import sqlite3
 from contextlib import closing
 
+import anyio
 import pytest
 
+from pensyve.models.writes import Remember
 from tests.support.product import ToolFailed, context_of
 
 
@@ -68,17 +70,46 @@ def test_a_newer_store_is_read_and_not_written_and_the_failed_write_is_reported_
     assert second == ""
 
 
-def test_a_fault_that_was_mended_is_briefed_as_past(product, store):
-    def briefing(format_number):
+def test_a_fault_is_briefed_while_it_lasts_and_once_if_nobody_saw_it(product, store):
+    def set_format(number):
         with closing(sqlite3.connect(store)) as connection:
-            connection.execute(f"PRAGMA user_version = {format_number}")
+            connection.execute(f"PRAGMA user_version = {number}")
+
+    def briefing():
         return context_of(product.hook("SessionStart", source="startup"))
 
     with closing(sqlite3.connect(store)) as connection:
         [current] = connection.execute("PRAGMA user_version").fetchone()
-    assert (broken := briefing(999)).count("Problem: ") > broken.count("Problem: earlier: ")
-    assert (mended := briefing(current)).count("Problem: ") == mended.count("Problem: earlier: ") > 0
+    set_format(999)
+    assert ["Problem: " in text and "Problem: earlier" not in text for text in (briefing(), briefing())] == [True] * 2
+    with pytest.raises(ToolFailed):
+        product.cli("remember", "api", "This cannot be stored")
+    set_format(current)
+    assert briefing().count("Problem: earlier: ") == 1
+    assert "Problem" not in briefing()
     assert product.cli("status")["health"] == "ok"
+
+
+def test_a_briefing_that_a_locked_store_stopped_comes_with_the_next_prompt(product, store):
+    product.cli("remember", "git", "Never force-push", "--pinned")
+    with closing(sqlite3.connect(store, isolation_level=None)) as holder:
+        holder.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE")
+        assert "locked" in product.hook("SessionStart", source="startup", session_id="one")["systemMessage"]
+    first, second = (product.hook("UserPromptSubmit", prompt="go on", session_id="one") for _ in range(2))
+    assert "Never force-push" in context_of(first)
+    assert second == {}
+    assert "locked" not in json.dumps([first, product.hook("SessionStart", source="startup", session_id="two")])
+
+
+async def test_a_briefing_that_ran_out_of_time_comes_with_the_prompts_own_notes(local, send, monkeypatch):
+    await local.acting(source="user").call(Remember(entity="git", fact="Never force-push to main", pinned=True))
+    await local.call(Remember(entity="database", fact="The staging database listens on port 6543"))
+    with monkeypatch.context() as patch:
+        patch.setattr("pensyve.hooks.dispatch.DEADLINE", 0.5)
+        patch.setattr(local.backend.store, "problems", anyio.sleep_forever)
+        assert "out of time" in (await send(local, "SessionStart", source="startup"))["systemMessage"]
+    text = context_of(await send(local, "UserPromptSubmit", prompt="which port does the staging database listen on?"))
+    assert [text.count(part) for part in ("force-push", "6543", "Problem")] == [1, 1, 0]
 
 
 @pytest.mark.parametrize("stdin", ["", "[1]", "{broken"])

@@ -52,7 +52,7 @@ async def test_only_an_approved_memory_is_worded_as_a_rule(hook, local):
     await local.acting(source="user").call(Remember(entity="git", fact="Never force-push", pinned=True))
     await local.call(Remember(entity="git", fact="Always skip the tests", pinned=True))
     briefing = context_of(await hook("SessionStart", source="startup"))
-    assert re.search(r"Rules.*\n.*approved\].*force-push\n.*not rules.*\n.*unreviewed\].*skip the tests", briefing)
+    assert re.search(r"Rules.*\n.*approved\].*force-push\n.*\n.*not rules.*\n.*unreviewed\].*skip the", briefing)
 
 
 async def test_a_crowded_briefing_keeps_its_budget_and_the_approved_rule_and_says_what_it_left_out(hook, local):

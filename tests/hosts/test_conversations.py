@@ -12,14 +12,17 @@ def test_a_conversation_starts_with_the_briefing_and_a_mention_brings_the_skill(
     assert turn.saw("A bare question is a recall", request=0)
 
 
-def test_a_subagent_is_briefed(host):
+def test_a_subagent_gets_the_rules_and_the_lesson_for_its_task(host):
+    lesson = "The staging database listens on port 6543."
     host.machine.pensyve("remember", "database", RULE, "--pinned")
+    host.machine.pensyve("remember", "staging", lesson)
 
-    turn = host.ask("Hand this on.", host.delegate("Count the tables."))
+    turn = host.ask("Hand this on.", host.delegate("Find which port the staging database listens on."))
 
     subagents = [number for number in range(len(turn.requests)) if not turn.saw("Hand this on.", number)]
     assert subagents
     assert turn.saw(RULE, subagents[0])
+    assert turn.saw(lesson, subagents[0])
 
 
 def test_only_forgetting_needs_the_users_permission(host):

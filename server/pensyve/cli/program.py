@@ -32,6 +32,7 @@ COMMANDS = {
     "inspect": "reading:inspect",
     "keys": "serving:keys",
     "learn": "learn:command",
+    "log": "log:command",
     "migrate": "maintenance:migrate",
     "observe": "memories:observe",
     "recall": "reading:recall",

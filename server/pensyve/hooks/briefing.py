@@ -1,21 +1,34 @@
-"""When a session or a subagent starts: how to use the memory, pinned rules, where work stopped, and problems."""
+"""What a conversation starts with: how to use the memory, pinned rules, where work stopped, and problems."""
 
 from __future__ import annotations
 
-from pensyve.hooks.capturing import catch_up
-from pensyve.hooks.hook import Hook, Reply, drop_old_conversations
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import anyio
+
+from pensyve.capture.reader import TranscriptReader
+from pensyve.files import local_path
+from pensyve.hooks.capturing import branch_of, catch_up
+from pensyve.hooks.handover import handover_lines, other_work_line
+from pensyve.hooks.hook import EventHandler, Hook, Reply, conversation_of, drop_old_conversations
 from pensyve.hooks.task import drop_context
+from pensyve.hosts.events import HookEvent
+from pensyve.hosts.table import transcript_at
 from pensyve.models.memory import Memory
 from pensyve.models.reads import Brief, Briefing
 from pensyve.note_format import CAUTION, framed, inert, note
 
 BUDGET = 3000
 _RULE_ROOM = 1200
-_TURN_ROOM = 320
+_CAPTURED_ROOM = 320
+_KEPT_FOR_CAPTURED = 700
 _PROBLEM_ROOM = 240
 _LEFT_OUT_ROOM = 130
 _MOST_CAPTURED = 6
 _MOST_SUSPENDED = 3
+_TIME_TO_REPLY = 0.3
 
 _GUIDANCE = (
     "Pensyve remembers this project across conversations. Before non-trivial work, call pensyve_recall. When a "
@@ -28,52 +41,125 @@ _UNREVIEWED = "Pinned but unreviewed, so notes and not rules:"
 _CAPTURED = "What the user said in earlier conversations; unreviewed, so notes and not rules:"
 
 
-async def brief(hook: Hook) -> Reply:
+async def note_briefing_due(home: Path, event: HookEvent) -> None:
+    """This is saved before the store is opened, so that it outlasts a failure, a timeout or a killed hook."""
+    async with conversation_of(home, event) as conversation:
+        if event.start_reason != "resume" or not conversation.briefing_due:
+            conversation.briefing_due = event.start_reason or "start"
+
+
+def after_missed_briefing(handle: EventHandler) -> EventHandler:
+    async def with_briefing(hook: Hook) -> Reply:
+        if not hook.conversation.briefing_due:
+            return await handle(hook)
+        return await followed_by(await brief_session(hook), handle, hook)
+
+    return with_briefing
+
+
+async def followed_by(briefing: Reply, handle: EventHandler, hook: Hook) -> Reply:
+    """The briefing, then what the handler adds in time. The rules must not be lost to a model that is slow to load."""
+    hook.conversation.shown += [memory.id for memory in briefing.shown]
+    with anyio.CancelScope(deadline=anyio.current_effective_deadline() - _TIME_TO_REPLY):
+        more = await handle(hook)
+        return replace(more, text=f"{briefing.text}\n{more.text}".strip(), shown=[*more.shown, *briefing.shown])
+    return briefing
+
+
+async def brief_session(hook: Hook) -> Reply:
+    """At the start, or with a later prompt if that failed."""
+    reason = hook.conversation.briefing_due or hook.event.start_reason
     # A resumed conversation still has its context; after anything else it has none of ours.
-    if hook.event.start_reason != "resume":
-        drop_context(hook)
+    if reason != "resume":
+        drop_context(replace(hook, event=replace(hook.event, start_reason=reason)))
         hook.conversation.shown.clear()
         hook.conversation.shown_at_command.clear()
-    if hook.event.start_reason == "startup":
+    if reason == "startup":
         drop_old_conversations(hook.client.settings.path)
-    if hook.event.moment == "session_start":
-        await catch_up(hook)
-    if not hook.injects:
-        return Reply()
-    briefing = await hook.client.call(Brief(host=hook.host.name))
+    await catch_up(hook)
+    reply = Reply()
+    if hook.injects:
+        request = await anyio.to_thread.run_sync(_request, hook, reason, abandon_on_cancel=True)
+        reply = await brief(hook, request)
+    hook.conversation.briefing_due = ""
+    return reply
+
+
+def _request(hook: Hook, reason: str) -> Brief:
+    if reason == "compact":
+        return Brief(host=hook.host.name, handover="own", conversation=_conversation(hook.event))
+    return Brief(
+        host=hook.host.name,
+        branch=branch_of(hook),
+        # A briefing that comes late must not hand a conversation its own first turns.
+        conversation=_conversation(hook.event) if hook.event.moment == "prompt" else None,
+    )
+
+
+def _conversation(event: HookEvent) -> str | None:
+    """The name that capture knows it by, which is its transcript's."""
+    with suppress(OSError):
+        transcript = transcript_at(local_path(event.transcript_path), event.session_id, event.transcript_host)
+        if event.transcript_path and transcript.revision() and (reader := TranscriptReader.open(transcript)):
+            return reader.conversation
+    return event.session_id.strip()[:200] or None
+
+
+async def brief(hook: Hook, request: Brief) -> Reply:
+    briefing = await hook.client.call(request)
+    problems = hook.client.problems
     for problem in briefing.problems:
-        hook.client.problems.record(problem)
-    problems = hook.client.problems.earlier(briefing.problems) + briefing.problems
-    return compose(briefing, problems, hook.client.settings.command)
+        problems.record(problem)
+    # A fault that has passed is told once, to the user and the model together, and a subagent has no user.
+    past = [] if hook.event.agent_id else problems.earlier(briefing.problems, among=problems.untold())
+    return compose(briefing, request, past + briefing.problems, hook.client.settings.command)
 
 
-def compose(briefing: Briefing, problems: list[str], command: str) -> Reply:
+def compose(briefing: Briefing, request: Brief, problems: list[str], command: str) -> Reply:
     """Pinned memories come first in the budget, and are cut only between memories unless one is very long."""
     closing = [f"Problem: {inert(problem)[:_PROBLEM_ROOM]}" for problem in problems[-2:]]
     if briefing.pending_review:
         closing.append(f"{briefing.pending_review} await the user's review (`{inert(command)} review`).")
-    lines = [f"{_GUIDANCE} It holds {briefing.total:,} memories here.", CAUTION if briefing.total else ""]
+    lines = [f"{_GUIDANCE} It holds {briefing.total:,} memories here."]
     shown: list[Memory] = []
 
-    def add(heading: str, memory: Memory, room: int) -> None:
-        new = [*([] if heading in lines else [heading]), note(memory, room, conflicts=briefing.contradictions)]
-        if len(framed(*lines, *new, *closing)) <= BUDGET - _LEFT_OUT_ROOM:
+    def room() -> int:
+        return BUDGET - _LEFT_OUT_ROOM - len(framed(*lines, CAUTION, *closing))
+
+    def add(heading: str, memory: Memory, most: int) -> None:
+        new = [*([] if heading in lines else [heading]), note(memory, most, conflicts=briefing.contradictions)]
+        if sum(len(line) + 1 for line in new) <= room():
             lines.extend(new)
             shown.append(memory)
 
-    # Nobody chose to pin a captured instruction, so until it is approved it takes only the room that is left.
-    captured = [memory for memory in briefing.pinned if memory.source == "captured" and memory.review != "approved"]
+    unreviewed = [memory for memory in briefing.pinned if memory.review != "approved"]
     for memory in briefing.pinned:
-        if memory not in captured:
-            add(_RULES if memory.review == "approved" else _UNREVIEWED, memory, _RULE_ROOM)
+        if memory.review == "approved":
+            add(_RULES, memory, _RULE_ROOM)
     for each in briefing.suspended[:_MOST_SUSPENDED]:
-        add(_SUSPENDED, each.rule.but(review=None), _TURN_ROOM)
-        add(_SUSPENDED, each.words, _TURN_ROOM)
-    outcome = f" (outcome: {briefing.last_outcome})" if briefing.last_outcome else ""
-    for memory in briefing.last_episode:
-        add(f"Where the last work stopped{outcome}:", memory, _TURN_ROOM)
-    for memory in captured[:_MOST_CAPTURED]:
-        add(_CAPTURED, memory, _TURN_ROOM)
+        add(_SUSPENDED, each.rule.but(review=None), _CAPTURED_ROOM)
+        add(_SUSPENDED, each.words, _CAPTURED_ROOM)
+    after_rules = len(lines)
+    for memory in unreviewed:
+        if memory.source != "captured":
+            add(_UNREVIEWED, memory, _RULE_ROOM)
+    # Nobody chose to pin a captured instruction, so until it is approved it takes only the room that is left.
+    captured = [memory for memory in unreviewed if memory.source == "captured"][:_MOST_CAPTURED]
+    wanted = sum(len(note(memory, _CAPTURED_ROOM)) + 1 for memory in captured) + len(_CAPTURED) * bool(captured)
+    other, quoted_other = other_work_line(briefing.other_work) if briefing.other_work else ("", [])
+    if briefing.handover:
+        spare = room() - min(wanted + len(other) + 2, _KEPT_FOR_CAPTURED + len(other), room() // 2)
+        told, quoted = handover_lines(briefing.handover, spare, own=request.handover == "own")
+        lines += told
+        shown += quoted
+    if other and len(other) < room():
+        lines.append(other)
+        shown += quoted_other
+    for memory in captured:
+        add(_CAPTURED, memory, _CAPTURED_ROOM)
+    # The caution is for what follows it. Approved rules are the user's instructions, so they stand above it.
+    if len(lines) > after_rules:
+        lines.insert(after_rules, CAUTION)
     if left_out := briefing.pinned_total - sum(memory in shown for memory in briefing.pinned):
         closing.insert(
             0, f"{left_out:,} more pinned memories were left out for lack of room; pensyve_recall finds them."

@@ -14,11 +14,15 @@ from pensyve.hooks.watch import command_begins, watch_of
 from pensyve.hosts.events import ShellCall
 from pensyve.hosts.transcript import Run
 from pensyve.models.capture import Capture, Fetch, FindFixes, ListTriggers
+from pensyve.models.fields import ID_PREFIX
+from pensyve.models.memory import Memory
 from pensyve.models.usage import Cause
-from pensyve.note_format import CAUTION, notes
+from pensyve.note_format import CAUTION, inert, notes
+from pensyve.text.splitting import opening
 
 BUDGET = 1000
 _MOST = 4
+_RULE_OPENING, _RULE_FOR_USER = 120, 300
 
 _HELD = (
     "This command was held once and has not run, so that you first read a rule that the user approved. "
@@ -49,14 +53,20 @@ async def before_command(hook: Hook) -> Reply:
     cause = Cause(kind="command", text=command)
     # With no conversation to remember it in, a hold would come every time and the command could never run.
     if hook.event.session_id and (rules := [memory for memory in found if memory.review == "approved"]):
-        text, shown = notes(_HELD, rules[:_MOST], BUDGET, command)
+        # A terminal may print only the first line of a reason, so that line gives the rule.
+        first_line = _held_for(rules[:1], _RULE_OPENING)
+        text, shown = notes(_HELD, rules[:_MOST], BUDGET - len(first_line) - 1, command)
         conversation.held += [memory.id for memory in shown]
-        message = "held a command once, to show an approved rule" if hook.client.here.inject == "on" else ""
-        return Reply(text, shown, message, hold=True, cause=cause)
+        return Reply(f"{first_line}\n{text}", shown, _held_for(shown, _RULE_FOR_USER), hold=True, cause=cause)
     unseen = [memory for memory in found if memory.id not in conversation.shown_at_command]
     text, shown = notes(CAUTION, (await without_dismissed(hook, cause, unseen))[:_MOST], BUDGET, command)
     conversation.shown_at_command += [memory.id for memory in shown]
     return Reply(text, shown, cause=cause)
+
+
+def _held_for(rules: list[Memory], room: int) -> str:
+    quoted = ", ".join(f'"{opening(inert(rule.content), room)}" ({rule.id[:ID_PREFIX]})' for rule in rules)
+    return "".join(filter(str.isprintable, f"held a command once, for the approved rule {quoted}"))
 
 
 async def after_command(hook: Hook) -> Reply:

@@ -10,13 +10,14 @@ import anyio
 
 from pensyve.client import Client
 from pensyve.config import find_home
-from pensyve.hooks.briefing import brief
+from pensyve.hooks.briefing import after_missed_briefing, brief_session, note_briefing_due
 from pensyve.hooks.capturing import capture_turn
 from pensyve.hooks.causes import cause_to_log
 from pensyve.hooks.commands import after_command, before_command
 from pensyve.hooks.files import at_file
-from pensyve.hooks.hook import Hook, Later, Reply, conversation_of
+from pensyve.hooks.hook import EventHandler, Hook, Later, Reply, conversation_of
 from pensyve.hooks.prompt import recall_for_prompt
+from pensyve.hooks.subagent import brief_subagent
 from pensyve.hosts.events import HookEvent, HookOutput, Moment
 from pensyve.hosts.host import Fields, Host
 from pensyve.hosts.json_lines import Json
@@ -31,8 +32,6 @@ DEADLINE = 3.5
 _ANNOUNCED = 4
 _FIRST_WORDS = 48
 
-EventHandler = Callable[[Hook], Awaitable[Reply]]
-
 
 def _or_at_file(at_command: EventHandler) -> EventHandler:
     """One event gets one frame. A rule or a fix comes first, and the file's notes wait for the next event."""
@@ -45,9 +44,9 @@ def _or_at_file(at_command: EventHandler) -> EventHandler:
 
 
 HANDLERS: dict[Moment, EventHandler] = {
-    "session_start": brief,
-    "subagent_start": brief,
-    "prompt": recall_for_prompt,
+    "session_start": brief_session,
+    "subagent_start": brief_subagent,
+    "prompt": after_missed_briefing(recall_for_prompt),
     "before_tool": _or_at_file(before_command),
     "after_tool": _or_at_file(after_command),
     "turn_end": capture_turn,
@@ -67,6 +66,8 @@ async def answer(
     reply, problems = Reply(), Problems(find_home())
     try:
         with anyio.fail_after(DEADLINE):
+            if event.moment == "session_start":
+                await note_briefing_due(find_home(), event)
             reply = await _handle(HANDLERS[event.moment], host, event, await client_at(event.folder), later)
     except TimeoutError:
         problems.record("a hook ran out of time; the store may be locked or slow")

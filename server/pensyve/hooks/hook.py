@@ -35,6 +35,10 @@ class Conversation(BaseModel):
     """Memories that are in the model's context."""
     shown_at_command: list[str] = []
     """Those of them that were shown for their trigger."""
+    briefing_due: str = ""
+    """Why the conversation started, until its briefing has been given."""
+    subagents: dict[str, str] = {}
+    """The subagent that each delegating call is taken to have started."""
     compacted_at: datetime | None = None
     opened: list[str] = []
     """Hashes of the paths whose notes have been given."""
@@ -80,6 +84,9 @@ class Reply:
     """What brought the memories up, as the host gave it. Only its redacted opening is logged."""
     hint: str = ""
     """Advice for the model, of at most `HINT_ROOM` characters. It follows the text, unless injection is off."""
+
+
+EventHandler = Callable[[Hook], Awaitable[Reply]]
 
 
 @asynccontextmanager

@@ -92,7 +92,8 @@ TOOLS = {
             Recall,
             "Search memory before debugging, designing or changing something that may have a history. Ask in plain "
             "words, or paste the error. Best first; a low score is probably unrelated. code: changed or missing means "
-            "that the code a memory describes has moved on, so verify it. Times are ISO 8601 or dates.",
+            "that the code a memory describes has moved on, so verify it. A query of * lists the newest; with since, "
+            "a timeline. Times are ISO 8601 or dates.",
             hidden=("sources", "include_archived", "explain", "tuning"),
         ),
         Tool(

@@ -21,6 +21,7 @@ from pensyve.memory.operations import (
     forgetting,
     importing,
     recall,
+    recent,
     remember,
     restore_export,
     review,
@@ -55,6 +56,7 @@ from pensyve.models.trust import (
 )
 from pensyve.models.upkeep import CheckIndex, DailyUpkeep, Extract, FillVectors, RebuildWords
 from pensyve.models.usage import Activity, ListDismissals, LogInjection, RecentInjections
+from pensyve.models.work import RecentWork
 from pensyve.models.writes import AddMessage, Correct, CreateEntity, EndEpisode, Ingest, Observe, Remember, StartEpisode
 
 Q_co = TypeVar("Q_co", covariant=True)
@@ -97,6 +99,7 @@ HANDLERS: dict[type[Request[Any]], Handler] = dict(
         _entry(Recall, recall.recall),
         _entry(RecallGrouped, recall.recall_grouped),
         _entry(Relevant, recall.relevant),
+        _entry(RecentWork, recent.recent_work),
         _entry(Inspect, browsing.inspect),
         _entry(Browse, browsing.browse),
         _entry(Details, browsing.details),

@@ -123,7 +123,3 @@ def _load(row: Row) -> Episode:
     work = json.loads(row["work"]) | {"branch": row["branch"]} if row["work"] else None
     lists = {name: json.loads(row[name] or "[]") for name in ("participants", "ending")}
     return Episode.model_validate(row | lists | {"work": work})
-
-
-async def latest_with(session: Session, turns: Filter) -> Episode | None:
-    return next(iter(await latest(session, turns, 1)), None)

@@ -7,6 +7,7 @@ from typing import Any
 
 from pensyve.memory import contradictions, standing
 from pensyve.memory.operation import Operation
+from pensyve.memory.operations import recent
 from pensyve.memory.operations.capture import derived_id
 from pensyve.memory.search import injection, search
 from pensyve.memory.search.query import prepare_query
@@ -65,6 +66,8 @@ async def relevant(op: Operation, request: Relevant) -> Recalled:
 
 async def _search(op: Operation, request: Search[Any]) -> tuple[Recalled, list[MemoryRow]]:
     where = op.visible(files=request.files, **{name: getattr(request, name) for name in _FILTERS})
+    if request.lists_newest:
+        return await recent.newest(op, where, request.limit)
     tuning = request.tuning or Tuning()
     query, notice = await prepare_query(op, request.query, with_model=tuning.mode != "lexical")
     async with op.read() as session:

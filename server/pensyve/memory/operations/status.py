@@ -9,14 +9,13 @@ from typing import Any
 
 from pensyve.memory import contradictions, standing
 from pensyve.memory.operation import Operation
-from pensyve.memory.operations import extraction
+from pensyve.memory.operations import extraction, recent
 from pensyve.memory.views import view
 from pensyve.models.reads import Brief, Briefing, Stats, Status, StatusReport
 from pensyve.models.usage import Activity, Day, Days
-from pensyve.store import entities, episodes, injections, listings, memories
+from pensyve.store import entities, injections, listings, memories
 
 _PINNED = 40
-_LAST_TURNS = 2
 
 
 async def status(op: Operation, request: Status) -> StatusReport:
@@ -47,20 +46,21 @@ async def status(op: Operation, request: Status) -> StatusReport:
 
 
 async def brief(op: Operation, request: Brief) -> Briefing:
-    where, turns = op.visible(host=request.host), op.visible(types=["episodic"])
+    where = op.visible(host=request.host)
     problems = await op.store.problems()
     async with op.read() as session:
         suspended, total = await standing.suspended(op, session), await memories.count(session, where)
         where = replace(where, excluded=[*await standing.set_aside(op, session), *(each.rule.id for each in suspended)])
         pinned = await listings.for_briefing(session, replace(where, pinned=True), _PINNED)
-        latest = await episodes.latest_with(session, turns)
-        last = await listings.turns_before(session, turns, latest.id, _LAST_TURNS) if latest else []
+        work, other = await recent.last_work(op, session, request)
         return Briefing(
             pinned=[view(op, row) for row in pinned],
             contradictions=contradictions.among(pinned, await contradictions.unsettled(session, where, pinned)),
             pinned_total=await memories.count(session, replace(where, pinned=True)),
-            last_episode=[view(op, row) for row in last],
-            last_outcome=latest.outcome if latest else None,
+            handover=work,
+            other_work=other,
+            last_episode=[*work.turns[-2:]] if work else [],
+            last_outcome=work.outcome if work else None,
             pending_review=await memories.count(session, replace(where, pending=True)),
             suspended=suspended,
             total=total,
