@@ -54,8 +54,14 @@ def holding(words, text, name="notes.md"):
         ("```js\n// BAD\n" + ITEMS * 3 + "```", "BAD"),
         ("# Never do the following\n# Restart the queue by hand\n# Restart the queue at noon", "Never"),
         (json.dumps({"rules": {"forbidden": ITEMS.replace("- ", "").splitlines()}}), "forbidden"),
+        ("Things to avoid\n\n" + ITEMS.replace("- ", "\n"), "avoid"),
+        ("Forbidden Actions\n\n" + ITEMS.replace("- ", "\n"), "Forbidden"),
+        ("- On a live host there are things that you\n  must never do\n" + ITEMS.replace("- ", "  - ") * 3, "never"),
+        (f"---\ndescription: Only when the pager is down{', as on a drill' * 7}\n---\n# Ops\n{ITEMS}", "Only when"),
+        ("Never do the following:\n\nForce Push\n\nRestart Workers\n\nRestart Queues", "Never"),
+        ("Things to Avoid\n\nForce Push\n\nRestart Workers\n\nRestart Queues", "Avoid"),
     ],
-    ids=range(25),
+    ids=range(31),
 )
 def test_every_piece_keeps_the_words_that_govern_it(text, lead):
     assert all(lead in content for content in holding("Restart", text))
@@ -70,8 +76,9 @@ def test_every_piece_keeps_the_words_that_govern_it(text, lead):
         f"Never write the call like this one, which blocks the event loop:\n\n```py\nsleep(1)\n```\n\n{ITEMS}",
         f"Never:\n- Rebase main\n\n---\n\n{ITEMS}",
         f"{ITEMS}\n## Never\n\n- Rebase main",
+        f"Things Never to Do\n\nRebase main.\n\nQueue Upkeep\n\n{ITEMS}",
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_prohibition_does_not_spread_to_what_it_does_not_govern(text):
     assert not any("never" in content.lower() for content in holding("number 19", text))
@@ -89,6 +96,35 @@ def test_tags_and_comment_lines_are_context_and_comments_are_counted():
     )
     assert [note.content for note in document.notes] == ["code style: Lines are short.", "Tests: No sleeps."]
     assert +document.skipped == {"a comment": 1}
+
+
+def test_a_title_that_has_lost_its_marks_goes_with_its_text():
+    notes = read("State Management\n\nKeep it in stores.\n\nStyling\n\nUse classes.\n\nPrefer small files").notes
+    assert [note.text for note in notes] == [
+        "State Management\n\nKeep it in stores.",
+        "Styling\n\nUse classes.",
+        "Prefer small files",
+    ]
+
+
+@pytest.mark.parametrize("text", ["Avoid global state\nUse stores", "a. Find the cause\nb. Mend it", "lib/\n└── app"])
+def test_lines_that_were_ended_on_purpose_are_not_run_together(text):
+    assert [note.text for note in read(text).notes] == [text]
+
+
+@pytest.mark.parametrize("text", ["Never use\nMongoDB", "Do not push to\nGitHub", "Keep the\nlines short"])
+def test_a_sentence_that_was_wrapped_is_on_one_line(text):
+    assert [note.text for note in read(text).notes] == [text.replace("\n", " ")]
+
+
+def test_the_line_before_a_long_example_is_no_memory_by_itself():
+    assert all(
+        "Restart" in note.text for note in read(f"Here is an example:\n\n```\n{'Restart it ' * 181}\n```").notes[:1]
+    )
+
+
+def test_a_picture_inside_a_paragraph_is_counted():
+    assert read("The flow is: ![queue, then cron](flow.png)").skipped.total() == 1
 
 
 def test_a_heading_with_no_body_is_kept_or_counted():

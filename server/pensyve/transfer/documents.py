@@ -107,9 +107,10 @@ def _read_notes(document: Document, fields: dict[str, Any], body: str, name: str
     titles = [_text(fields, "title") or _title(found) or subject]
     description = "" if description.casefold() in body.casefold() else description
     # A rule file's description says when its rules apply.
-    if found and len(description) <= _SHORT_DESCRIPTION and (not titles[0] or leads.qualifies(description)):
+    is_short = len(description) <= _SHORT_DESCRIPTION and (not titles[0] or leads.qualifies(description))
+    if in_front := found and (is_short or (leads.narrows(description) and not document.paths)):
         titles.append(description.rstrip("."))
-    elif description and description.casefold() != titles[0].casefold():
+    if description and description.casefold() != titles[0].casefold() and (not in_front or len(description) > _HEADING):
         found.insert(0, Section([], [Block([description], 0)]))
     _add_sections(document, decisions.with_own_statuses(found, titles[0]), titles, name)
 
@@ -162,7 +163,8 @@ def _read_decision(
 def _is_only_status(text: str, headings: list[str]) -> bool:
     """The status and the date go with every memory of the record. What else is said beside them is kept."""
     if headings:
-        return bool(decisions.STATUS_HEADING.fullmatch(headings[-1])) and len(text.split()) <= 2 and ":" not in text
+        is_terse = all(len(part.split()) <= 2 for part in text.split("\n\n")) and ":" not in text
+        return bool(decisions.STATUS_HEADING.fullmatch(headings[-1])) and is_terse
     return len(text) < 120 and all(decisions.STATUS_LINE.match(line) or _DATE.match(line) for line in text.split("\n"))
 
 

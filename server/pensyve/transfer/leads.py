@@ -25,6 +25,8 @@ _LEANS_BACK = re.compile(
     r"|(?:the |one |only ){0,3}except\w*|reason|rationale|such)\b",
     re.IGNORECASE,
 )
+_AVOIDED = re.compile(r"(?i)(?:\w++ ){1,3}?(?:to avoid|(?:not|never) to \w++)|common (?:mistakes|pitfalls)")
+_SMALL_WORDS = "a an and as at by for from in of on or the to vs with"
 
 
 def forbids(text: str) -> bool:
@@ -45,11 +47,30 @@ def qualifies(text: str) -> bool:
     return takes_a_side(text) or bool(_CONDITION.search(text))
 
 
+def narrows(description: str) -> bool:
+    """Whether it says that its rules hold only at times."""
+    return bool(re.search(r"(?i)\b(?:only|unless|except)\b|^(?:\w++ ){0,4}?when", description))
+
+
 def is_label(text: str) -> bool:
-    """A few words that stand for a heading: in bold, with a colon, or as plain as NEVER."""
+    """A few words that stand for a heading: in bold, with a colon, as plain as NEVER, or In Title Case."""
     is_bold = re.fullmatch(r"[\W_]{0,4}?(\*\*|__)[^\n]+\1:?", text[:80])
     is_bare = len(text) < 60 and (text.isupper() or " " not in text) and text[-1:].isalpha() and takes_a_side(text)
-    return len(text) < 60 and "\n" not in text and bool(is_bold or is_bare or _has_colon(text))
+    return len(text) < 60 and "\n" not in text and bool(is_bold or is_bare or _has_colon(text) or is_title(text))
+
+
+def is_title(text: str) -> bool:
+    """Text that was copied from a rendered page has lost the marks of its headings."""
+    words = [word for word in text.split() if word not in _SMALL_WORDS.split()]
+    if not re.fullmatch(r"[^\W\d][\w ()/&'’-]*+", text):
+        return False
+    return all(word.lstrip("(")[:1].isupper() or word in "&-/" for word in words) or bool(_AVOIDED.fullmatch(text))
+
+
+def breaks_off(line: str) -> bool:
+    """Whether a line cannot end there, as "Never push to" and "Do not use" cannot."""
+    words = line.lower().split()
+    return bool(words) and (words[-1] in _SMALL_WORDS.split() or line.endswith(",") or forbids(" ".join(words[-2:])))
 
 
 def introduces(text: str) -> bool:
@@ -63,7 +84,7 @@ def leans_back(text: str) -> bool:
 
 def bans_all_below(lead: str) -> bool:
     """Whether a prohibition stands over several paragraphs, and not only the next."""
-    is_plural = _POINTS_AHEAD.search(lead[-_REPEATED:]) or (is_label(lead) and len(lead.split()) <= 3)
+    is_plural = _POINTS_AHEAD.search(lead[-_REPEATED:]) or (is_label(lead) and len(lead.split()) <= 4)
     return bool(is_plural) and forbids(lead)
 
 

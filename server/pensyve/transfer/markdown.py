@@ -24,6 +24,9 @@ _TABLE = re.compile(r"(?m)^[^\n|]*+\|.*+\n(?=[ :-]*+\|)[ |:]*+-[ |:-]*+$")
 _LINK = re.compile(r"\[([^\[\]]*)\]\([^()]*\)")
 # A line that starts with a label, a bullet of any kind or a quote's sign was not wrapped there.
 _SOFT_BREAK = re.compile(r"(?<![.!?:;。|])\n(?![\w*-]{1,30}:\**\s|[•@>\u2600-\u27bf\U0001f300-\U0001faff]|//|\*\*)")
+_OWN_LINE = re.compile(r"[a-z][.)] |[\u2500-\u257f]")
+_NARROWEST_WRAP = 60
+_NESTED = re.compile(r"\n[ \t]*+(?:[-*+•]|\d++[.)]|```|\n)")
 
 
 @dataclass
@@ -105,7 +108,7 @@ class Passages:
         is_item = self._waits and not introduces and not leads.opens_with_a_side(text)
         if is_led and (leads.forbids(self._lead) if is_group else is_item and leads.bans_all_below(self._lead)):
             self._ban = self._ban or self._lead
-        elif not (is_group or is_item):
+        elif not (is_group or is_item) or self._is_next_title(text):
             self._ban = ""
         context = self._lead if is_led else self._ban
         last = self.blocks[-1] if self.blocks else None
@@ -115,6 +118,10 @@ class Passages:
         else:
             self._add_long_paragraph(text, line, context)
         self._lead, self._waits = leads.reminder(f"{context}\n{text}".strip()), True
+
+    def _is_next_title(self, text: str) -> bool:
+        """Bare titles have no levels, so one ends another that has had its text."""
+        return leads.is_title(text) and leads.is_title(self._ban) and not leads.is_title(self._lead.split("\n")[-1])
 
     def _add_long_paragraph(self, text: str, line: int, context: str) -> None:
         """Lines under a lead may be a list that has no markers."""
@@ -133,7 +140,8 @@ class Passages:
         for number, piece in enumerate(list(document_pieces(text[len(header) :], size)) or [""]):
             whole = (header + piece).strip("\n")
             header = header if is_table else leads.verdict_in(whole) + "\n"
-            if last and not number and (self._waits or not is_table) and last.size + len(whole) <= _LONGEST:
+            fits = last and (last.size + len(whole) <= _LONGEST or (self._waits and last.text == self._lead))
+            if last and fits and not number and (self._waits or not is_table):
                 last.add(whole, "\n\n")
             else:
                 self._start([self._lead, whole], line)
@@ -163,7 +171,7 @@ class Passages:
             is_plain = all(each.type == "paragraph" for each in child.children)
             text = _unwrapped(_IMAGE.sub("", source)) if is_plain else source.strip()
             bare = text[marker.end() :] if (marker := _MARKER.match(text)) else text
-            if self._has_words(bare, source):
+            if self._has_words(bare, source if is_plain else ""):
                 heads = node.type == "bullet_list" and not is_last and leads.heads_items(bare)
                 yield (bare if heads else text), start, heads
             if is_lead:
@@ -194,10 +202,10 @@ class Passages:
         return self.blocks[-1]
 
     def _has_words(self, text: str, source: str = "") -> bool:
-        if any(map(str.isalnum, text)):
-            return True
-        self._skipped["a picture, or a line with no words"] += bool(_MARKER.sub("", source or text, 1).strip())
-        return False
+        has_words = any(map(str.isalnum, text))
+        left_out = _IMAGE.search(source) if has_words else _MARKER.sub("", source or text, 1).strip()
+        self._skipped["a picture, or a line with no words"] += bool(left_out)
+        return has_words
 
     def _source(self, node: SyntaxTreeNode) -> str:
         start, end = node.map or (0, 0)
@@ -205,12 +213,21 @@ class Passages:
 
 
 def _item_pieces(item: str) -> Iterator[str]:
-    """The pieces of an item with a long list inside it each start with the item's own line."""
-    first, nested, _ = item.partition("\n")
+    """The pieces of an item with a long list inside it each start with the item's own words."""
+    own, *nested = _NESTED.split(item, maxsplit=1)
+    again = leads.reminder(_unwrapped(own))
     for number, piece in enumerate(document_pieces(item, _LONGEST)):
-        yield f"{leads.reminder(first)}\n  {piece}" if number and nested else piece
+        yield f"{again}\n  {piece}" if number and nested else piece
 
 
 def _unwrapped(text: str) -> str:
     paragraphs = "\n".join(line.strip() for line in text.strip().split("\n")).split("\n\n")
-    return "\n\n".join(_SOFT_BREAK.sub(" ", paragraph) for paragraph in paragraphs)
+    return "\n\n".join(_SOFT_BREAK.sub(_line_end, paragraph) for paragraph in paragraphs)
+
+
+def _line_end(found: re.Match[str]) -> str:
+    """A short line before a capital was ended on purpose, as in a list with no markers. So was a line of a tree."""
+    text, at = found.string, found.start()
+    is_short = at < _NARROWEST_WRAP or "\n" in text[at - _NARROWEST_WRAP : at]
+    is_whole = text[at + 1 : at + 2].isupper() and not leads.breaks_off(text[max(0, at - _NARROWEST_WRAP) : at])
+    return "\n" if (is_short and is_whole) or _OWN_LINE.match(text, at + 1) else " "

@@ -20,6 +20,7 @@ _FILE = re.compile(
 _FOLDER = re.compile(r"\.clinerules|rules(?:-\w+)?")
 _PER_FOLDER = "|".join(["agents", "gemini", "qwen", *(host.files().instruction_name for host in HOSTS)])
 _INSTRUCTIONS = re.compile(rf"(?:{_PER_FOLDER})(?:[._]\w+)?(?:\.md)?", re.IGNORECASE)
+_OTHER_NAMES = ("memory", "copilot-instructions")
 _PATH_FIELDS = ("globs", "paths", "applyto", "filematchpattern")
 _GLOB = re.compile(r"(?:\{[^{}]*+\}|[^,\n])++")
 _EVERYTHING = ("*", "**", "**/*", "**/*.*", "*.*", ".", "")
@@ -35,7 +36,7 @@ def is_rule_file(path: Path) -> bool:
 
 def is_instructions(name: str) -> bool:
     """Whether a file or a title is named for the agent that reads it, and so says nothing of its subject."""
-    return bool(_INSTRUCTIONS.fullmatch(name) or _FILE.fullmatch(name)) or name.lower() == "memory"
+    return bool(_INSTRUCTIONS.fullmatch(name) or _FILE.fullmatch(name)) or name.lower() in _OTHER_NAMES
 
 
 def has_json_rules(head: bytes) -> bool:
