@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import json
+import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -11,20 +11,24 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from pensyve.files import printable
 from pensyve.models.base import Model
 from pensyve.models.fields import ID_PREFIX, local_day
 from pensyve.models.memory import Memory
 from pensyve.models.writes import Withheld, Written
+from pensyve.text.control import code_point, readable_json, replace_unseen
 
 _PREVIEW = 600
 
 
 def print_json(reply: Model | Mapping[str, object]) -> None:
-    print(json.dumps(reply.public() if isinstance(reply, Model) else reply, ensure_ascii=False, indent=2))
+    print(readable_json(reply.public() if isinstance(reply, Model) else reply, indent=2))
 
 
 def plain(text: object) -> str:
-    return "".join(char if char.isprintable() or char in "\n\t" else " " for char in str(text))
+    """With a mark, such as <U+202E>, for each character that would act on the terminal or not show."""
+    marked = replace_unseen(printable(text), lambda unseen: f"<{code_point(unseen)}>")
+    return re.sub("[\r\u2028\u2029]", " ", marked)
 
 
 def say(text: str) -> None:
@@ -60,6 +64,7 @@ def described(memory: Memory, *, whole: bool = False) -> Text:
     facts += [
         memory.project and f"in {memory.project}",
         memory.trigger and f"at `{memory.trigger}`",
+        *(f"for “{cue}”" for cue in memory.when or []),
         *(memory.files or []),
     ]
     if memory.successes is not None:

@@ -17,6 +17,7 @@ from pensyve.errors import InvalidInput, PensyveError
 from pensyve.hosts.table import HOSTS
 from pensyve.mcp.tools import HOOK_TOOL, INSTRUCTIONS, TOOLS
 from pensyve.problems import summary
+from pensyve.text.control import without_unseen
 
 RequestContext = ServerRequestContext[Any, Any]
 ClientFor = Callable[[RequestContext], Awaitable[Client]]
@@ -71,7 +72,7 @@ def build_server(
 
 
 def _result(text: str, *, failed: bool = False) -> types.CallToolResult:
-    return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
+    return types.CallToolResult(content=[types.TextContent(type="text", text=without_unseen(text))], is_error=failed)
 
 
 def compact(value: object) -> str:

@@ -12,6 +12,7 @@ from pensyve.errors import InvalidInput
 from pensyve.models import export
 from pensyve.models.base import M, Model
 from pensyve.models.export import Export, Origin, Page
+from pensyve.text.control import readable_json
 
 FORMAT = "pensyve-export"
 VERSION = 1
@@ -27,8 +28,6 @@ _KINDS: dict[str, tuple[str, type[Model]]] = {
 _LONGEST_LINE = 2**20
 # Well under a gateway's limit for one request.
 _PAGE_BYTES = 400_000
-# JSON allows these inside a string, and many line readers break at them.
-_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 _UNCHANGED = "nothing was imported"
 
 
@@ -49,7 +48,7 @@ async def export_lines(client: Client) -> AsyncIterator[str]:
 
 
 def _line(kind: str, fields: dict[str, Any]) -> str:
-    return json.dumps({"type": kind, **fields}, ensure_ascii=False).translate(_LINE_BREAKS) + "\n"
+    return readable_json({"type": kind, **fields}) + "\n"
 
 
 class Checked(NamedTuple):

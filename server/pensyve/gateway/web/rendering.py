@@ -17,9 +17,8 @@ from pensyve import __version__
 from pensyve.gateway.web import access
 from pensyve.gateway.web.reasons import reasons, why
 from pensyve.models.fields import ID_PREFIX
+from pensyve.text.control import code_point, replace_unseen
 
-# A model reads these and a person would not see them: controls, direction overrides, zero-width spaces and tags.
-_UNSEEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e007f]")
 _CODE = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
 _WORD = re.compile(r"`[^`\n]+`|\w+|\s+|.", re.DOTALL)
 _MOST_WORDS = 400
@@ -27,7 +26,7 @@ _LEAST_LIKENESS = 0.5
 
 
 def visible(text: str) -> Markup:
-    return Markup(_UNSEEN.sub(lambda found: f'<span class="unseen">U+{ord(found[0]):04X}</span>', str(escape(text))))
+    return Markup(replace_unseen(str(escape(text)), lambda each: f'<span class="unseen">{code_point(each)}</span>'))
 
 
 def prose(text: str, limit: int | None = None) -> Markup:
