@@ -42,9 +42,9 @@ LESSONS = Recipe(
     {"prompt": 1, "cued": 1, "small": 0.3, "large": 0.5, "real lessons": 1.5},
 )
 EXCHANGES = Recipe(
-    {"model": ["sq", "gist", "edited", "asked"], "words": ["sq", "edited", "asked"]},
+    {"model": ["terms", "gist"], "words": ["terms"]},
     {"real": 1, "told": 0.2},
-    {"model": ["base", "match", "evidence3", "covered"], "words": ["base", "match", "evidence3", "ongoing"]},
+    {mode: ["base", "match", "names", "ongoing"] for mode in MODES},
     {"real": 1, "told": 0.1, "small told": 0.1},
     ("real files",),
     shrinkage=0.01,

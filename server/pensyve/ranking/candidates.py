@@ -26,8 +26,6 @@ class RecallCandidate(NamedTuple):
     turn: bool
     """A raw turn of a captured or imported conversation, as against a lesson that someone chose to keep."""
     activation: float
-    tied: bool
-    """Whether it is tied to files. For a turn, that means that it changed some."""
     fix: bool
 
 

@@ -76,8 +76,6 @@ class Query:
     """About how many the caller can see."""
     ongoing: bool = False
     """Whether it is a prompt that follows others in its conversation."""
-    covered: float = 0
-    """Its likeness to the nearest passage of that conversation's last turns."""
 
     @cached_property
     def gist(self) -> Floats | None:

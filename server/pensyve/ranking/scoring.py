@@ -124,7 +124,6 @@ def standing(
         "long": same * first.fragment,
         "brevity": same * (not first.fragment) / max(len(first.terms), 1),
         "ongoing": same * query.ongoing,
-        "covered": same * query.covered,
         "chore": same * (not first.fragment and cues.is_chore(query.text)),
     }
 

@@ -44,41 +44,17 @@ CALIBRATION: dict[str, dict[str, float]] = {
         "chore": -1.42,
     },
 }
-CONFLICT: dict[str, dict[str, float]] = {
-    "model": {
-        "base": -11.51,
-        "likeness": 13.78,
-        "margin": 17.88,
-        "entity": 3.03,
-        "abandons": 5.1,
-        "restates": 5.62,
-        "same_start": 1.02,
-        "old_event": -2.93,
-    },
-    "words": {
-        "base": -8.24,
-        "margin": 3.96,
-        "entity": 5.86,
-        "abandons": 4.4,
-        "restates": 12.18,
-        "same_start": 1.57,
-        "old_event": -4.8,
-    },
-}
 BARS: dict[str, float] = {
     "first": 0.27,
     "further": 0.6,
     "words": 0.35,
-    "exchange": 0.5,
+    "exchange": 0.42,
     "further exchange": 0.3,
-    "exchange at file": 0.3,
-    "exchange by words": 0.6,
+    "exchange at file": 0.1,
+    "exchange by words": 0.4,
 }
-EXCHANGE_RANKING: dict[str, dict[str, float]] = {
-    "model": {"sq": 2.0, "gist": 8.0},
-    "words": {"sq": 3.0},
-}
+EXCHANGE_RANKING: dict[str, dict[str, float]] = {"model": {"terms": 4.2, "gist": 13.4}, "words": {"terms": 5.38}}
 EXCHANGE_CALIBRATION: dict[str, dict[str, float]] = {
-    "model": {"base": -6.0, "match": 1.0},
-    "words": {"base": -3.5, "match": 1.0},
+    "model": {"base": -7.86, "match": 0.66, "names": 1.21, "ongoing": -1.49},
+    "words": {"base": -2.85, "match": 0.85, "names": 0.87, "ongoing": -1.26},
 }

@@ -49,13 +49,9 @@ async def exchanges(session: Session, seqs: Sequence[int]) -> list[tuple[int | N
     return [(row["prompt"], row["answer"]) for row in rows]
 
 
-async def latest_turns(session: Session, episode_id: str, limit: int) -> list[int]:
-    rows = await session.run(
-        "SELECT seq FROM memories WHERE namespace = :namespace AND episode_id = :id ORDER BY seq DESC LIMIT :limit",
-        id=episode_id,
-        limit=limit,
-    )
-    return [row["seq"] for row in rows]
+async def has_turns(session: Session, episode_id: str) -> bool:
+    sql = "SELECT seq FROM memories WHERE namespace = :namespace AND episode_id = :id LIMIT 1"
+    return bool(await session.run(sql, id=episode_id))
 
 
 async def newest_ids(session: Session, where: Filter, limit: int) -> dict[int, str]:
@@ -72,7 +68,7 @@ async def describe(session: Session, where: Filter, seqs: Sequence[int]) -> list
     """Those that pass the filter, as plain rows: a model for each would cost more than ranking them does."""
     return await session.run(
         "SELECT m.seq, m.entity_key, m.source_entity, m.source, m.memory_type, m.event_time, m.episode_id, m.strength,"
-        " m.confirmed_at, m.anchors IS NOT NULL AS tied, m.signature IS NOT NULL AS fix,"
+        " m.confirmed_at, m.signature IS NOT NULL AS fix,"
         f" CASE WHEN m.episode_id IS NOT NULL THEN {_BEFORE[0]} END AS previous"
         f" FROM memories m WHERE m.seq IN :seqs AND {where.sql}",
         seqs=seqs,

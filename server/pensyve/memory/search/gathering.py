@@ -137,7 +137,6 @@ def _candidate(row: Row, payload: bytes, now: datetime) -> RecallCandidate:
         row["memory_type"] == "episodic",
         _is_turn(row),
         (kept + min(row["strength"] / 3, 1)) / 2,
-        bool(row["tied"]),
         bool(row["fix"]),
     )
 

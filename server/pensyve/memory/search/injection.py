@@ -15,7 +15,6 @@ from pensyve.ranking import exchanges, gate, scoring
 from pensyve.ranking.candidates import CandidatePool
 from pensyve.ranking.exchanges import Exchange, Exchanges
 from pensyve.ranking.query import Query
-from pensyve.ranking.vectors import gists, unpack
 from pensyve.ranking.weights import BARS
 from pensyve.store import candidates
 from pensyve.store.filters import Filter
@@ -23,7 +22,6 @@ from pensyve.store.protocol import Session
 from pensyve.text.excerpts import explains
 
 TUNING = Tuning(candidate_limit=48)
-_OPEN_TURNS = 8
 _MOST_TIED = 80
 
 
@@ -49,7 +47,8 @@ async def contenders(
     turns |= {each.seq: each for each in (await gathering.pool_of(op, session, where, missing)).candidates}
     position = {seq: at for at, seq in enumerate(turns)}
     paired = [Exchange(position.get(prompt or 0), position.get(answer or 0)) for prompt, answer in pairs]
-    query = await _in_its_conversation(session, await with_lesson_count(op, session, query), where)
+    ongoing = where.open_episode is not None and await candidates.has_turns(session, where.open_episode)
+    query = replace(await with_lesson_count(op, session, query), ongoing=ongoing)
     return Contenders(
         query,
         CandidatePool([each for each in found if not (each.turn or each.fix)]),
@@ -100,14 +99,3 @@ async def _exchanges(session: Session, found: Exchanges, *, at_file: bool) -> li
             asked = turns[exchange.prompt].seq if exchange.prompt not in (None, exchange.shown) else None
             hits.append(Hit(seq, float(scores[at]), asked=asked))
     return hits
-
-
-async def _in_its_conversation(session: Session, query: Query, where: Filter) -> Query:
-    """A prompt that goes on with what its conversation was just saying seldom needs an earlier one."""
-    if not where.open_episode:
-        return query
-    latest = await candidates.latest_turns(session, where.open_episode, _OPEN_TURNS)
-    said = [passage for payload in (await session.index.payloads(latest)).values() for passage in unpack(payload)]
-    if not said or query.gist is None:
-        return replace(query, ongoing=bool(latest))
-    return replace(query, ongoing=True, covered=float((gists(said, len(query.gist)) @ query.gist).max()))
