@@ -70,7 +70,7 @@ def notes(
     kept = list(memories)
     while kept:
         room = budget - len(framed(heading)) - len(kept)
-        whole = [note(memory, 10**6, conflicts=conflicts) for memory in kept]
+        whole = [note(memory, 10**6, about, conflicts) for memory in kept]
         lines = {}
         for done, index in enumerate(sorted(range(len(kept)), key=lambda index: len(whole[index]))):
             share = room // (len(kept) - done)

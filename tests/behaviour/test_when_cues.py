@@ -6,7 +6,7 @@ from pensyve.models.upkeep import FillVectors, RebuildWords
 from pensyve.models.writes import Observe, Remember
 from pensyve.note_format import notes
 
-FACT = "Money is held as integer cents."
+FACT = "Never use floats: round half to even, in whole units."
 CUE = "adding a discount to the basket"
 PROMPT = "add a percentage discount to the basket"
 
@@ -34,7 +34,7 @@ async def test_an_observation_takes_cues_and_a_new_index_keeps_them(local):
 
 async def test_a_correction_keeps_the_cues_that_it_does_not_restate(memory):
     old = await memory.call(Remember(entity="storage", fact=FACT, when=[CUE]))
-    new = await memory.call(Remember(entity="storage", fact="Money is held as Decimal.", supersedes=old.id))
+    new = await memory.call(Remember(entity="storage", fact="Use Decimal, never whole units.", supersedes=old.id))
     assert new.when == [CUE]
     assert await given(memory) == [new.content]
 
