@@ -163,3 +163,14 @@ def test_the_sdk_consolidates_reviews_and_erases(product):
         assert memory.erase(memory_id=source.id).erased_count == 3
         assert memory.verify_audit().valid
         assert holders(product.home, "staging") == []
+
+
+def test_a_conflict_that_was_settled_wrongly_is_undone_by_the_command_that_review_prints(product):
+    with product.mcp() as server:
+        for fact in ("We use npm to install packages", "We switched from npm to pnpm to install packages"):
+            server.call("remember", entity="web", fact=fact)
+        before = server.call("inspect")
+        _, screen = at_terminal(product, "review", answers=[("quit", "o")])
+        assert "needs_review" not in server.call("inspect")
+        assert product.cli(*screen.partition("To undo: pensyve ")[2].split()[:2])["action"] == "settle"
+        assert server.call("inspect") == before

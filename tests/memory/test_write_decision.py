@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from pensyve.errors import NotAllowed
-from pensyve.memory.write import approval
+from pensyve.memory import rights
 from pensyve.memory.write.decision import decide
 from pensyve.models.caller import Caller
 from pensyve.models.writes import Draft
@@ -108,9 +108,9 @@ def test_a_correction_keeps_the_keys_and_the_rule_that_it_does_not_restate():
     ("action", "allowed"), [("pin or unpin", {"owner"}), ("replace", {"owner"}), ("reject", {"owner", "agent"})]
 )
 def test_who_may_change_an_approved_memory(who, action, allowed):
-    approval.require(CALLERS[who], action, stored("plain"))
+    rights.require(CALLERS[who], action, stored("plain"))
     if who in allowed:
-        approval.require(CALLERS[who], action, stored("rule", **APPROVED))
+        rights.require(CALLERS[who], action, stored("rule", **APPROVED))
     else:
         with pytest.raises(NotAllowed, match=f"can {action} it"):
-            approval.require(CALLERS[who], action, stored("rule", **APPROVED))
+            rights.require(CALLERS[who], action, stored("rule", **APPROVED))

@@ -46,6 +46,7 @@ COMMANDS = {
     "status": "reading:status",
     "sync": "sharing:sync_files",
     "ui": "serving:ui",
+    "undo": "review:undo",
 }
 
 

@@ -22,6 +22,8 @@ async def find(op: Operation, session: Session, prefix: str) -> MemoryRow:
 
 async def find_live(op: Operation, session: Session, prefix: str) -> MemoryRow:
     row = await find(op, session, prefix)
+    if row.review == "rejected" and op.caller.source != "user":
+        raise StateConflict(f"memory {prefix} was rejected, and only the user can restore it")
     if row.withdrawn:
         raise StateConflict(
             f"memory {prefix} was {'forgotten' if row.forgotten_at else 'rejected'};"

@@ -13,9 +13,19 @@ from pensyve.memory.encoder import Encoder
 from pensyve.models.caller import Caller, Keys
 from pensyve.store import audit, namespaces
 from pensyve.store.filters import Filter
+from pensyve.store.memories import MemoryRow
 from pensyve.store.protocol import Session, Store
 
 Clock = Callable[[], datetime]
+
+
+@dataclass
+class Journal:
+    """What a decision has changed so far."""
+
+    before: dict[str, MemoryRow | None] = field(default_factory=dict)
+    """Each memory as it was, or None if it is new."""
+    settled: list[tuple[str, str]] = field(default_factory=list)
 
 
 @dataclass
@@ -33,6 +43,8 @@ class Operation:
     hash_key: str = field(init=False)
     """The namespace's key, known from `begin` on."""
     session: Session | None = field(init=False, default=None)
+    journal: Journal | None = field(init=False, default=None)
+    """Set while a request that can be undone is carried out."""
     _changes: list[audit.Change] = field(init=False, default_factory=list)
     _stack: AsyncExitStack = field(init=False, default_factory=AsyncExitStack)
 
@@ -83,6 +95,18 @@ class Operation:
         assert self.session, "a change needs `begin` first"
         actor = f"{self.caller.source}:{self.caller.author}" if self.caller.author else self.caller.source
         self._changes.append(audit.Change(action, actor, subject, digest, owner))
+
+    def touch(self, row: MemoryRow, *, is_new: bool = False) -> None:
+        """Note a memory as it was before its change."""
+        if self.journal:
+            self.journal.before.setdefault(row.id, None if is_new else row)
+
+    def settled(self, one: MemoryRow, other: MemoryRow) -> None:
+        """Note the end of a conflict."""
+        self.touch(one)
+        self.touch(other)
+        if self.journal:
+            self.journal.settled.append((one.id, other.id))
 
     async def commit(self) -> None:
         """End the transaction. A long job calls this between batches, so that other writers get their turn."""

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from pensyve.memory import rights
 from pensyve.memory.operation import Operation
 from pensyve.memory.views import view
 from pensyve.models.record import Record
 from pensyve.models.rules import STATEMENT_ENTITIES, WITHDRAWALS, WithdrawnRule
 from pensyve.statements.lifting import is_rule
-from pensyve.store import memories, rules
+from pensyve.store import listings, memories, rules
+from pensyve.store.memories import MemoryRow
 from pensyve.store.protocol import Session
 
 
@@ -43,6 +45,12 @@ async def set_aside(op: Operation, session: Session) -> list[str]:
         words.id for words in await rules.withdrawals(session, op.visible(pending=True)) if words.id not in open_ids
     ]
     return [*(row.id for row in statements if _is_guess(row)), *moot]
+
+
+async def forgotten_by_others(op: Operation, session: Session) -> list[MemoryRow]:
+    """The approved memories that someone forgot who may not approve, if the caller is one who may."""
+    rows = await listings.forgotten_unreviewed(session, op.visible(any_state=True))
+    return [row for row in rows if rights.may(op.caller, "forget", row)]
 
 
 def _is_guess(row: Record) -> bool:

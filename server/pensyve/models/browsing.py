@@ -79,6 +79,8 @@ class Detail(Model):
     """The memory among those just before and after it in its episode."""
     rivals: list[Memory]
     """Live memories that may disagree with it."""
+    undoable: str | None = None
+    """The last decision on it, if the caller can undo that."""
 
 
 class Details(Request[Detail]):

@@ -62,11 +62,6 @@ class Caller(Keys):
     made_at: Time | None = None
     """When a write that waited for the gateway was made."""
 
-    @property
-    def approves(self) -> bool:
-        """Whether what this caller pins, or puts in an approved memory's place, needs no review."""
-        return self.source == "user" and self.role == "admin"
-
     def keys_for(self, scope: str | None) -> Keys:
         """The keys that this caller's write takes."""
         if scope in ("user", "private") and not self.user_id:
@@ -79,6 +74,9 @@ class Caller(Keys):
             run_id=self.run_id,
         )
 
+    def has(self, role: Role) -> bool:
+        return _ROLES.index(self.role) >= _ROLES.index(role)
+
     def require(self, role: Role) -> None:
-        if _ROLES.index(self.role) < _ROLES.index(role):
+        if not self.has(role):
             raise NotAllowed(f"this needs a key with the {role} role, and this key's role is {self.role}")

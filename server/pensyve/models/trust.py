@@ -44,9 +44,20 @@ class Restored(Model):
 
 
 class Restore(Request[Restored]):
-    """Undo a forget by its snapshot's id, or a reject by the memory's."""
+    """Undo a forget by its snapshot's id. By a memory's id, undo whatever forget, reject or decision retired it."""
 
     id: Id
+
+
+class Undone(Model):
+    action: str
+    memories: list[Memory]
+
+
+class Undo(Request[Undone]):
+    """Take back the last decision on a memory."""
+
+    memory_id: Id
 
 
 class Erased(Model):
@@ -59,10 +70,21 @@ class Erase(Targeted[Erased]):
     needs = "admin"
 
 
+class ErasePreview(Model):
+    memories: list[Memory]
+    of_other_users: int
+    """How many personal memories would go too that the caller cannot see."""
+
+
+class PreviewErase(Targeted[ErasePreview]):
+    """All that an erase would take."""
+
+    needs = "admin"
+
+
 class Approve(Request[Memory]):
     """What is not given stays as it is, except that a statement from a prompt is pinned."""
 
-    needs = "admin"
     prose = ("trigger",)
 
     memory_id: Id
@@ -117,6 +139,8 @@ class ReviewItem(Model):
     memory: Memory
     other: Memory | None = None
     """The older side of a conflict, or what a pending memory would replace."""
+    change: Literal["pin", "forget"] | None = None
+    """Given when the memory itself is not in question, but someone's pin on it, or their forgetting it."""
 
 
 class ReviewItems(Model):

@@ -20,6 +20,7 @@ class Trace(Model):
     """The little of a memory that its forgetting curve needs."""
 
     seq: int
+    user_id: str | None
     memory_type: MemoryType
     strength: float
     confirmed_at: Time

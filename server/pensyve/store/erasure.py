@@ -7,7 +7,7 @@ import re
 from collections.abc import AsyncIterator, Sequence
 
 from pensyve.models.fields import normalised
-from pensyve.store import episodes, paths
+from pensyve.store import decisions, episodes, paths
 from pensyve.store.memories import MemoryRow, select
 from pensyve.store.protocol import Row, Session
 
@@ -18,7 +18,7 @@ async def texts(session: Session) -> AsyncIterator[Row]:
     """The text of every memory in the namespace, whatever its state."""
     after = 0
     while rows := await session.run(
-        "SELECT seq, id, memory_type, source, content, forget_reason FROM memories"
+        "SELECT seq, id, user_id, memory_type, source, content, forget_reason FROM memories"
         " WHERE namespace = :namespace AND seq > :after ORDER BY seq LIMIT :limit",
         after=after,
         limit=_PAGE,
@@ -52,6 +52,7 @@ async def delete_memories(session: Session, rows: Sequence[MemoryRow]) -> None:
     seqs, ids = [row.seq for row in rows], [row.id for row in rows]
     await session.index.remove(seqs)
     await paths.remove(session, seqs)
+    await decisions.erase(session, ids)
     await episodes.erase_work(session, list({row.episode_id for row in rows if row.episode_id}))
     await session.run("DELETE FROM memories WHERE namespace = :namespace AND seq IN :seqs", seqs=seqs)
     await session.run(
@@ -59,13 +60,21 @@ async def delete_memories(session: Session, rows: Sequence[MemoryRow]) -> None:
     )
 
 
-async def delete_name(session: Session, name: str) -> None:
-    """Remove a declared entity, and its name from the episodes that it took part in."""
+async def delete_name(session: Session, name: str, user_id: str | None) -> None:
+    """Remove a declared entity, and its name from the episodes that it took part in. With a user, no other user's."""
+    seen = "coalesce(user_id, '') IN ('', :user_id)" if user_id else "TRUE"
     key = normalised(name)
-    await session.run("DELETE FROM entities WHERE namespace = :namespace AND entity_key = :key", key=key)
-    await episodes.erase_work(session, await episodes.with_work_naming(session, name))
+    await session.run(
+        f"DELETE FROM entities WHERE namespace = :namespace AND entity_key = :key AND {seen}", key=key, user_id=user_id
+    )
+    rows = await session.run(
+        f"SELECT id, participants FROM episodes WHERE namespace = :namespace AND {seen}", user_id=user_id
+    )
+    await episodes.erase_work(
+        session, list({row["id"] for row in rows} & set(await episodes.with_work_naming(session, name)))
+    )
     changed = []
-    for row in await session.run("SELECT id, participants FROM episodes WHERE namespace = :namespace"):
+    for row in rows:
         names = json.loads(row["participants"])
         if (others := [other for other in names if normalised(other) != key]) != names:
             changed.append({"id": row["id"], "participants": json.dumps(others, ensure_ascii=False)})

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any
 
 from pensyve.models.anchor import from_root
-from pensyve.models.caller import Caller
+from pensyve.models.caller import LOCAL_USER, Caller
 from pensyve.models.fields import HostName, MemoryType, Source, normalised
 from pensyve.store.paths import tied_to
 
@@ -30,6 +30,14 @@ _NOT_ENDED = """(m.superseded_by IS NULL OR NOT EXISTS (
         SELECT n.superseded_by, n.valid_until, n.superseded_at
         FROM later JOIN memories n ON n.namespace = :namespace AND n.id = later.successor)
     SELECT 1 FROM later WHERE later.valid_until <= :as_of AND later.superseded_at <= :known_at))"""
+
+# The shared memories that this user has put one of their own in place of. They return if that one is withdrawn.
+_NOT_OVERRIDDEN = """m.id NOT IN (
+    SELECT CASE c.kept WHEN c.newer THEN c.older ELSE c.newer END
+    FROM conflicts c JOIN memories k ON k.namespace = :namespace AND k.id = c.kept
+    WHERE c.namespace = :namespace AND c.kept IS NOT NULL AND k.user_id = :user_id
+    AND k.forgotten_at IS NULL AND (k.review IS NULL OR k.review <> 'rejected'){then})"""
+_KEPT_THEN = " AND k.event_time <= :as_of AND k.recorded_at <= :known_at"
 
 _OPTIONAL = {
     "entity": "m.entity_key = :entity",
@@ -82,11 +90,15 @@ class Filter:
         clauses = [scope_sql(self.caller, "m"), *(sql for name, sql in _OPTIONAL.items() if getattr(self, name))]
         if self.files:
             clauses.append(self._tied[0])
+        if is_past := bool(self.as_of or self.known_at):
+            clauses += ["m.event_time <= :as_of AND m.recorded_at <= :known_at", _NOT_ENDED]
         if self.any_state:
             return " AND ".join(clauses)
-        if self.as_of or self.known_at:
+        if self.caller.user_id not in (None, LOCAL_USER):
+            clauses.append(_NOT_OVERRIDDEN.format(then=_KEPT_THEN if is_past else ""))
+        if is_past:
             # Archiving is about reach today, and says nothing of what was true or believed then.
-            clauses += [NOT_WITHDRAWN, "m.event_time <= :as_of AND m.recorded_at <= :known_at", _NOT_ENDED]
+            clauses.append(NOT_WITHDRAWN)
         else:
             clauses.append(LIVE)
             if not self.include_archived:

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Sequence
 from datetime import datetime
+from itertools import islice
 
 from pensyve.models.browsing import State
 from pensyve.models.caller import Caller
+from pensyve.models.fields import normalised
 from pensyve.store.filters import LIVE, NOT_WITHDRAWN, Filter, like_escaped, scope_params, scope_sql
 from pensyve.store.memories import MemoryRow, select
 from pensyve.store.protocol import Row, Session
@@ -31,16 +34,33 @@ async def browse(
     session: Session, where: Filter, state: State, words: Sequence[str], offset: int, limit: int
 ) -> list[int]:
     """The `seq` of each memory in this state that contains all the words, the latest event first."""
-    patterns = {f"word{number}": f"%{like_escaped(word)}%" for number, word in enumerate(words)}
+    # SQLite's `lower` knows only ASCII, and Postgres's only what its locale does. So other letters are compared here.
+    loose = ["".join(map(_pattern, unicodedata.normalize("NFC", word))) for word in words]
+    is_exact = all(pattern == like_escaped(word) for pattern, word in zip(loose, words, strict=True))
+    patterns = {f"word{number}": f"%{pattern}%" for number, pattern in enumerate(loose)}
     contains = [f"lower(m.entity || ' ' || m.content) LIKE lower(:{name}) ESCAPE '!'" for name in patterns]
     rows = await session.run(
-        f"SELECT m.seq FROM memories m WHERE {' AND '.join([where.sql, _STATES[state], *contains])}"
-        " ORDER BY m.event_time DESC, m.seq DESC LIMIT :limit OFFSET :offset",
+        f"SELECT m.seq{'' if is_exact else ', m.entity, m.content'} FROM memories m"
+        f" WHERE {' AND '.join([where.sql, _STATES[state], *contains])} ORDER BY m.event_time DESC, m.seq DESC"
+        + (" LIMIT :limit OFFSET :offset" if is_exact else ""),
         limit=limit,
         offset=offset,
         **where.params | patterns,
     )
+    if not is_exact:
+        texts = ((row, normalised(f"{row['entity']} {row['content']}")) for row in rows)
+        holding = (row for row, text in texts if all(normalised(word) in text for word in words))
+        rows = list(islice(holding, offset, offset + limit))
     return [row["seq"] for row in rows]
+
+
+def _pattern(character: str) -> str:
+    return like_escaped(character) if character.isascii() or character.lower() == character.upper() else "%"
+
+
+async def forgotten_unreviewed(session: Session, where: Filter) -> list[MemoryRow]:
+    """The approved memories that someone who may not approve has forgotten."""
+    return await select(session, where, "m.unreviewed = 'forget' AND m.forgotten_at IS NOT NULL")
 
 
 async def projects(session: Session, caller: Caller, limit: int) -> list[str]:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal
 
+from pensyve.models.caller import Keys
 from pensyve.store import namespaces
 from pensyve.store.memories import MemoryRow, prefix_range
 from pensyve.store.protocol import Session
@@ -55,14 +56,16 @@ async def was_erased(session: Session, prefix: str) -> bool:
     return bool(rows)
 
 
-async def find(session: Session, keys: Sequence[str], texts: Sequence[str], project: str | None) -> dict[Cause, str]:
+async def find(session: Session, keys: Sequence[str], texts: Sequence[str], writer: Keys) -> dict[Cause, str]:
     """For each cause that bars one of these texts, the id of a memory that left the tombstone."""
     if not keys:
         return {}
     rows = await session.run(
         "SELECT cause, memory_id FROM tombstones"
-        " WHERE namespace = :namespace AND digest IN :digests AND (project IS NULL OR project = :project)",
+        " WHERE namespace = :namespace AND digest IN :digests AND (project IS NULL OR project = :project)"
+        " AND (user_id IS NULL OR user_id = :user_id)",
         digests=[digest for key in keys for text in texts for digest in namespaces.digests(key, text)],
-        project=project,
+        project=writer.project,
+        user_id=writer.user_id,
     )
     return {row["cause"]: row["memory_id"] for row in rows}

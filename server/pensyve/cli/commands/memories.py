@@ -9,8 +9,7 @@ from pensyve.cli.running import AsJson, ask, either
 from pensyve.client import at_terminal
 from pensyve.errors import InvalidInput
 from pensyve.models.fields import ID_PREFIX
-from pensyve.models.reads import Inspect
-from pensyve.models.trust import Erase, Forget, Restore
+from pensyve.models.trust import Erase, Forget, PreviewErase, Restore
 from pensyve.models.writes import Observe, Remember
 
 Files = Annotated[
@@ -92,16 +91,17 @@ def forget(
         print_json(reply)
     elif reply.snapshot_id:
         say(f"Forgot {reply.forgotten_count}. To undo: pensyve restore {reply.snapshot_id[:ID_PREFIX]}")
+        warn(reply.notice)
     else:
         say("That entity has no memories in this project; `pensyve inspect` lists those that do.")
         warn(reply.notice)
 
 
 def restore(
-    target: Annotated[str, Argument(metavar="ID", help="A forget's snapshot id, or a rejected memory's id.")],
+    target: Annotated[str, Argument(metavar="ID", help="A forget's snapshot id, or a memory's id.")],
     as_json: AsJson = False,
 ) -> None:
-    """Undo a forget or a reject."""
+    """Bring back what was forgotten, rejected, or retired in review."""
     reply = ask(Restore, all_projects=True, id=target)
     if as_json:
         print_json(reply)
@@ -131,8 +131,10 @@ def erase(
 def _confirm(request: Erase, *, can_ask: bool) -> None:
     if not can_ask:
         raise InvalidInput("erasing cannot be undone; add --yes to go ahead, or use `pensyve forget`")
-    found = ask(Inspect, all_projects=True, memory_id=request.memory_id, entity=request.entity)
-    if shown := found.history or found.memories:
-        print_memories(shown)
-    what = f"everything about {plain(request.entity)}" if request.entity else "this"
-    confirm(f"Erase {what} for good, in every project, with its copies and what was derived from it?", abort=True)
+    found = ask(PreviewErase, memory_id=request.memory_id, entity=request.entity)
+    if found.memories:
+        print_memories(found.memories)
+    if found.of_other_users:
+        say(f"Other users' personal memories that go too: {found.of_other_users}.")
+    what = f"everything about {plain(request.entity)}" if request.entity else "all this"
+    confirm(f"Erase {what} for good, in every project?", abort=True)

@@ -17,7 +17,7 @@ from pensyve.errors import InvalidInput, NotAllowed, NotFound, StateConflict
 from pensyve.files import printable
 from pensyve.models.fields import ID_PREFIX
 from pensyve.models.rules import WITHDRAWALS
-from pensyve.models.trust import Approve, Forget, Reject, Renew, ReviewItem, ReviewQueue, Settle
+from pensyve.models.trust import Approve, Forget, Reject, Renew, Restore, ReviewItem, ReviewQueue, Settle, Undo
 from pensyve.models.writes import Correct, Stored
 
 Retired = list[str]
@@ -26,6 +26,8 @@ Retired = list[str]
 _HEADINGS = {
     "pending": "Pending",
     "withdrawn": "You took this rule back",
+    "pin": "Someone asks to make this fact a rule",
+    "forget": "Someone has forgotten this approved memory",
     "conflict": "Conflict",
     "stale": "Its code has moved on",
 }
@@ -61,17 +63,29 @@ def approve(
     if as_json:
         print_json(reply)
     else:
-        say("Approved.")
+        say(f"Approved. To undo: pensyve undo {reply.id[:ID_PREFIX]}")
         print_memories([reply])
 
 
 def reject(memory_id: Annotated[str, Argument(metavar="ID", help="A memory's id.")], as_json: AsJson = False) -> None:
-    """Reject a memory as wrong, and block its text from being stored again."""
+    """Reject a memory as wrong, and block its text from being stored again. A pin that waits is only declined."""
     reply = ask(Reject, all_projects=True, memory_id=memory_id)
     if as_json:
         print_json(reply)
-    else:
+    elif reply.review == "rejected":
         say(f"Rejected. To undo: pensyve restore {reply.id[:ID_PREFIX]}")
+    else:
+        say(f"Declined the pin. The fact stays unless rejected again. To undo: pensyve undo {reply.id[:ID_PREFIX]}")
+
+
+def undo(memory_id: Annotated[str, Argument(metavar="ID", help="A memory's id.")], as_json: AsJson = False) -> None:
+    """Take back the last decision on a memory. Run it again for the one before."""
+    reply = ask(Undo, all_projects=True, memory_id=memory_id)
+    if as_json:
+        print_json(reply)
+    else:
+        say(f"Undone: {reply.action}.")
+        print_memories(reply.memories)
 
 
 class _Choice(NamedTuple):
@@ -116,7 +130,9 @@ async def _decide(client: Client, item: ReviewItem) -> Retired | None:
         if key not in choices:
             return [] if key == "s" else None
         try:
-            return await choices[key].act(client, item)
+            retired = await choices[key].act(client, item)
+            say(f"To undo: pensyve undo {item.memory.id[:ID_PREFIX]}")
+            return retired
         except (InvalidInput, NotAllowed, NotFound, StateConflict) as error:
             warn(str(error))
 
@@ -136,7 +152,7 @@ def _key(allowed: str) -> str:
 
 def _kind(item: ReviewItem) -> str:
     is_withdrawal = item.reason == "pending" and item.other and item.memory.entity == WITHDRAWALS
-    return "withdrawn" if is_withdrawal else item.reason
+    return "withdrawn" if is_withdrawal else item.change or item.reason
 
 
 def _identity(item: ReviewItem) -> tuple[str, ...]:
@@ -171,7 +187,7 @@ async def _approve_at_command(client: Client, item: ReviewItem) -> Retired:
 async def _drop_rule(client: Client, item: ReviewItem) -> Retired:
     assert item.other
     await client.call(Approve(memory_id=item.memory.id))
-    say(f"Dropped. To undo: pensyve restore {item.other.id[:ID_PREFIX]}")
+    say("Dropped.")
     return [item.other.id]
 
 
@@ -183,13 +199,19 @@ async def _keep_rule(client: Client, item: ReviewItem) -> Retired:
 
 async def _reject(client: Client, item: ReviewItem) -> Retired:
     await client.call(Reject(memory_id=item.memory.id))
-    say(f"Rejected. To undo: pensyve restore {item.memory.id[:ID_PREFIX]}")
-    return [item.memory.id]
+    say("Declined. The fact stays." if item.change else "Rejected.")
+    return [] if item.change else [item.memory.id]
+
+
+async def _restore(client: Client, item: ReviewItem) -> Retired:
+    await client.call(Restore(id=item.memory.id))
+    say("Restored.")
+    return []
 
 
 async def _forget(client: Client, item: ReviewItem) -> Retired:
-    reply = await client.call(Forget(memory_id=item.memory.id))
-    say(f"Forgotten. To undo: pensyve restore {(reply.snapshot_id or '')[:ID_PREFIX]}")
+    await client.call(Forget(memory_id=item.memory.id))
+    say("Forgotten.")
     return [item.memory.id]
 
 
@@ -241,6 +263,8 @@ _CHOICES = {
         "e": _Choice("edit and approve", _edit),
         "f": _Choice("forget", _forget),
     },
+    "pin": {"a": _Choice("approve", _approve), "r": _Choice("decline", _reject), "f": _Choice("forget", _forget)},
+    "forget": {"k": _Choice("keep the rule", _restore), "f": _Choice("let it go", _forget)},
     "withdrawn": {"d": _Choice("drop the rule", _drop_rule), "k": _Choice("keep it", _keep_rule)},
     "conflict": {"n": _keep("newer"), "o": _keep("older"), "b": _keep("both")},
     "stale": {"t": _Choice("still true", _renew), "e": _Choice("edit", _edit), "f": _Choice("forget", _forget)},

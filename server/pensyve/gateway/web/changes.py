@@ -16,7 +16,19 @@ from pensyve.gateway.web.visit import Notice, Visit, Visiting
 from pensyve.models.base import Request
 from pensyve.models.browsing import Details
 from pensyve.models.reads import Inspect
-from pensyve.models.trust import Approve, Erase, Feedback, Forget, Pin, Reject, Renew, Restore, Settle, UndoDismissal
+from pensyve.models.trust import (
+    Approve,
+    Erase,
+    Feedback,
+    Forget,
+    Pin,
+    Reject,
+    Renew,
+    Restore,
+    Settle,
+    Undo,
+    UndoDismissal,
+)
 from pensyve.models.writes import Correct, Withheld
 
 router = APIRouter()
@@ -30,7 +42,7 @@ class _Action(NamedTuple):
     request: Callable[[str], Request[Any]]
     told: str
     noun: tuple[str, str] = ("memory", "memories")
-    restorable: bool = False
+    undoable: bool = True
 
 
 def _on(kind: type[Request[Any]], **arguments: object) -> Callable[[str], Request[Any]]:
@@ -55,14 +67,16 @@ def _keeping(keep: str, told: str) -> _Action:
 
 _ACTIONS = {
     "approve": _Action(_on(Approve), "Approved {}."),
-    "reject": _Action(_on(Reject), "Rejected {}.", restorable=True),
+    "reject": _Action(_on(Reject), "Rejected {}."),
+    "decline": _Action(_on(Reject), "Declined {}.", ("pin", "pins")),
     "confirm": _Action(_on(Renew), "Confirmed {} for the code as it is now."),
-    "forget": _Action(_on(Forget), "Forgot {}.", restorable=True),
+    "forget": _Action(_on(Forget), "Forgot {}."),
     "restore": _Action(lambda target: Restore.parse({"id": target}), "Restored {}."),
     "pin": _Action(_on(Pin, pinned=True), "Pinned {}."),
     "unpin": _Action(_on(Pin, pinned=False), "Unpinned {}."),
-    "dismiss": _Action(_in_injection(Feedback, relevant=False), "Marked {} as not relevant."),
-    "undismiss": _Action(_in_injection(UndoDismissal), "Took back the mark on {}."),
+    "dismiss": _Action(_in_injection(Feedback, relevant=False), "Marked {} as not relevant.", undoable=False),
+    "undismiss": _Action(_in_injection(UndoDismissal), "Took back the mark on {}.", undoable=False),
+    "undo": _Action(_on(Undo), "Undid {}.", ("decision", "decisions"), undoable=False),
     "newer": _keeping("newer", "the newer stands"),
     "older": _keeping("older", "the older stands"),
     "both": _keeping("both", "both stand"),
@@ -94,7 +108,7 @@ async def change(visit: Visiting) -> Response:
     text = action.told.format(counted(len(done), *action.noun))
     if faults:
         text += f" Skipped {len(targets) - len(done)}: {faults[0]}."
-    undo = [target[:_UNDO_PREFIX] for target in done] if action.restorable else []
+    undo = [target[:_UNDO_PREFIX] for target in reversed(done)] if action.undoable else []
     return visit.done(form.get("back"), Notice(text=text, failed=bool(faults), undo=undo))
 
 
@@ -116,7 +130,7 @@ async def correct(visit: Visiting, memory_id: str) -> Response:
     text = "Offered for review." if written.review == "pending" else "Corrected. The old version stays in the history."
     if written.redacted:
         text += f" Secrets were redacted: {', '.join(written.redacted)}."
-    return visit.done(visit.url(f"/memories/{written.id}"), Notice(text=text))
+    return visit.done(visit.url(f"/memories/{written.id}"), Notice(text=text, undo=[written.id]))
 
 
 @router.post("/memories/{memory_id}/erase")

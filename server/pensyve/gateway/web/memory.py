@@ -14,6 +14,7 @@ from pensyve.models.anchor import Anchor
 from pensyve.models.browsing import Detail, Details
 from pensyve.models.memory import Version
 from pensyve.models.reads import Inspect, Inspected
+from pensyve.models.trust import PreviewErase
 from pensyve.retention import HALF_LIFE_DAYS, retention
 from pensyve.workspace.anchors import WorkingTree
 
@@ -50,7 +51,9 @@ async def memory(visit: Visiting, memory_id: str) -> Response:
 @router.get("/memories/{memory_id}/erase")
 async def confirm_erasing(visit: Visiting, memory_id: str) -> Response:
     story, shown = await _story(visit, memory_id)
-    return visit.page("erase.html", memory=shown, versions=story.history)
+    doomed = await visit.everywhere.call(PreviewErase(memory_id=shown.id)) if visit.administers else None
+    versions, theirs = (doomed.memories, doomed.of_other_users) if doomed else (story.history, 0)
+    return visit.page("erase.html", memory=shown, versions=versions, theirs=theirs)
 
 
 async def _story(visit: Visit, memory_id: str) -> tuple[Inspected, Version]:

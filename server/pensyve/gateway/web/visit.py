@@ -17,6 +17,7 @@ from pensyve.gateway.web.rendering import render
 from pensyve.models.base import Model
 from pensyve.models.browsing import CallerInfo, GetCallerInfo
 from pensyve.models.fields import Name
+from pensyve.models.memory import Memory
 
 
 class Notice(Model):
@@ -25,7 +26,7 @@ class Notice(Model):
     text: str
     failed: bool = False
     undo: list[str] = []
-    """Ids that a restore takes."""
+    """The ids of the memories that were decided on, the last first."""
 
 
 class _Chosen(Model):
@@ -52,6 +53,9 @@ class Visit:
     @property
     def administers(self) -> bool:
         return self.who.role == "admin"
+
+    def approves(self, memory: Memory) -> bool:
+        return self.administers or (self.writes and memory.scope == "user")
 
     def within(self, project: str | None) -> Client:
         """Only the project of the folder that `ui` was started in has files to check against."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pensyve.errors import InvalidInput
 from pensyve.memory import contradictions, lookup
 from pensyve.memory.operation import Operation
-from pensyve.memory.operations import review
+from pensyve.memory.operations import review, undoing
 from pensyve.memory.views import version, view
 from pensyve.models.anchor import checkable
 from pensyve.models.browsing import Browse, Browsed, CallerInfo, Detail, Details, EntityNames, GetCallerInfo, Names
@@ -116,6 +116,7 @@ async def details(op: Operation, request: Details) -> Detail:
         sources = await memories.by_id(session, op.visible(any_state=True), row.sources)
         pairs = await contradictions.unsettled(session, op.visible(), [row])
         neighbours = await _neighbours(op, session, row)
+        undoable = await undoing.open_decision(op, session, row)
     return Detail(
         project=row.project,
         strength=row.strength,
@@ -127,6 +128,7 @@ async def details(op: Operation, request: Details) -> Detail:
         sources=[view(op, source) for source in sources.values() if not source.withdrawn],
         neighbours=[view(op, neighbour) for neighbour in neighbours],
         rivals=[view(op, side) for pair in pairs for side in pair if side.id != row.id],
+        undoable=undoable,
     )
 
 

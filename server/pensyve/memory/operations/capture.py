@@ -134,7 +134,7 @@ async def _settled(op: Operation, session: Session, drafts: list[Draft]) -> dict
         twin = _twin(draft, stored[form])
         # A rule may be given, changed and given again in one batch, so its write decides.
         is_statement = draft.memory_type == "semantic"
-        barred = await tombstones.find(session, keys, draft.wordings, op.caller.project)
+        barred = await tombstones.find(session, keys, draft.wordings, op.caller)
         if barred or (draft.id and await tombstones.exists(session, draft.id)):
             receipts[index] = Receipt(status="blocked", reason=_REMOVED)
         elif (form in seen and not is_statement) or (twin and not _confirms(draft, twin)):

@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import get_args
 
 from pensyve import retention
+from pensyve.memory import rights
 from pensyve.memory.operation import Operation
 from pensyve.memory.write import repeats, writing
 from pensyve.models.fields import MemoryType, normalised
@@ -53,12 +54,19 @@ async def consolidate(op: Operation, request: Consolidate) -> Consolidated:
         return Consolidated(promoted=0, decayed=0, archived=0)
     promoted = 0
     async for group in _recurring(op, mark.last_seq if mark else 0, newest[0].seq):
-        promoted += await _promote(op, group)
+        promoted += await _promote(op, group) and _counts(op, group[0])
     faded = await _faded(op, now)
-    decayed = sum(not (mark and retention.should_forget(_retention(trace, mark.at))) for trace in faded)
+    decayed = sum(
+        not (mark and retention.should_forget(_retention(trace, mark.at))) for trace in faded if _counts(op, trace)
+    )
     archived = await _archive(op, [trace.seq for trace in faded if _is_due(trace, now)])
     await consolidations.save(await op.begin(), consolidations.Mark(last_seq=newest[0].seq, at=now))
     return Consolidated(promoted=promoted, decayed=decayed, archived=archived)
+
+
+def _counts(op: Operation, memory: Trace | MemoryRow) -> bool:
+    """A run tends everyone's memories, and tells only an admin how many of other users' it changed."""
+    return op.caller.has("admin") or rights.sees(op.caller, memory.user_id)
 
 
 async def _promote(op: Operation, group: list[MemoryRow]) -> bool:
@@ -106,7 +114,7 @@ async def _archive(op: Operation, seqs: list[int]) -> int:
             await memories.update(session, [row.seq for row in due], archived_at=op.now)
         for row in due:
             op.audit("archive", row.id, row.digest)
-        archived += len(due)
+        archived += sum(_counts(op, row) for row in due)
         await op.commit()
     return archived
 

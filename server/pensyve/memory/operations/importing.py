@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from pensyve.memory.operation import Operation
 from pensyve.memory.write.changes import change
+from pensyve.models.caller import Keys
 from pensyve.models.fields import normalised
 from pensyve.models.transfer import (
     ERASED,
@@ -25,14 +26,14 @@ from pensyve.store.protocol import Session
 
 _BARRED: dict[tombstones.Cause, str] = {
     "erased": ERASED,
-    "rejected": "rejected earlier; `pensyve restore` undoes that",
+    "rejected": "rejected earlier; only the user can restore it",
     "forgotten": "forgotten earlier; `pensyve restore` undoes that",
 }
 
 
-async def barred(session: Session, keys: Sequence[str], texts: Sequence[str], project: str | None) -> str | None:
+async def barred(session: Session, keys: Sequence[str], texts: Sequence[str], writer: Keys) -> str | None:
     """Why a tombstone keeps one of these texts out of an import."""
-    found = await tombstones.find(session, keys, texts, project)
+    found = await tombstones.find(session, keys, texts, writer)
     return next((reason for cause, reason in _BARRED.items() if cause in found), None)
 
 
@@ -48,7 +49,7 @@ async def preview(op: Operation, request: Screen) -> Screened:
 
 async def _verdict(op: Operation, session: Session, keys: Sequence[str], candidate: Candidate) -> Verdict:
     draft, quotes = candidate.draft, candidate.quotes
-    project = op.caller.keys_for(draft.scope).project
+    writer = op.caller.keys_for(draft.scope).but(user_id=op.caller.user_id)
     texts = [draft.content, *quotes] if len(quotes) == 1 else [draft.content]
     same = await memories.with_text(session, op.visible(any_state=True), texts)
     # A passage names its own subject. Another tool's "Uses Redis" is a different fact for each entity.
@@ -56,7 +57,7 @@ async def _verdict(op: Operation, session: Session, keys: Sequence[str], candida
     same = [row for row in same if not row.withdrawn and row.memory_type != "episodic"]
     if same:
         return Verdict(reason=KNOWN, id=max(same, key=lambda row: row.live).id)
-    return Verdict(reason=await barred(session, keys, [*draft.wordings, *quotes], project))
+    return Verdict(reason=await barred(session, keys, [*draft.wordings, *quotes], writer))
 
 
 async def list_documents(op: Operation, request: ListDocuments) -> Documents:

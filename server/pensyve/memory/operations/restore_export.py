@@ -38,13 +38,13 @@ async def restore_export(op: Operation, request: RestoreExport) -> ExportRestore
     page, admin = request.page, op.caller.role == "admin"
     async with op.read() as session:
         entries = await _without_foreign_links(op, session, _owned(op, request.origin, page.memories))
-        new, skipped = await _new_entries(session, entries)
+        new, skipped = await _new_entries(op, session, entries)
         mapped = {project.id: await _project_here(session, project) for project in page.projects}
     if not request.dry_run:
         embeds = new and not await op.model_problem()
         vectors = dict(zip((entry.id for entry in new), await indexing.encode(op, new) if embeds else [], strict=False))
         session = await op.begin()
-        new, skipped = await _new_entries(session, entries)
+        new, skipped = await _new_entries(op, session, entries)
         if admin:
             await _carry_corrections(op, session, entries)
         context = {name: _owned(op, request.origin, getattr(page, name)) for name in ("episodes", "entities")}
@@ -89,7 +89,9 @@ def _unprivileged(op: Operation, entry: MemoryEntry) -> MemoryEntry:
     )
 
 
-async def _new_entries(session: Session, entries: Sequence[MemoryEntry]) -> tuple[list[MemoryEntry], Counter[str]]:
+async def _new_entries(
+    op: Operation, session: Session, entries: Sequence[MemoryEntry]
+) -> tuple[list[MemoryEntry], Counter[str]]:
     """The entries that are new here, and why the others are not."""
     keys = await namespaces.hash_keys(session)
     present = await memories.by_id(session, None, [entry.id for entry in entries])
@@ -99,7 +101,9 @@ async def _new_entries(session: Session, entries: Sequence[MemoryEntry]) -> tupl
         here = present.get(entry.id)
         if entry.id in new or (here and (entry.withdrawn or not here.withdrawn)):
             skipped[KNOWN] += 1
-        elif reason := await importing.barred(session, keys, entry.wordings, entry.project):
+        elif reason := await importing.barred(
+            session, keys, entry.wordings, entry.but(user_id=entry.user_id or op.caller.user_id)
+        ):
             skipped[reason] += 1
         elif here or await _has_twin(session, entry):
             skipped[KNOWN] += 1

@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 
 from pensyve.errors import InvalidInput, NotFound
-from pensyve.memory import lookup, standing
+from pensyve.memory import lookup, rights, standing
 from pensyve.memory.operation import Operation
 from pensyve.memory.views import view
-from pensyve.memory.write import approval, quotes, repeats
+from pensyve.memory.write import quotes, repeats
 from pensyve.memory.write.changes import change, offered_for, retire_replaced, strengthened, supersede
 from pensyve.models.anchor import MOST_ANCHORS
 from pensyve.models.memory import Memory
@@ -31,15 +31,19 @@ from pensyve.text.normal_form import normal_form
 
 # The client can tell which of these are stale, so it needs more of them than it will show.
 _ANCHORED = 2000
+_PLAIN = {"review": None, "unreviewed": None, "pinned": False, "trigger": None}
 
 
 async def approve(op: Operation, request: Approve) -> Memory:
     row = await lookup.find_live(op, await op.begin(), request.memory_id)
+    asked = _asked_of(op, row, request)
+    for reach in (row, row.but(**asked)):
+        rights.require_approver(op.caller, reach)
     await reinstate(op, row)
-    if asked := _asked_of(op, row, request):
+    if asked:
         row = await change(op, row, "amend", **asked)
     if row.review != "approved":
-        row = await change(op, row, "approve", review="approved", archived_at=None)
+        row = await change(op, row, "approve", review="approved", unreviewed=None, archived_at=None)
         await retire_replaced(op, row)
         if row.content_type == REMOVAL:
             # The note only asked for the removal, and is no memory of its own.
@@ -74,28 +78,43 @@ async def reject(op: Operation, request: Reject) -> Memory:
     row = await lookup.find(op, session, request.memory_id)
     if row.review == "rejected":
         return view(op, row)
-    approval.require(op.caller, "reject", row)
-    row = await change(op, row, "reject", review="rejected")
+    rights.require(op.caller, "reject", row)
+    if _offers_pin(row):
+        return view(op, await change(op, row, "decline_pin", **_PLAIN))
+    row = await change(op, row, "reject", review="rejected", unreviewed=None)
+    await bar(op, row)
+    if row.superseded_by is None:
+        await _revive_replaced(op, session, row)
+    return view(op, row)
+
+
+def _offers_pin(row: MemoryRow) -> bool:
+    """Whether it stood as a plain fact before someone pinned it or gave it a trigger."""
+    return row.live and row.review == "pending" and row.unreviewed == "pin"
+
+
+async def bar(op: Operation, row: MemoryRow) -> None:
+    """Keep a rejected text from coming back."""
+    session = await op.begin()
     # An offer that only adds a pin or a trigger has the words of the approved memory, and those still stand.
     stands = any(twin.review == "approved" for twin in await repeats.live_twins(session, row))
     # The words of a withdrawal that was undone may be meant another day.
     if not stands and not standing.is_withdrawal(row):
         await tombstones.add(session, [row], "rejected", op.now)
         await quotes.cut_from_prompts(op, row)
-    if row.superseded_by is None:
-        await _revive_replaced(op, session, row)
-    return view(op, row)
 
 
 async def pin(op: Operation, request: Pin) -> Memory:
     row = await lookup.find_live(op, await op.begin(), request.memory_id)
     if row.pinned == request.pinned:
         return view(op, row)
-    approval.require(op.caller, "pin or unpin", row)
+    rights.require(op.caller, "pin or unpin", row)
     if not request.pinned:
-        return view(op, await change(op, row, "unpin", pinned=False))
-    review = row.review or approval.review_of_rule(op.caller)
-    return view(op, await change(op, row, "pin", pinned=True, review=review, archived_at=None))
+        values = _PLAIN if _offers_pin(row) and not row.trigger else {"pinned": False}
+        return view(op, await change(op, row, "unpin", **values))
+    review = row.review or rights.review_of_rule(op.caller, row)
+    unreviewed = "pin" if review == "pending" and not row.review else row.unreviewed
+    return view(op, await change(op, row, "pin", pinned=True, review=review, unreviewed=unreviewed, archived_at=None))
 
 
 async def settle(op: Operation, request: Settle) -> Settled:
@@ -107,17 +126,20 @@ async def settle(op: Operation, request: Settle) -> Settled:
         raise NotFound(
             f"{request.newer} and {request.older} are not in conflict; `pensyve review` lists those that are"
         )
+    op.settled(newer, older)
     if request.keep == "both":
         for row in (newer, older):
-            op.audit("keep_both", row.id, row.digest)
+            op.audit("keep_both", row.id, row.digest, owner=newer.user_id or older.user_id)
         return Settled(live=[view(op, newer), view(op, older)])
     kept, dropped = (newer, older) if request.keep == "newer" else (older, newer)
-    approval.require(op.caller, "replace", dropped)
+    for_self = rights.overrides(op.caller, kept, dropped)
+    rights.require(op.caller, "replace", dropped.but(user_id=kept.user_id) if for_self else dropped)
     # A newer memory that loses was never true, so its validity ends where it began.
     await supersede(op, dropped, kept, newer.event_time)
-    if dropped.review == "approved":
+    # What one user approved for themselves makes no rule for the team.
+    if dropped.review == "approved" and rights.reaches(op.caller, dropped.user_id, kept.user_id):
         rule = {"pinned": kept.pinned or dropped.pinned, "trigger": kept.trigger or dropped.trigger}
-        kept = await change(op, kept, "approve", review="approved", **rule)
+        kept = await change(op, kept, "approve", review="approved", unreviewed=None, **rule)
     return Settled(live=[view(op, kept)])
 
 
@@ -127,12 +149,20 @@ async def review_queue(op: Operation, request: ReviewQueue) -> ReviewItems:
 
 
 async def waiting(op: Operation, session: Session, limit: int) -> list[ReviewItem]:
-    """Pending memories, oldest first; then conflicts; then every lesson whose code the client can check."""
+    """Forgotten rules; what is pending, oldest first; conflicts; then each lesson whose code the client can check."""
     where, ever = op.visible(excluded=await standing.set_aside(op, session)), op.visible(any_state=True)
     pending = await memories.oldest(session, replace(where, pending=True), limit)
     replaced = {row.id: next(iter(await offered_for(session, row, ever)), None) for row in pending}
-    items = [
-        ReviewItem(reason="pending", memory=view(op, row), other=view(op, old) if (old := replaced[row.id]) else None)
+    # A plugin of release 1.0.0 refuses a reason that it does not know.
+    forgotten = await standing.forgotten_by_others(op, session)
+    items = [ReviewItem(reason="pending", memory=view(op, row), change="forget") for row in forgotten]
+    items += [
+        ReviewItem(
+            reason="pending",
+            memory=view(op, row),
+            other=view(op, old) if (old := replaced[row.id]) else None,
+            change=row.unreviewed,
+        )
         for row in pending
     ]
     offers = {(memory_id, old.id) for memory_id, old in replaced.items() if old}
@@ -152,7 +182,8 @@ async def _revive_replaced(op: Operation, session: Session, rejected: MemoryRow)
     """A correction that was wrong corrected nothing."""
     for row in await memories.superseded_by(session, rejected.id):
         if normal_form(row.content) != normal_form(rejected.content):
-            await change(op, row, "revive", superseded_by=None, superseded_at=None, valid_until=None)
+            ending = dict.fromkeys(["superseded_by", "superseded_at", "valid_until"])
+            await change(op, row, "revive", **ending, review=rights.review_on_return(op.caller, row))
             if row.review == "rejected":
                 await _revive_replaced(op, session, row)
 
@@ -161,6 +192,8 @@ async def renew(op: Operation, request: Renew) -> Memory:
     row = await lookup.find_live(op, await op.begin(), request.memory_id)
     if request.anchors is None:
         return view(op, await change(op, row, "confirm", **strengthened(op, row, "restated")))
+    # This only finishes a confirmation or a write, and is no decision of its own.
+    op.journal = None
     # A client is given only the anchors that it can check, so it sends back no others.
     places = [anchor for anchor in row.anchors if not anchor.fingerprint and anchor not in request.anchors]
     return view(op, await change(op, row, "anchor", anchors=[*request.anchors, *places][:MOST_ANCHORS]))

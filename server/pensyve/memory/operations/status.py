@@ -30,6 +30,7 @@ async def status(op: Operation, request: Status) -> StatusReport:
         counts["extractor_calls"] = await extraction.calls_today(op, session)
         waiting = replace(where, pending=True, excluded=await standing.set_aside(op, session))
         counts["pending_review"] = await memories.count(session, waiting)
+        counts["pending_review"] += 0 if request.entity else len(await standing.forgotten_by_others(op, session))
         counts["entities"] = await entities.count(session, where)
     for row in rows:
         counts[row.pop("memory_type")] = row["total_memories"]
@@ -53,6 +54,7 @@ async def brief(op: Operation, request: Brief) -> Briefing:
         where = replace(where, excluded=[*await standing.set_aside(op, session), *(each.rule.id for each in suspended)])
         pinned = await listings.for_briefing(session, replace(where, pinned=True), _PINNED)
         work, other = await recent.last_work(op, session, request)
+        forgotten = await standing.forgotten_by_others(op, session)
         return Briefing(
             pinned=[view(op, row) for row in pinned],
             contradictions=contradictions.among(pinned, await contradictions.unsettled(session, where, pinned)),
@@ -61,7 +63,7 @@ async def brief(op: Operation, request: Brief) -> Briefing:
             other_work=other,
             last_episode=[*work.turns[-2:]] if work else [],
             last_outcome=work.outcome if work else None,
-            pending_review=await memories.count(session, replace(where, pending=True)),
+            pending_review=await memories.count(session, replace(where, pending=True)) + len(forgotten),
             suspended=suspended,
             total=total,
             problems=problems,

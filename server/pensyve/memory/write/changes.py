@@ -6,9 +6,10 @@ from datetime import datetime
 from typing import Any
 
 from pensyve import retention
+from pensyve.memory import rights
 from pensyve.memory.operation import Operation
 from pensyve.memory.write import quotes
-from pensyve.store import memories
+from pensyve.store import conflicts, memories
 from pensyve.store.filters import Filter
 from pensyve.store.memories import MemoryRow
 from pensyve.store.protocol import Session
@@ -17,11 +18,18 @@ from pensyve.store.protocol import Session
 async def change(op: Operation, row: MemoryRow, action: str, **values: Any) -> MemoryRow:
     await memories.update(await op.begin(), [row.seq], **values)
     op.audit(action, row.id, row.digest)
+    op.touch(row)
     return row.but(**values)
 
 
 async def supersede(op: Operation, old: MemoryRow, new: MemoryRow, valid_until: datetime | None = None) -> MemoryRow:
-    """End the old memory's validity where the new one's begins."""
+    """End the old memory's validity where the new one's begins. A personal memory does so for its owner alone."""
+    if rights.overrides(op.caller, new, old):
+        await conflicts.add(await op.begin(), new, [old])
+        await conflicts.keep(await op.begin(), new.id, old.id, new.id)
+        op.audit("override", new.id, new.digest)
+        op.settled(new, old)
+        return old
     await quotes.cut_from_prompts(op, old)
     return await change(
         op, old, "supersede", superseded_by=new.id, superseded_at=op.now, valid_until=valid_until or new.event_time

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pensyve.memory.write.approval import must_wait, review_of_rule
+from pensyve.memory.rights import must_wait, review_of_rule
 from pensyve.memory.write.repeats import identity, is_deliberate
 from pensyve.models.anchor import MOST_ANCHORS, Anchor
 from pensyve.models.caller import Caller, Keys
@@ -61,49 +61,57 @@ def decide(
     twin = earlier or _twin(caller, draft, same_text, old, keys)
 
     if twin is None:
-        return Plan(keys, None, create=_create(caller, draft, old))
+        return Plan(keys, None, create=_create(caller, draft, keys, old))
     if old is None and _is_old_news(draft, twin):
         return Plan(keys, twin)
-    if twin.review == "approved" and _rule_changes(draft, twin) and must_wait(caller, draft, twin):
+    if twin.review == "approved" and _rule_changes(draft, twin) and must_wait(caller, draft, twin, twin):
         # A correction takes effect at once; only the change to the approved memory's pin or trigger waits.
         reinforce = _reinforce(caller, draft.but(pinned=None, trigger=None), twin, old) if old else None
         rule = twin.but(**reinforce.values) if reinforce else twin
-        return Plan(keys, twin, reinforce, _create(caller, _inherit(draft, rule), rule))
+        return Plan(keys, twin, reinforce, _create(caller, _inherit(draft, rule), keys, rule))
     if old and _is_redated(draft, twin):
-        return Plan(keys, twin, create=_create(caller, _inherit(draft, twin), old, supersedes_twin=True))
+        return Plan(keys, twin, create=_create(caller, _inherit(draft, twin), keys, old, supersedes_twin=True))
     return Plan(keys, twin, _reinforce(caller, draft, twin, old))
 
 
-def _create(caller: Caller, draft: Draft, old: MemoryRow | None, *, supersedes_twin: bool = False) -> Create:
+def _create(
+    caller: Caller, draft: Draft, keys: Keys, old: MemoryRow | None, *, supersedes_twin: bool = False
+) -> Create:
     review: Review | None = None
     if draft.pending:
         review = "pending"
     elif draft.pinned or draft.trigger or (old and old.review):
-        review = review_of_rule(caller, draft)
-    return Create(draft, review, Correction(old, must_wait(caller, draft, old)) if old else None, supersedes_twin)
+        review = review_of_rule(caller, keys, draft)
+    return Create(draft, review, Correction(old, must_wait(caller, draft, keys, old)) if old else None, supersedes_twin)
 
 
 def _reinforce(caller: Caller, draft: Draft, twin: MemoryRow, old: MemoryRow | None) -> Reinforce:
     values = _rule_changes(draft, twin)
     values |= {"confidence": max(twin.confidence, draft.confidence), "anchors": _joined(twin.anchors, draft.anchors)}
-    if draft.when and draft.when != twin.when and not (twin.review == "approved" and must_wait(caller, draft, twin)):
+    if (
+        draft.when
+        and draft.when != twin.when
+        and not (twin.review == "approved" and must_wait(caller, draft, twin, twin))
+    ):
         values["when"] = draft.when
     if (values.get("pinned") or values.get("trigger")) and twin.review != "pending":
-        values["review"] = review_of_rule(caller, draft)
+        values["review"] = review_of_rule(caller, twin, draft)
+        if values["review"] == "pending" and not (twin.review or old):
+            values["unreviewed"] = "pin"
     if old is None:
         return Reinforce(values, None)
-    if waits := must_wait(caller, draft, old):
-        values |= {"review": "pending", "replaces": old.id}
-    elif old.review == "approved":
-        values["review"] = "approved"
+    if waits := must_wait(caller, draft, twin, old):
+        values |= {"review": "pending", "unreviewed": None, "replaces": old.id}
+    elif old.review == "approved" != twin.review:
+        values["review"] = review_of_rule(caller, twin, draft)
     return Reinforce(values, Correction(old, waits))
 
 
 def _earlier_attempt(caller: Caller, draft: Draft, same_text: Sequence[MemoryRow], old: MemoryRow) -> MemoryRow | None:
     """What the same write stored before `supersedes` was added, though the old memory has another type or owner."""
     keys = caller.keys_for(draft.scope)
-    # A memory that fewer people or projects can see must not take the old one's place unasked.
-    covers = all(key in (None, getattr(old, name)) for name, key in keys)
+    # A memory with a narrower reach must not take the old one's place unasked. A personal one does for its user.
+    covers = all(key in (None, getattr(old, name)) for name, key in keys if name != "user_id")
     return _twin(caller, draft, same_text, old, keys) if covers else None
 
 
@@ -113,7 +121,7 @@ def _twin(
     twins = [row for row in same_text if not row.withdrawn and identity(row, row) == identity(draft, keys)]
     if old:
         twins = [row for row in twins if row.live and row.id != old.id]
-        if must_wait(caller, draft, old):
+        if must_wait(caller, draft, keys, old):
             # The twin becomes the offer, unless it is approved or already stands for another correction.
             twins = [row for row in twins if row.review != "approved" and row.replaces in (None, old.id)]
     twins = [row for row in twins if row.live or _is_old_news(draft, row)]

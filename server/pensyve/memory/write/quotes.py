@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pensyve.memory import rights
 from pensyve.memory.operation import Operation
 from pensyve.memory.standing import is_statement
 from pensyve.memory.write import indexing
@@ -36,20 +37,28 @@ async def without_removed(op: Operation, session: Session, prompt: str) -> str:
     """A new prompt, less the statements in it that were forgotten, rejected or erased."""
     for said in [*(statement.text for statement in statements(prompt)), *directives(prompt)]:
         keys = await namespaces.hash_keys(session)
-        if said != prompt and await tombstones.find(session, keys, [said], op.caller.project):
+        if said != prompt and await tombstones.find(session, keys, [said], op.caller):
             prompt = prompt.replace(said, GAP)
     return prompt
 
 
+async def prompts_with(op: Operation, session: Session, statement: MemoryRow) -> list[MemoryRow]:
+    """The prompts that lose these words when the statement goes."""
+    if not is_statement(statement):
+        return []
+    owner = op.caller.but(**statement.scope_keys, all_projects=statement.project is None)
+    rows = await saying(session, Filter(owner, any_state=True), statement.content)
+    return [
+        row
+        for row in rows
+        if row.replaces != statement.id and rights.reaches(op.caller, statement.user_id, row.user_id)
+    ]
+
+
 async def cut_from_prompts(op: Operation, statement: MemoryRow) -> None:
     """The words stay in the statement itself, so undoing its removal loses nothing."""
-    if not is_statement(statement):
-        return
     session = await op.begin()
-    owner = op.caller.but(**statement.scope_keys, all_projects=statement.project is None)
-    for row in await saying(session, Filter(owner, any_state=True), statement.content):
-        if row.replaces == statement.id:
-            continue
+    for row in await prompts_with(op, session, statement):
         # Reading the transcript again must not bring the whole prompt back.
         if row.digest != statement.digest and not row.withdrawn:
             await tombstones.add(session, [row], "forgotten", op.now)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
+
 from pensyve.memory.operation import Operation
 from pensyve.memory.write.changes import supersede
 from pensyve.models.caller import Keys
@@ -31,10 +33,10 @@ async def live_twins(session: Session, row: MemoryRow) -> list[MemoryRow]:
     return [twin for twin in rows if twin.live and twin.id != row.id and identity(twin, twin) == identity(row, row)]
 
 
-async def absorb_twins(op: Operation, row: MemoryRow) -> None:
+async def absorb_twins(op: Operation, row: MemoryRow, but_not: Container[str] = ()) -> None:
     """A memory that was just restored or approved must not now be there twice."""
     for twin in await live_twins(await op.begin(), row):
-        if twin.replaces != row.id and row.replaces != twin.id:
+        if twin.replaces != row.id and row.replaces != twin.id and twin.id not in but_not:
             kept, dropped = (twin, row) if twin.review == "approved" != row.review else (row, twin)
             await supersede(op, dropped, kept, max(dropped.event_time, kept.event_time))
             return

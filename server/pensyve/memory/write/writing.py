@@ -25,8 +25,8 @@ from pensyve.store.protocol import Session
 
 _BLOCKED: dict[tombstones.Cause, str] = {
     "erased": "this text was erased for good, and cannot be stored again",
-    "rejected": "the user rejected this text; only the user can allow it again, with `pensyve restore {id}`",
-    "forgotten": "this text was forgotten, so it is not captured or imported again; `pensyve restore {id}` undoes that",
+    "rejected": "the user rejected this text; only the user can allow it again",
+    "forgotten": "this text was forgotten, so it is not captured or imported again",
 }
 
 
@@ -64,12 +64,12 @@ async def write(op: Operation, prepared: Prepared, keys: Keys | None = None) -> 
     """Store one draft in the operation's transaction. `keys` are given when an episode or a source fixes them."""
     session = await op.begin()
     draft = prepared.draft
-    if outcome := await _by_id(session, draft):
+    if outcome := await _by_id(op, session, draft):
         return outcome
     old = await lookup.find_live(op, session, draft.supersedes) if draft.supersedes else None
     digest = namespaces.digest(op.hash_key, draft.content)
     plan = decide(op.caller, draft, await memories.with_text(session, None, [draft.content]), old, keys)
-    if reason := await _barred(session, draft, plan.keys):
+    if reason := await _barred(op, session, draft, plan.keys):
         return WriteResult("blocked", reason=reason)
     if not (plan.reinforce or plan.create):
         return WriteResult("known", plan.twin)
@@ -109,7 +109,7 @@ async def _with_inherited_cues(op: Operation, draft: Draft) -> Draft:
 
 async def write_withdrawal(op: Operation, draft: Draft, keys: Keys, rule: MemoryRow, *, waits: bool) -> MemoryRow:
     """Store the words that took a rule back. Unlike a correction they inherit nothing, and no tombstone stops them."""
-    if await _barred(await op.begin(), draft, keys):
+    if await _barred(op, await op.begin(), draft, keys):
         draft = draft.but(content=quotes.GAP)
     step = Create(draft, "pending" if waits else None, Correction(rule, waits))
     return await _insert(op, Prepared(draft), step, keys, namespaces.digest(op.hash_key, draft.content))
@@ -137,6 +137,7 @@ async def _insert(op: Operation, prepared: Prepared, step: Create, keys: Keys, d
     if prepared.vectors:
         await indexing.add_vectors(op, session, row.seq, prepared.vectors)
     op.audit("create", row.id, digest)
+    op.touch(row, is_new=True)
     return row
 
 
@@ -145,7 +146,11 @@ async def _replace(op: Operation, old: MemoryRow, row: MemoryRow) -> list[Memory
     await supersede(op, old, row)
     if row.review == "approved":
         await retire_replaced(op, row)
-    return await offered_for(await op.begin(), row, op.visible(any_state=True))
+    session = await op.begin()
+    offered = await offered_for(session, row, op.visible(any_state=True))
+    return list(
+        (await memories.by_id(session, op.visible(include_archived=True), [old.id for old in offered])).values()
+    )
 
 
 def written(op: Operation, prepared: Prepared, outcome: WriteResult) -> Written:
@@ -159,21 +164,26 @@ def written(op: Operation, prepared: Prepared, outcome: WriteResult) -> Written:
     )
 
 
-async def _by_id(session: Session, draft: Draft) -> WriteResult | None:
+async def _by_id(op: Operation, session: Session, draft: Draft) -> WriteResult | None:
     """A draft whose id is taken changes nothing, whatever it says: that row may be another caller's."""
     if draft.id is None:
         return None
     if row := (await memories.by_id(session, None, [draft.id])).get(draft.id):
-        reason = await _barred(session, draft, row) if row.withdrawn else None
+        reason = await _barred(op, session, draft, row) if row.withdrawn else None
         return WriteResult("blocked", reason=reason) if reason else WriteResult("known", row)
     return WriteResult("blocked", reason=_BLOCKED["erased"]) if await tombstones.was_erased(session, draft.id) else None
 
 
-async def _barred(session: Session, draft: Draft, keys: Keys) -> str | None:
-    found = await tombstones.find(session, await namespaces.hash_keys(session), draft.wordings, keys.project)
+async def _barred(op: Operation, session: Session, draft: Draft, keys: Keys) -> str | None:
+    writer = keys.but(user_id=keys.user_id or op.caller.user_id)
+    found = await tombstones.find(session, await namespaces.hash_keys(session), draft.wordings, writer)
     if repeats.is_deliberate(draft):
         found.pop("forgotten", None)
-    return next((reason.format(id=found[cause]) for cause, reason in _BLOCKED.items() if cause in found), None)
+    cause = next((cause for cause in _BLOCKED if cause in found), None)
+    # An agent that is handed the command runs it.
+    if cause and cause != "erased" and op.caller.source == "user":
+        return f"{_BLOCKED[cause]}; `pensyve restore {found[cause]}` brings it back"
+    return cause and _BLOCKED[cause]
 
 
 async def _rivals(session: Session, prepared: Prepared, settled: set[int]) -> list[MemoryRow]:
