@@ -237,7 +237,15 @@ async def test_a_call_fits_a_context_of_4k_tokens_in_any_script(extractor, local
     await local.call(Extract())
 
     sizes = [sum(len(part["content"].encode()) for part in request["messages"]) for request in extractor.requests]
-    assert 6000 < max(sizes) <= (4096 - 900) * 3
+    assert 4000 < max(sizes) <= (4096 - 900) * 3
+
+
+async def test_a_digit_counts_as_a_token(extractor, local):
+    await episode(local, texts=[f"Step {number}: {'20240105 ' * 1000}" for number in range(5)])
+    await local.call(Extract())
+
+    digits = [sum(map(str.isdigit, request["messages"][1]["content"])) for request in extractor.requests]
+    assert 1000 < max(digits) < 2700
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -40,6 +41,7 @@ _ANSWER_TOKENS = 900
 _LONGEST_MESSAGE, _LONGEST_STORED = 4000, 300
 _STORED_SHARE = 0.2
 _FILES = 5
+_DIGITS = re.compile(r"[^\s\d]?\d")
 
 
 @dataclass(frozen=True)
@@ -115,7 +117,9 @@ def _cut(text: str, room: int) -> str:
 
 
 def _size(value: object) -> int:
-    return len(_json(value).encode())
+    """Most models take a token for each digit, and in a hash for each letter between them too."""
+    text = _json(value)
+    return len(text.encode()) + (BYTES_A_TOKEN - 1) * sum(map(len, _DIGITS.findall(text)))
 
 
 def _json(value: object) -> str:
