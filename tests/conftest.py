@@ -46,7 +46,8 @@ def scratch_settings(monkeypatch, tmp_path):
     """No test sees the developer's own settings or memories."""
     for name in [name for name in os.environ if name.startswith(("PENSYVE_", "CLAUDE", "CODEX"))]:
         monkeypatch.delenv(name)
-    monkeypatch.setenv("PENSYVE_PATH", str(tmp_path / "home"))
+    for name, folder in (("PENSYVE_PATH", "home"), ("CLAUDE_CONFIG_DIR", "claude"), ("CODEX_HOME", "codex")):
+        monkeypatch.setenv(name, str(tmp_path / folder))
 
 
 @pytest.fixture(scope="session")

@@ -27,6 +27,7 @@ class Product:
         self.root = Path(root)
         self.home = self.root / "home"
         self.env = {k: v for k, v in os.environ.items() if not k.startswith(("PENSYVE_", "CLAUDE", "CODEX"))}
+        self.env |= {"CLAUDE_CONFIG_DIR": str(self.root / "claude"), "CODEX_HOME": str(self.root / "codex")}
         self.env |= {"PENSYVE_PATH": str(self.home), **variables}
         self.project = self.repo("project")
 

@@ -19,12 +19,6 @@ from tests.support.product import git
 FACT = "Prefers café meetings on Fridays"
 
 
-@pytest.fixture(autouse=True)
-def hosts(tmp_path, monkeypatch):
-    for variable, name in (("CLAUDE_CONFIG_DIR", "claude"), ("CODEX_HOME", "codex")):
-        monkeypatch.setenv(variable, str(tmp_path / name))
-
-
 @pytest.fixture
 async def here(local, product):
     return await local.acting(project=None).at(product.project)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -31,6 +31,16 @@ class MemoryGroup:
     """The headings of the sections that hold no lessons."""
 
 
+@dataclass(frozen=True)
+class MemoryFolder:
+    """Where a host writes memories of its own."""
+
+    path: Path
+    files: list[Path]
+    find_project: Callable[[], Path | None] | None = None
+    """If they are about one project, this looks on the disk for its folder."""
+
+
 class HostFiles(ABC):
     folder_name: ClassVar[str]
     """Its hidden folder, in a project and in the user's home."""
@@ -46,15 +56,15 @@ class HostFiles(ABC):
 
     @abstractmethod
     def user_files(self) -> list[Path]:
-        """Where it keeps rules and memories for every project. They need not exist."""
+        """Where it reads the user's rules for every project. They need not exist."""
 
     @abstractmethod
     def loaded_files(self, root: Path) -> set[Path]:
         """The real paths of the instruction files that it reads when it starts in this project."""
 
-    def project_files(self) -> Iterator[tuple[Path, Path | None]]:
-        """Its memory files for single projects, each with the project's folder if that can still be found."""
-        return iter(())
+    def memory_folders(self) -> list[MemoryFolder]:
+        """This reads no file, since hooks ask."""
+        return []
 
     def index_lines(self, path: Path) -> int | None:
         """If this file is the index of its memories, how many lines of it the host reads."""

@@ -26,8 +26,9 @@ _LARGEST = 8 * 2**20
 
 
 class DocumentImport:
-    def __init__(self, client: Client, tally: Tally, batches: Batches) -> None:
-        self._client, self._tally, self._batches = client, tally, batches
+    def __init__(self, client: Client, tally: Tally, batches: Batches, *, only_here: bool) -> None:
+        """With `only_here`, what a host's file says of other projects is left out."""
+        self._client, self._tally, self._batches, self._only_here = client, tally, batches, only_here
         self._loaded: dict[Path, dict[str, set[Path]]] = {}
         self._stated: set[str] = set()
 
@@ -45,16 +46,12 @@ class DocumentImport:
             self._tally.skip_file("a file that holds no text", source.path)
         modified = datetime.fromtimestamp(source.path.stat().st_mtime, UTC)
         document.date = min(document.date or modified, datetime.now(UTC))
-        groups: dict[Path | None, list[DocumentNote]] = {} if document.notes else {source.folder: []}
-        for note in document.notes:
-            own = local_path(note.folder) if note.folder and source.found == "host" else source.folder
-            groups.setdefault(own, []).append(note)
         is_personal = source.is_ignored or source.found == "host" or sources.is_personal(real)
         if source.is_ignored and document.notes:
             self._tally.notices.append(f"git ignores {printable(source.path)}, so its memories are yours alone")
-        for folder, notes in groups.items():
-            client = await client_at(self._client, folder) if folder else self._client
-            scope: Placement = "user" if source.found == "host" and not folder else "private"
+        for there, notes in await self._by_project(source, document.notes):
+            client = there or self._client
+            scope: Placement = "user" if source.found == "host" and not there else "private"
             candidates = _candidates(document, notes, _name(real, _root(client)), scope if is_personal else "project")
             ids: list[str | None] = []
             async for memory_id in self._batches.store(client, candidates):
@@ -64,6 +61,25 @@ class DocumentImport:
             self._stated.update(memory_id for memory_id, _ in stored)
             if real.is_file() and not self._tally.dry_run:
                 await self._refresh(client, real, stored, scope if is_personal else "project")
+
+    async def _by_project(
+        self, source: ImportFile, notes: list[DocumentNote]
+    ) -> list[tuple[Client | None, list[DocumentNote]]]:
+        """A project's notes come together, whichever of its folders each names: the rest of them get archived."""
+        by_folder: dict[Path | None, list[DocumentNote]] = {source.folder: []}
+        for note in notes:
+            own = local_path(note.folder) if note.folder and source.found == "host" else source.folder
+            by_folder.setdefault(own, []).append(note)
+        groups: list[tuple[Client, list[DocumentNote]]] = []
+        if self._only_here and not source.folder:
+            groups.append((self._client, []))
+        for folder in filter(None, by_folder):
+            there = await client_at(self._client, folder)
+            if known := next((group for group in groups if is_same_project(group[0], there)), None):
+                known[1].extend(by_folder[folder])
+            elif source.folder or not self._only_here:
+                groups.append((there, by_folder[folder]))
+        return [(None, by_folder[None]), *groups] if None in by_folder else [*groups]
 
     async def archive_deleted(self, folder: Path) -> None:
         """Call it once the folder's files are read, so that what a renamed file still says is known."""
@@ -76,7 +92,7 @@ class DocumentImport:
             if not is_exact or not sources.is_notes(Path(name)) or (real / rest).exists() or self._stated >= set(ids):
                 continue
             current = sorted(self._stated.intersection(ids))
-            for scope in ("project", "private"):
+            for scope in ("private", "user") if self._only_here else ("project", "private"):
                 reply = await self._client.call(RefreshDocument(name=name, scope=scope, current=current))
                 if reply.archived:
                     self._tally.notices.append(f"memories archived because {name} is gone: {reply.archived}")
@@ -101,9 +117,13 @@ class DocumentImport:
 
 async def client_at(client: Client, folder: Path) -> Client:
     """`PENSYVE_PROJECT` names the current project, not every one that a host has seen."""
-    there, here = await client.at(folder), client.workspace
-    is_here = here and there.workspace and same_project(here.checkout.marks, there.workspace.checkout.marks)
-    return there if is_here else there.acting(project=None)
+    there = await client.at(folder)
+    return there if is_same_project(client, there) else there.acting(project=None)
+
+
+def is_same_project(one: Client, other: Client) -> bool:
+    ours, theirs = one.workspace, other.workspace
+    return bool(ours and theirs and same_project(ours.checkout.marks, theirs.checkout.marks))
 
 
 def _candidates(document: Document, notes: list[DocumentNote], name: str, scope: Placement) -> Iterator[Candidate]:

@@ -9,6 +9,7 @@ from pensyve.capture.reader import TranscriptReader, save
 from pensyve.client import Client
 from pensyve.errors import InvalidInput
 from pensyve.files import NotText, local_path, printable
+from pensyve.hosts.files import MemoryFolder
 from pensyve.hosts.json_lines import Json
 from pensyve.hosts.table import HOSTS, transcript_at
 from pensyve.hosts.transcript import Transcript
@@ -16,7 +17,7 @@ from pensyve.models.transfer import Candidate
 from pensyve.text import front_matter
 from pensyve.transfer import formats, git_history, other_stores, restore, sources, tracking
 from pensyve.transfer.batches import Batches
-from pensyve.transfer.document_import import DocumentImport, client_at
+from pensyve.transfer.document_import import DocumentImport, client_at, is_same_project
 from pensyve.transfer.encodings import UnknownFormat, as_utf8
 from pensyve.transfer.report import Imported, Tally
 from pensyve.transfer.sources import ImportFile
@@ -47,12 +48,22 @@ async def import_files(
     return tally.report()
 
 
+async def import_host_memories(client: Client, folder: MemoryFolder) -> None:
+    """What a host has noted for this project or for every one. The rest waits until the user works there."""
+    tally = Tally()
+    found = sources.of_memories(folder, tally)
+    project = found[0].folder if found else None
+    if project and not is_same_project(client, await client.at(project)):
+        return
+    await _Import(client.acting(source="imported"), tally, lambda *_: None, only_here=True).run(found, [folder.path])
+
+
 class _Import:
-    def __init__(self, client: Client, tally: Tally, progress: OnProgress) -> None:
+    def __init__(self, client: Client, tally: Tally, progress: OnProgress, *, only_here: bool = False) -> None:
         self._client, self._tally, self._progress = client, tally, progress
         self._batches = Batches(tally)
         self._advance: Callable[[int], None] = lambda _: None
-        self._documents = DocumentImport(client, tally, self._batches)
+        self._documents = DocumentImport(client, tally, self._batches, only_here=only_here)
 
     async def run(self, found: list[ImportFile], folders: list[Path]) -> None:
         sizes = [source.path.stat().st_size if source.path.exists() else 0 for source in found]

@@ -10,7 +10,7 @@ from typing import Literal
 
 from pensyve.errors import InvalidInput
 from pensyve.files import printable
-from pensyve.hosts.files import includes
+from pensyve.hosts.files import MemoryFolder, includes
 from pensyve.hosts.table import HOSTS
 from pensyve.hosts.transcript import Transcript
 from pensyve.transfer import rule_files, tracking
@@ -18,7 +18,7 @@ from pensyve.transfer.formats import JSON_SUFFIXES, NOTE_SUFFIXES
 from pensyve.transfer.report import Tally
 from pensyve.workspace.project import workspace_at
 
-_NOT_ENTERED = {"node_modules", "vendor", "venv", "site-packages", "__pycache__", "target", "dist", "build"}
+NOT_ENTERED = {"node_modules", "vendor", "venv", "site-packages", "__pycache__", "target", "dist", "build"}
 
 
 @dataclass(frozen=True)
@@ -47,13 +47,18 @@ def of_hosts(tally: Tally) -> list[ImportFile]:
     hosts = [host.files() for host in sorted(HOSTS, key=lambda host: host.name)]
     paths = [path for files in hosts for path in files.user_files() if path.is_file()]
     sources = [ImportFile(path, "host") for path in (*paths, *(each for path in paths for each in includes(path)))]
-    for path, folder in (found for files in hosts for found in files.project_files()):
-        if folder:
-            sources.append(ImportFile(path, "host", folder))
-        else:
-            tally.skip_file("a memory file whose project is no longer there", path)
+    sources += [file for files in hosts for folder in files.memory_folders() for file in of_memories(folder, tally)]
     transcripts = [transcript for files in hosts for transcript in files.transcripts()]
     return _unique(sources) + [ImportFile(each.path, "host", transcript=each) for each in transcripts]
+
+
+def of_memories(folder: MemoryFolder, tally: Tally) -> list[ImportFile]:
+    project = folder.find_project() if folder.find_project and folder.files else None
+    if folder.find_project and not project:
+        for path in folder.files:
+            tally.skip_file("a memory file whose project is no longer there", path)
+        return []
+    return [ImportFile(path, "host", project) for path in folder.files]
 
 
 def is_personal(path: Path) -> bool:
@@ -76,7 +81,7 @@ def _walk(top: Path, tally: Tally) -> Iterator[Path]:
         tally.skip_file("a folder that cannot be read", Path(error.filename))
 
     for folder, children, names in os.walk(top, onerror=unreadable):
-        entered = [n for n in children if n in rule_files.FOLDERS or not (n.startswith(".") or n in _NOT_ENTERED)]
+        entered = [n for n in children if n in rule_files.FOLDERS or not (n.startswith(".") or n in NOT_ENTERED)]
         for name in sorted(set(children) - {*entered, ".git"}):
             tally.skip_file("a hidden, dependency or build folder", Path(folder, name))
         children[:] = sorted(entered)

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from pensyve.files import local_path
 from pensyve.hosts.claude.transcript import LINE_FORMAT
-from pensyve.hosts.files import HostFiles, home_folder, includes, text_of
+from pensyve.hosts.files import HostFiles, MemoryFolder, home_folder, includes, text_of
 from pensyve.hosts.json_lines import JsonLinesTranscript
 from pensyve.hosts.transcript import Transcript
 from pensyve.text import front_matter
@@ -32,11 +32,11 @@ class ClaudeFiles(HostFiles):
     def user_files(self) -> list[Path]:
         return [self.home / "CLAUDE.md", *sorted(self.home.glob("rules/**/*.md"))]
 
-    def project_files(self) -> Iterator[tuple[Path, Path | None]]:
-        for project in sorted(self.home.glob("projects/*")):
-            if paths := sorted(project.glob("memory/**/*.md")):
-                folder = _folder_of(project)
-                yield from ((path, folder) for path in paths)
+    def memory_folders(self) -> list[MemoryFolder]:
+        return [
+            MemoryFolder(folder, sorted(folder.glob("**/*.md")), partial(_folder_of, folder.parent))
+            for folder in sorted(self.home.glob("projects/*/memory"))
+        ]
 
     def loaded_files(self, root: Path) -> set[Path]:
         paths = [path for name in ("CLAUDE.md", ".claude/CLAUDE.md") if (path := root / name).is_file()]

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from pensyve.hosts.codex.transcript import LINE_FORMAT
-from pensyve.hosts.files import HostFiles, MemoryGroup, home_folder
+from pensyve.hosts.files import HostFiles, MemoryFolder, MemoryGroup, home_folder
 from pensyve.hosts.json_lines import JsonLinesTranscript
 from pensyve.hosts.transcript import Transcript
 
@@ -32,8 +32,11 @@ class CodexFiles(HostFiles):
         return [JsonLinesTranscript(path, [LINE_FORMAT]) for path in sorted(paths)]
 
     def user_files(self) -> list[Path]:
-        memories = [self.home / "memories" / name for name in ("memory_summary.md", "MEMORY.md", "raw_memories.md")]
-        return [_agents_file(self.home), *memories]
+        return [_agents_file(self.home)]
+
+    def memory_folders(self) -> list[MemoryFolder]:
+        paths = [self.home / "memories" / name for name in ("memory_summary.md", "MEMORY.md", "raw_memories.md")]
+        return [MemoryFolder(self.home / "memories", [path for path in paths if path.is_file()])]
 
     def loaded_files(self, root: Path) -> set[Path]:
         paths = _agents_file(root), _agents_file(self.home), self.home / "memories" / "memory_summary.md"
