@@ -2,6 +2,7 @@ import os
 import shlex
 import shutil
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,7 +11,8 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
-from pensyve.cli.commands import import_
+from pensyve import bundle
+from pensyve.cli.commands import config, import_
 from pensyve.cli.output import say
 from pensyve.client import at_terminal
 from pensyve.config import Settings, default_home
@@ -21,10 +23,12 @@ from pensyve.hosts.installer import Installer
 from pensyve.hosts.plugin_copy import build_environment, copy_plugin
 from pensyve.hosts.round_trip import prove_round_trip
 from pensyve.hosts.table import HOSTS, installers
+from pensyve.transfer.repository_notes import repository_notes
+from pensyve.workspace.project import top_of
 
 
 def command(
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Link the command and import history unasked.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Accept the link and the imports unasked.")] = False,
 ) -> None:
     """Fetch the model, install the plugin in each host, and prove that it works. Safe to repeat."""
     setup = _Setup(Settings.load(), yes)
@@ -49,6 +53,9 @@ def command(
         setup.offer_link()
     if hosts:
         setup.offer_import()
+    setup.offer_repository()
+    if hosts:
+        setup.offer_extractor()
     setup.finish()
 
 
@@ -122,6 +129,41 @@ class _Setup:
         else:
             self.to_do.append(f"To start with your hosts' history, run: {self._command} import --hosts")
 
+    def offer_repository(self) -> None:
+        root = top_of(Path.cwd())
+        # The README runs setup in a clone of Pensyve, which is not the project that the user works on.
+        if root is None or root == bundle.FOLDER:
+            self.to_do.append(
+                f"To learn from a repository's history, run there: {self._command} import --git. "
+                "Setup, run there, also finds its decision records and rule files."
+            )
+            return
+        try:
+            paths = [Path(os.path.relpath(root / path)) for path in repository_notes(root)]
+            files = f", and its decision records and rule files ({len(paths):,})" if paths else ""
+            if self._agrees(f"Import the reverts and explained commits of {root}{files}?"):
+                import_.command(paths, git=True)
+            else:
+                command = shlex.join(["import", "--git", *map(str, _shortened(paths))])
+                self.to_do.append(f"To start with this repository's history{files}, run: {self._command} {command}")
+        except PensyveError as error:
+            self._fail(error)
+
+    def offer_extractor(self) -> None:
+        """`--yes` does not choose it: a script must not start to spend someone's quota."""
+        if self.settings.extractor or self.settings.extractor_model:
+            return
+        offer = (
+            "your own host draw lessons from finished conversations, in the background. It needs no key, but spends"
+            f" your quota: up to {self.settings.extractor_daily_calls} calls a day"
+        )
+        if not self._yes and at_terminal() and typer.confirm(f"Pensyve can have {offer}. Turn that on?", default=False):
+            config.change(self.settings.path, "extractor", "host", None)
+            _report("ok", f"The host is the extractor. `{self._command} config set extractor off` stops it.")
+            self.to_do.append(f"To have it read older conversations too, after an estimate, run: {self._command} learn")
+        else:
+            self.to_do.append(f"You can have {offer}. To turn that on, run: {self._command} config set extractor host")
+
     def finish(self) -> None:
         if self.settings.path != default_home():
             self.to_do.append(f"Start the hosts with PENSYVE_PATH={shlex.quote(str(self.settings.path))} too.")
@@ -142,6 +184,13 @@ class _Setup:
 
 def _report(state: str, text: str) -> None:
     say(f"{state:<7}{printable(text)}")
+
+
+def _shortened(paths: list[Path]) -> list[Path]:
+    """A folder stands for its files, if they are all that it holds but an index or a template."""
+    counts = Counter(path.parent for path in paths)
+    whole = {folder for folder, count in counts.items() if count > 2 and count + 2 >= len(list(folder.iterdir()))}
+    return list(dict.fromkeys(path.parent if path.parent in whole - {Path()} else path for path in paths))
 
 
 def _link_command(target: Path, link: Path) -> str:
