@@ -37,7 +37,9 @@ def test_it_readies_both_hosts_for_a_warm_first_conversation_and_can_be_repeated
     assert "/hooks" not in second
     assert len(list(machine.pensyve_home.glob("envs/*/ready"))) == 1
     imported = str(machine.pensyve("recall", "*"))
-    assert all(text in imported for text in ("Jobs wait in Postgres", "after its ticket", "drops comments"))
+    assert all(text in imported for text in ("Jobs wait in Postgres", "after its ticket", "drops comments")), (
+        second + imported
+    )
     assert machine.pensyve("config", "get", "extractor") == {"extractor": "off"}
 
     at_terminal = "import pty, sys; sys.exit(pty.spawn(sys.argv[1:]) != 0)"

@@ -1,5 +1,7 @@
 """One memory for both real hosts, from an empty home."""
 
+import re
+
 import pytest
 
 from tests.support.git_server import git_handler
@@ -11,6 +13,20 @@ RELEASES = "Release tags are signed with the hardware key in the office safe."
 
 def files_in(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_a_memory_file_that_claude_code_writes_reaches_codex(machine, plugin_folder):
+    for host in (machine.claude, machine.codex):
+        host.install(plugin_folder)
+
+    def write_where_it_is_told(request):
+        folder = re.search(r"`([^`]+/memory/)`", "".join(block["text"] for block in request["system"]))[1]
+        text = f"---\nname: staging\ndescription: Staging database\n---\n\n{STAGING}\n"
+        return {"tool": "Write", "args": {"file_path": f"{folder}staging.md", "content": text}}
+
+    machine.claude.ask("Keep this in mind.", [write_where_it_is_told], flags=("--allowedTools", "Write"))
+
+    assert machine.codex.ask("Which port does the staging database listen on?").saw(STAGING, request=0)
 
 
 @pytest.mark.parametrize(("source", "first", "second"), [("folder", "codex", "claude"), ("git", "claude", "codex")])

@@ -12,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from pensyve.capture.reader import Cursor, TranscriptReader, batches
 from pensyve.client import Client
+from pensyve.config import Settings
 from pensyve.files import local_path, write_private
 from pensyve.hosts.events import HookEvent
 from pensyve.hosts.table import transcript_at
@@ -54,14 +55,16 @@ class Checkpoint(BaseModel):
         return not self.paused and self.source().revision() not in (0, self.read_size)
 
 
+def store_key(settings: Settings) -> str:
+    database = settings.database_url and settings.database_url.get_secret_value().rpartition("@")[2]
+    return _hash(settings.namespace, settings.project, settings.url, database)
+
+
 class Backlog:
     """The checkpoints of one store: a transcript is never caught up into another."""
 
     def __init__(self, client: Client) -> None:
-        settings = client.settings
-        database = settings.database_url and settings.database_url.get_secret_value().rpartition("@")[2]
-        store = _hash(settings.namespace, settings.project, settings.url, database)
-        self._folder = state_folder(settings.path) / "transcripts" / store
+        self._folder = state_folder(client.settings.path) / "transcripts" / store_key(client.settings)
 
     def follow(self, event: HookEvent, folder: str, *, capturing: bool) -> Checkpoint:
         """Know of a transcript from now on. What is said while capture is off is passed over for good."""

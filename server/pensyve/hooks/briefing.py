@@ -10,6 +10,7 @@ import anyio
 
 from pensyve.capture.reader import TranscriptReader
 from pensyve.files import local_path
+from pensyve.hooks import host_memories
 from pensyve.hooks.capturing import branch_of, catch_up
 from pensyve.hooks.handover import handover_lines, other_work_line
 from pensyve.hooks.hook import EventHandler, Hook, Reply, conversation_of, drop_old_conversations
@@ -77,6 +78,7 @@ async def brief_session(hook: Hook) -> Reply:
     if reason == "startup":
         drop_old_conversations(hook.client.settings.path)
     await catch_up(hook)
+    await host_memories.take_up(hook)
     reply = Reply()
     if hook.injects:
         request = await anyio.to_thread.run_sync(_request, hook, reason, abandon_on_cancel=True)

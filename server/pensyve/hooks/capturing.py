@@ -11,6 +11,7 @@ from pensyve.capture.backlog import Backlog, Checkpoint
 from pensyve.client import Client
 from pensyve.errors import Unavailable
 from pensyve.files import local_path, printable
+from pensyve.hooks import host_memories
 from pensyve.hooks.hook import Hook, Reply
 from pensyve.hooks.rules import told
 from pensyve.hooks.task import end_turn
@@ -25,6 +26,12 @@ _filling = threading.Lock()
 async def capture_turn(hook: Hook) -> Reply:
     if hook.event.moment == "turn_end":
         end_turn(hook)
+    reply = await _capture_transcript(hook)
+    await host_memories.take_up(hook)
+    return reply
+
+
+async def _capture_transcript(hook: Hook) -> Reply:
     checkpoint = follow(hook)
     if checkpoint is None or checkpoint.paused:
         return Reply()
