@@ -2,8 +2,8 @@
 
     CLONES=DIR python -m benchmarks.statements [--fit]
 
-The hint's weights and threshold are fitted without the project that they are scored on. The cues are written by hand,
-so they cannot be; they were written while reading only the `DEVELOPED_ON` projects, and the others are reported apart.
+The hint's weights and threshold are fitted without the project that they are scored on. The cues cannot be: they were
+written while reading these projects' prompts, so expect less of a new project. docs/benchmarks.md says how much.
 """
 
 import argparse
@@ -23,7 +23,6 @@ from pensyve.statements import hinting
 from pensyve.statements.lifting import SEVERAL, directives, gist, statements
 from pensyve.text.splitting import sentences
 
-DEVELOPED_ON = ("entire", "amytis", "lightfast", "minsky")
 RATE = 0.16
 """The share of prompts to hint at. It leaves a margin under the 0.18 that is allowed."""
 
@@ -97,11 +96,7 @@ def main() -> None:
         hinted = list(filter(gate.passes, own))
         durable = sum(prompt.durable in DURABLE for prompt in hinted)
         counts[name].update(prompts=len(own), hinted=len(hinted), durable_hinted=durable)
-    groups = {name: [name] for name in counts} | {
-        "developed on": list(DEVELOPED_ON),
-        "unread": [name for name in counts if name not in DEVELOPED_ON],
-        "all": list(counts),
-    }
+    groups = {name: [name] for name in counts} | {"all": list(counts)}
     for title, names in groups.items():
         print(f"{title:13}", json.dumps(figures(counts[name] for name in names)))
     if wants_weights:

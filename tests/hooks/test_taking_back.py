@@ -181,6 +181,13 @@ async def test_a_hint_names_the_rule_that_a_prompt_may_replace(memory, send, lea
     assert hint.endswith(f'If it replaces "{RULE}", pass supersedes={rule[:8]}.</pensyve-hint>')
 
 
+async def test_a_change_of_mind_in_unknown_words_is_left_to_the_model(local, send, learn):
+    prompt = "feel free to rebase whichever branch"
+    assert "pensyve-hint" not in context_of(await send(local, "UserPromptSubmit", prompt=prompt))
+    rule = await learn(local)
+    assert f"supersedes={rule[:8]}" in context_of(await send(local, "UserPromptSubmit", prompt=prompt))
+
+
 @pytest.fixture
 def typed(jobs, monkeypatch):
     """Sends a prompt as the host's own MCP hook does in a terminal."""

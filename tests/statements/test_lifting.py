@@ -32,6 +32,8 @@ Never put a ticket number in the commit message: it breaks the changelog.
 how many times do i have to say it, no new deps
 How many times do I have to tell you? No inline styles.
 never git push --force
+i told you before, dont use any
+for future reference, use make test
 Ab sofort bitte nur noch pnpm verwenden.
 以后都用 uv 安装依赖"""
 CORRECTIONS = """We use pnpm here, not npm.
@@ -40,7 +42,10 @@ DECISIONS = """We decided to keep the monolith.
 We've agreed on trunk-based development.
 we switched from npm to pnpm last week
 Decision: dates are stored in UTC.
-We're standardising on Ruff."""
+We're standardising on Ruff.
+let's migrate to Vitest
+The OpenAPI file is the source of truth.
+I don't want feature flags"""
 ORDINARY = """Fix the failing login test.
 Why does the build always fail on Mondays?
 The cache never expires, which looks like the bug.
@@ -63,6 +68,9 @@ Don't touch the tests for now.
 Always use the staging key in this session.
 no, try again
 Let's go with option 2.
+let's switch to the other branch
+I don't want the button to be red
+Add a test so we catch this going forward
 Every time I run it, the port is taken.
 The banner should say "Stay safe. Always wear a helmet. Never ride at night."
 The date picker rejects dates in the future.

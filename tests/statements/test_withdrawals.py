@@ -13,6 +13,7 @@ RULES = {
     "ask": "Never commit without asking",
     "tabs": "Never use tabs. They break the YAML files.",
     "changelog": "Always update the changelog",
+    "dates": "Always use moment for dates",
 }
 
 
@@ -45,6 +46,13 @@ def taken_back(prompt, **options):
         ("you no longer have to update the changelog", "changelog"),
         ("stop updating the changelog from now on", "changelog"),
         ("the changelog rule doesn't apply anymore", "changelog"),
+        ("stop updating the changelog, nobody reads it", "changelog"),
+        ("we dropped the changelog requirement", "changelog"),
+        ("I no longer want you to update the changelog", "changelog"),
+        ("nvm the squash rule", "squash"),
+        ("I was wrong about tabs", "tabs"),
+        ("forget that, tabs are fine", "tabs"),
+        ("from now on use luxon for dates", "dates"),
     ],
 )
 def test_a_rule_is_taken_back_or_changed(prompt, key):
@@ -68,6 +76,9 @@ def test_a_rule_is_taken_back_or_changed(prompt, key):
         "the tests are fine now",
         "tests are ok now",
         "you can commit now",
+        "stop squashing",
+        "from now on also use luxon for dates",
+        "forget about the changelog, just fix the bug",
         "you can push now",
         "forget the test thing, let's look at the login form",
         "remove the eslint rule about tabs",

@@ -12,7 +12,7 @@ from pensyve.models.fields import ID_PREFIX
 from pensyve.models.memory import Memory
 from pensyve.models.rules import FindRule, Withdraw, WithdrawnRule
 from pensyve.statements.hinting import may_last
-from pensyve.statements.withdrawals import withdrawals
+from pensyve.statements.withdrawals import may_withdraw, withdrawals
 from pensyve.text.opt_out import asks_not_to_be_kept
 from pensyve.text.splitting import opening
 
@@ -47,14 +47,14 @@ async def with_advice(hook: Hook, reply: Reply, withdrawn: list[WithdrawnRule]) 
         )
         return replace(reply, hint=hint, message=told([], withdrawn))
     prompt = clean(hook.event.prompt)
-    if not hook.injects or not may_last(prompt) or asks_not_to_be_kept(prompt):
+    if not hook.injects or asks_not_to_be_kept(prompt) or not ((lasts := may_last(prompt)) or may_withdraw(prompt)):
         return reply
     rule = None
     # A gateway of release 1.0.0 lacks this operation.
     with suppress(Unavailable):
         rule = (await hook.client.call(FindRule(prompt=prompt))).rule
     if rule is None:
-        return replace(reply, hint=_STORE)
+        return replace(reply, hint=_STORE) if lasts else reply
     naming = f' If it replaces "{opening(rule.content, _QUOTED_IN_HINT)}", pass supersedes={rule.id[:ID_PREFIX]}.'
     return replace(reply, hint=_STORE + naming)
 

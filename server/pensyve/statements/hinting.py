@@ -33,29 +33,30 @@ _CUES = {
         r"^(?:can you |could you )?(?:commit|push|run|check|review|look|show|explain|continue|merge|read|find)\b"
     ),
 }
+_ASKS_TO_KEEP = cue(r"^(?:remember(?:[:,]| that\b| this\b)|for future reference\b)")
 
 # `python -m benchmarks.statements --fit` prints these.
 WEIGHTS = {
-    "lasting": 0.38,
-    "norm": 0.89,
-    "duty": 0.55,
-    "refusal": 0.97,
-    "negation": 0.62,
-    "contrast": 0.54,
-    "we": 0.47,
-    "wish": 0.46,
-    "opinion": 0.36,
-    "choice": 0.7,
-    "reason": -0.17,
-    "generality": 0.22,
+    "lasting": 0.36,
+    "norm": 0.86,
+    "duty": 0.53,
+    "refusal": 0.94,
+    "negation": 0.63,
+    "contrast": 0.53,
+    "we": 0.45,
+    "wish": 0.47,
+    "opinion": 0.37,
+    "choice": 0.68,
+    "reason": -0.15,
+    "generality": 0.23,
     "one_off": 0.2,
-    "symptom": -0.15,
+    "symptom": -0.14,
     "chore": -0.54,
-    "blunt": 0.84,
+    "blunt": 1.18,
     "subject": 0.85,
     "asks": 0.08,
-    "answers": 0.41,
-    "pasted": -0.34,
+    "answers": 0.42,
+    "pasted": -0.33,
 }
 THRESHOLD = 1.96
 
@@ -67,7 +68,7 @@ def features(prompt: str) -> dict[str, float]:
     subject = set(query_terms(" ".join(sentence.text for sentence in asserted))) - ROUTINE_TERMS
     found = {name: float(any(each.search(sentence.plain) for sentence in asserted)) for name, each in _CUES.items()}
     return found | {
-        "blunt": float(bool(statements(prompt))),
+        "blunt": float(bool(statements(prompt)) or any(_ASKS_TO_KEEP.match(each.plain) for each in asserted)),
         "subject": math.log1p(min(len(subject), 20)) / 2,
         "asks": float(len(asserted) < len(own)),
         "answers": float(len(own) > len(own_sentences(prompt))),

@@ -21,6 +21,7 @@ _VERB = (
 )
 _DUTY = r"(?:must(?:n'?t)?|should(?:n'?t)?|shall|ha(?:ve|s) to|needs? to)"
 _HERE = r"(?:this|our) (?:repo(?:sitory)?|project|codebase|team)"
+_IN_HAND = r"(?:the|this|that|these|those|it|them|you|your|an?|any\w*|another|my|\w)\b(?![-/.]\w)"
 # A bare verb after "always" or "never" makes an order: "never push", but not "never seen" or "always fails".
 _BARE_VERB = (
     r"(?!\w*(?:[^e]ed|[^su]s|\w\wing)\b|(?:seen|been|heard|had|got|thought|knew|saw|mind|the|a|an|on|in|at|true|false"
@@ -33,6 +34,7 @@ LASTING = cue(
     rf"|{_CLAUSE}next time\b(?! (?:i|it|we)\b)",
     r"\b(?:as a (?:general )?rule|rule of thumb|at all times|under no circumstances|ever again|without exception"
     r"|no exceptions|starting (?:now|today))\b",
+    rf"^(?:for future reference|in general),? (?:{_VERB}|{DONT})\b|^(?:{DONT}|no|stop)\b.*, ever\W*$",
     r"^(?:(?:new|house|team|project|standing|general|hard) )?(?:rule|convention|policy)s?:",
     r"\b(?:ab (?:jetzt|sofort)|désormais|dorénavant|à partir de maintenant|a partir de (?:ahora|agora)"
     r"|de ahora en adelante|d'ora in poi|отныне)\b",
@@ -55,10 +57,13 @@ _HABITUAL = cue(
     rf"^(?:only )?(?:use|keep|{DONT} use|avoid|no)\b.*\b(?:in|across) {_HERE}\b",
     rf"^in {_HERE},? (?:we|{_VERB}|{DONT})\b",
 )
+# In "add tests so we catch this going forward", what lasts is the effect of one task.
+_PURPOSE = cue(r"\bso (?:that )?(?:we|i|it|they|th\w+)\b.*")
 _EXASPERATED = cue(
     r"^how many times (?:do|must|have) i\b.*\b(?:tell|told|say|said|repeat)\b",
     r"^(?:for the (?:last|\w+th|third) time|i keep (?:telling you|saying)|i(?:'ve"
     r"| have) told you (?:before|\w+ times))\b",
+    rf"^i told you (?:before|\w+ times)\W+(?:{DONT}|no|not to|(?:to )?use)\b",
 )
 _CORRECTING = cue(
     rf"^we(?:'re| are)? (?:no longer|(?:{DONT}|not)\b.*\bany ?more)\b",
@@ -72,6 +77,12 @@ _DECIDING = cue(
     rf"{_CLAUSE}we (?:{DONT}(?: \w+ly| even)? (?:use|support|allow|commit|ship|need)|only (?:use|support)|adopt)"
     r" (?!(?:to|the|this|that|these|those|it|them|an?|any)\b)",
     rf"^we want to {_VERB}\b.*, not \w|^use \S+ (?:instead of|rather than) \S+\W*$",
+    # A choice of something by its name, and not of a branch, a task or the option in hand.
+    rf"{_CLAUSE}(?:let'?s|we(?:'ll| will)) (?:just )?(?:switch|migrate|stick|standardi[sz]e) (?:to|with|on)"
+    rf" (?!{_IN_HAND}|(?:main|master|branch|plan|option)\b)",
+    rf"{_CLAUSE}(?:i|we) {DONT}(?: \w+ly)? want (?:any |to (?:use|build|support|maintain) )?(?!{_IN_HAND}|to\b)\w",
+    r"\b(?:is|be) (?:the |our )?(?:\w+ )?source of truth\b",
+    rf"\b(?:we {DONT}|no need)\b.{{0,30}}\bbackwards?.compat",
 )
 # Too common in one task's wording to be lifted at once, but a rule when it is said again and again.
 _DIRECTIVE = cue(
@@ -172,7 +183,8 @@ def _kind(sentence: Sentence, everywhere: bool) -> Kind | None:
     text = sentence.plain
     if not sentence.is_firm:
         return None
-    if LASTING.search(text) or _HABITUAL.search(text) or _EXASPERATED.match(text):
+    order = _PURPOSE.sub("", text)
+    if LASTING.search(order) or _HABITUAL.search(order) or _EXASPERATED.match(text):
         return "instruction"
     if everywhere and _DIRECTIVE.search(text):
         return "instruction"

@@ -17,20 +17,21 @@ _SAID = r"(?:what|everything) i (?:said|told you|asked)"
 _START = r"(?:^|[,;:—–] *| - |\b(?:and|so|please|you can) )"
 _FROM_NOW = r"(?:now|again|from now on|going forward|these days|after all)"
 _FINE = r"(?:(?:totally|perfectly|actually) )?(?:fine|ok(?:ay)?|allowed|permitted|acceptable|welcome)"
+_FORGET = r"(?:forget|scrap|scratch|never ?mind|nvm)"
 _WHAT = r"([^,;:—–]+?)"
 
 _NAMES_A_RULE = cue(
-    rf"{_START}(?:forget|ignore|disregard|scrap|scratch|never ?mind)(?: about)? (?:{_SAID}|.{{0,60}}\b{_RULE}\b)",
-    rf"{_START}(?:drop|cancel|remove|lift|withdraw|revoke|retire|ditch) (?:the|that|my|our) .{{0,40}}\b{_RULE}"
-    r"(?=\W*$|[,;]| (?:about|on|against|that|i)\b)",
+    rf"{_START}(?:{_FORGET}|ignore|disregard)(?: about)? (?:{_SAID}|.{{0,60}}\b{_RULE}\b)",
+    rf"(?:{_START}|\b(?:let'?s|we(?:'ve|'re| have| are)?|i'?m) )(?:drop|cancel|remov|lift|withdraw|revok|retir|ditch)"
+    rf"[pl]?(?:e|ed|ing)? (?:the|that|my|our) .{{0,40}}\b{_RULE}(?=\W*$|[,;]| (?:about|on|against|that|i)\b)",
     rf"\b{_RULE}\b.{{0,60}}\b(?:no longer (?:appl|hold|stand|needed|valid)|(?:doesn'?t|does not|{DONT}) (?:apply|hold)"
-    r" any ?more|(?:is|are) (?:gone|dead|obsolete|lifted|cancell?ed|withdrawn|dropped|void))",
+    r" any ?more|(?:is|are) (?:gone|dead|obsolete|lifted|cancell?ed|withdrawn|dropped|void|(?:off|over)\W*$))",
     r"\bi take (?:(?:it|that) )?back\b",
 )
 # These are also said of a task, so they count only if they name the very thing that a rule asks or forbids.
 _TAKES_BACK = cue(
-    rf"{_START}(?:forget|scrap|scratch|never ?mind)(?: about)? (?:the|that|my) .{{1,40}}\b(?:thing|stuff|business)\b",
-    r"\bchanged my mind (?:about|on)\b",
+    rf"{_START}{_FORGET}(?: about)? (?:the|that|my) .{{1,60}}\b(?:thing|stuff|business|any ?more)\b",
+    r"\b(?:changed my mind|i was wrong) (?:about|on)\b",
 )
 # A rule of a linter, a firewall or a style sheet is not one of the user's.
 _OTHER_RULES = cue(rf"\b(?:\w*lint\w*|ruff|css|firewall|rewrite|validation|iam|cors|make|grammar) {_RULE}")
@@ -40,14 +41,25 @@ _ALLOWS = cue(
     rf"\bit(?:'?s| is) (?:now {_FINE} to {_WHAT}(?:[,;.!]|$)|{_FINE} to {_WHAT} {_FROM_NOW})",
     rf"\b(?:you(?: can| may|(?:'re| are) (?:allowed|free) to)|feel free to) {_WHAT} (?:from now on|going forward)",
 )
+# After one of these, "class components are fine" needs no "now".
+_SECOND_THOUGHTS = cue(rf"\b(?:changed my mind|on second thoughts?|i was wrong|{_FORGET} (?:that|it)(?=\W*$|[,.;:!]))")
+_IS_FINE = cue(rf"{_START}(?!(?:the|this|that|it|my|everything|all)\b){_WHAT}(?:'s| is| are) {_FINE}(?=\W*$|[,;])")
+# "Stop running the tests" is mostly for the moment, so it must repeat the whole of a rule.
+_STOPS = cue(rf"{_START}(?:stop|quit) (\w+ing [^,;]+)")
 # "You can push now" is mostly a go-ahead, so it must repeat the whole of a rule that has no condition.
 _GO_AHEAD = cue(rf"\b(?:you|we)(?: can| may|(?:'re| are) allowed to) (?:now ([^,;]+)|{_WHAT} (?:now|again)\b)")
 _CONDITION = cue(r"\b(?:without|until|unless|before)\b")
 _RELEASES = cue(
     rf"(?:\bno need to|\b(?:you|we) {DONT}(?: (?:need|have) to)?|^{DONT}(?: bother)?) {_WHAT} any ?more\b",
     r"\b(?:you|we) (?:no longer(?: (?:need|have) to)?|(?:can|have|'ve) stop(?:ped)?|stopped) ([^,;]+)",
+    rf"\bi (?:no longer (?:want|need)(?: you to)? ([^,;]+)|{DONT} (?:want|need)(?: you to)? {_WHAT} any ?more\b)",
+    rf"\byou (?:can|may) (?:skip|drop|leave out) {_WHAT} (?:from now on|going forward)",
     rf"{_START}{_WHAT} (?:is|are) (?:no longer|not) (?:required|mandatory)",
     r"^we(?:'ve| have)? (?:switched|moved|migrated) (?:away from|from|off) (\S+)",
+)
+_CHANGE = cue(
+    _SECOND_THOUGHTS.pattern,
+    rf"\b(?:any ?more|no longer|after all|back (?:on|to using)|feel free|(?:is|are) {_FINE}|{_RULE}|{_SAID})\b",
 )
 # The words of giving and taking back a rule, which say nothing of its subject.
 _FRAME = frozenset(
@@ -56,17 +68,20 @@ _FRAME = frozenset(
         "revoke retire ditch rule instruction policy convention restriction ban requirement preference said told asked "
         "thing stuff business longer apply hold stand valid anymore gone dead obsolete void take back changed earlier "
         "fine okay allowed now going forward future use using add adding make sure need want prefer actually "
-        "everything avoid stop instead rather time many say tell remember yesterday"
+        "everything avoid stop instead rather time many say tell remember yesterday nvm wrong"
     )
 )
+_USE_FOR = cue(r"\buse (?P<means>\S+(?: \S+)?) (?:for|as|to) (?P<end>[^,;.]+)")
 _MOST = 10
+
+Form = Literal["names", "takes_back", "allows", "go_ahead", "releases", "stops", "new_rule"]
 
 
 @dataclass(frozen=True)
 class Withdrawal:
     words: str
     """The sentence, exactly as in the prompt."""
-    form: Literal["names", "takes_back", "allows", "go_ahead", "releases", "new_rule"]
+    form: Form
     subject: str
 
 
@@ -76,9 +91,10 @@ def withdrawals(prompt: str, *, scripted: bool = False) -> list[Withdrawal]:
     A script's orders are for its own run, so there only words that speak of a rule or of a change of mind count.
     """
     firm = [sentence for sentence in own_sentences(prompt) if sentence.is_firm]
-    found = [each for sentence in firm for each in _of_sentence(sentence)]
+    rethinks = any(_SECOND_THOUGHTS.search(sentence.plain) for sentence in firm)
+    found = [each for sentence in firm for each in _of_sentence(sentence, rethinks)]
     if scripted:
-        return [each for each in found if each.form != "go_ahead"][:_MOST]
+        return [each for each in found if each.form not in ("go_ahead", "stops")][:_MOST]
     # "From now on don't squash" is too short to be lifted as a rule, but it does end one.
     short = [each.text for each in firm if LASTING.search(each.plain) and not statements(each.text)]
     rules = [*(each.text for each in statements(prompt)), *short]
@@ -92,6 +108,11 @@ def meant(withdrawal: Withdrawal, rules: Mapping[str, str], latest: str | None =
     if withdrawal.form in ("names", "takes_back"):
         return _named(withdrawal, rules)
     return [key for key, rule in rules.items() if rule != withdrawal.words and _contradicts(withdrawal, rule)]
+
+
+def may_withdraw(prompt: str) -> bool:
+    """A looser test than `withdrawals`. It only leads to a hint, and only if the prompt is near a stored rule."""
+    return any(_CHANGE.search(sentence.plain) for sentence in own_sentences(prompt) if sentence.is_firm)
 
 
 def nearest(prompt: str, rules: Mapping[str, str]) -> str | None:
@@ -110,14 +131,16 @@ def subject_of(text: str) -> list[str]:
     return [term for term in query_terms(f"{text.replace('-', ' ')} rule") if term not in _FRAME]
 
 
-def _of_sentence(sentence: Sentence) -> list[Withdrawal]:
+def _of_sentence(sentence: Sentence, rethinks: bool) -> list[Withdrawal]:
     # The quotation in `forget the "no tabs" rule` is the subject, so the cue is sought without it and the subject with.
     text, spoken = sentence.text, sentence.text.replace("’", "'")
     if _NAMES_A_RULE.search(sentence.plain) and not _OTHER_RULES.search(sentence.plain):
         return [Withdrawal(text, "names", text)]
     found = [Withdrawal(text, "takes_back", text)] if _TAKES_BACK.search(sentence.plain) else []
-    forms: list[tuple[Literal["allows", "go_ahead", "releases"], re.Pattern[str]]]
-    forms = [("allows", _ALLOWS), ("go_ahead", _GO_AHEAD), ("releases", _RELEASES)]
+    forms: list[tuple[Form, re.Pattern[str]]]
+    forms = [("allows", _ALLOWS), ("go_ahead", _GO_AHEAD), ("releases", _RELEASES), ("stops", _STOPS)]
+    if rethinks:
+        forms.append(("allows", _IS_FINE))
     for form, pattern in forms:
         if (match := pattern.search(sentence.plain)) and not re.search(r"(?i)\b(?:if|when|once)\b", sentence.plain):
             subject = next(filter(None, match.groups()))
@@ -157,14 +180,27 @@ def _contradicts(withdrawal: Withdrawal, rule: str) -> bool:
             return _is_about(subject, forbidden) and set(forbidden) <= set(subject) and not _CONDITION.search(rule)
         case "releases":
             return _is_about(subject, asked)
+        case "stops":
+            return _is_about(subject, asked) and set(asked) <= set(subject)
     now_asked, now_forbidden = _stance(withdrawal.subject)
     # A ban with more to it only narrows the old rule. An order with much less to it may respect the old ban.
     if _is_about(now_forbidden, asked) and set(now_forbidden) <= set(asked):
         return True
     if _is_about(now_asked, forbidden) and _share(set(forbidden), set(now_asked)) > 0.7:
         return True
+    if not forbidden and not now_forbidden and _has_other_means(withdrawal.subject, rule):
+        return True
     changed = set(subject) ^ set(subject_of(rule))
     return len(changed) == 2 < len(subject) == len(subject_of(rule)) and all(map(str.isdigit, changed))
+
+
+def _has_other_means(new: str, old: str) -> bool:
+    """As "use spaces for indentation" has after "use tabs for indentation"."""
+    now, before = _USE_FOR.search(new), _USE_FOR.search(old)
+    if not now or not before or re.search(r"(?i)\b(?:also|too|as well)\b", new):
+        return False
+    same_end = subject_of(now["end"]) == subject_of(before["end"]) != []
+    return same_end and set(subject_of(now["means"])).isdisjoint(subject_of(before["means"]))
 
 
 def _stance(rule: str) -> tuple[list[str], list[str]]:
