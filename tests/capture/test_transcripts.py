@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pensyve.capture.reader import Cursor, TranscriptReader
+from pensyve.capture.reader import FAILED, Cursor, TranscriptReader
 from pensyve.hosts import json_lines
 from pensyve.hosts.claude.transcript import ClaudeReader
 from pensyve.hosts.codex.transcript import CodexReader
@@ -162,3 +162,22 @@ def test_no_shape_of_record_breaks_a_reader(outer, inner, fields):
     for reader in (ClaudeReader(), CodexReader()):
         for event in reader.steps(json.loads(json.dumps(record))):
             assert isinstance(getattr(event, "text", ""), str)
+
+
+@pytest.mark.parametrize("depth", [150, 600, 100_000])
+def test_a_line_that_nests_too_deep_is_skipped_and_counted(writer, depth):
+    content = "[" * depth + '"a"' + "]" * depth
+    with writer.path.open("a") as file:
+        print(
+            f'{{"type": "user", "role": "user", "content": {content}, "message": {{"content": {content}}}}}', file=file
+        )
+    transcript = opened(writer.exchange(PROMPT, ANSWER).path)
+    assert [note.text for note in every_note(transcript)] == [PROMPT, ANSWER]
+    assert transcript.skipped["unreadable line"] == 1
+
+
+def test_a_step_that_fails_is_counted_and_the_rest_is_read(tmp_path, monkeypatch):
+    monkeypatch.setattr("pensyve.capture.note_taker.work_in", lambda run: 1 / 0)
+    transcript = opened(Claude(tmp_path, "/srv/shop").prompt(PROMPT).run("make").answer(ANSWER).path)
+    assert [note.text for note in every_note(transcript)] == [PROMPT, ANSWER]
+    assert transcript.skipped[FAILED] == 1

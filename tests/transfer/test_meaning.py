@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from pensyve.errors import InvalidInput
 from pensyve.transfer.documents import read_document
 
 ITEMS = "".join(f"- Restart the queue worker number {number} by hand on the live host\n" for number in range(20))
@@ -237,3 +238,9 @@ def test_no_word_is_dropped_without_being_counted(lines):
     document = read("Notes\n\n" + "\n".join(lines).format(*words))
     kept = " ".join(note.content for note in document.notes)
     assert document.skipped.total() or all(word in kept for word in words)
+
+
+@pytest.mark.parametrize("text", ["\n" * 200_001, ("- " * 8 + "a\n") * 8_000], ids=["lines", "items"])
+def test_a_document_past_the_limits_is_refused_with_them(text):
+    with pytest.raises(InvalidInput, match="200,000 lines, or about 50,000 items"):
+        read(text)

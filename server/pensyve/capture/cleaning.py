@@ -19,7 +19,7 @@ _COMMANDS = r"[$/@]pensyve\b|/[\w:-]+\Z|`?pensyve +(?:approve|reject|restore) +[
 _BOILERPLATE = re.compile("|".join([*(pattern for host in HOSTS for pattern in host.boilerplate), _COMMANDS]))
 _MARKERS = re.compile(
     r"^# AGENTS\.md instructions\b.*$"
-    r"|\[(?:Request interrupted[^\]\n]*|Image(?: #\d+|: [^\]\n]*)|Pasted (?:text|Content)[^\]\n]*)\]",
+    r"|\[(?:Request interrupted|Image(?: #\d|: )|Pasted (?:text|Content))[^\]\n]{0,500}+\]",
     re.MULTILINE,
 )
 _EDITOR_CONTEXT = re.compile(r"\A\s*# .*?^## My request(?: for \w+)?:", re.DOTALL | re.MULTILINE)
@@ -27,6 +27,8 @@ _FENCED = re.compile(r"^ *(```|~~~)[^\n]*\n(.*?)(?:^ *\1 *$|\Z)", re.DOTALL | re
 
 
 _TOKEN = string.ascii_letters + string.digits + string.punctuation
+LONGEST_MESSAGE = 2**20
+"""What lies past this is not read at all. A private span that the cut leaves open runs to the end."""
 _LONGEST_SCAN = 200_000
 _LONGEST_KEPT = 4_000
 _LONGEST_BLOCK = 12
@@ -34,7 +36,7 @@ _LONGEST_BLOCK = 12
 
 def clean(message: str) -> str:
     """What the speaker said: no private spans, host wrappers, injected memories or long pastes."""
-    text = _without_wrappers(without_private(message)[:_LONGEST_SCAN])
+    text = _without_wrappers(without_private(message[:LONGEST_MESSAGE])[:_LONGEST_SCAN])
     text = storable(_MARKERS.sub("", without_notes(_EDITOR_CONTEXT.sub("", text)))).strip()
     if _BOILERPLATE.match(text) or _WHOLE_ELEMENT.match(text) or re.fullmatch(r'(?s)\[?\s*\{\s*".*[}\]]', text):
         return ""

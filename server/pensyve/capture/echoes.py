@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from pensyve.capture.cleaning import without
+from pensyve.capture.cleaning import LONGEST_MESSAGE, without
 from pensyve.hosts.json_lines import as_blocks, as_object, as_text
 from pensyve.note_format import holds_notes, note_contents
 from pensyve.text.splitting import sentences
@@ -24,20 +24,20 @@ class Echoes:
     def __init__(self) -> None:
         self._sources: deque[frozenset[str]] = deque(maxlen=_MOST_SOURCES)
 
-    def add(self, text: str) -> None:
-        for part in {text, *sentences(text)}:
+    def add(self, *texts: str) -> None:
+        parts = [part for text in texts[-_MOST_SOURCES:] for part in dict.fromkeys([*sentences(text), text])]
+        for part in parts[-_MOST_SOURCES:]:
             if (words := _stems(part)) and words not in self._sources:
                 self._sources.append(words)
 
     def add_context(self, text: str) -> None:
         """Take the memories out of a hook's injection or a memory tool's result."""
+        text = text[:LONGEST_MESSAGE]
         if holds_notes(text):
-            for content in note_contents(text):
-                self.add(content)
+            self.add(*note_contents(text))
         elif '"content"' in text:
             result = as_object(text)
-            for memory in [result, *as_blocks(result.get("memories"))]:
-                self.add(as_text(memory.get("content")))
+            self.add(*(as_text(memory.get("content")) for memory in [result, *as_blocks(result.get("memories"))]))
 
     def remove_from(self, text: str) -> str:
         """`text` without the sentences that add nothing to something shown."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from pensyve.capture.choices import chosen_option
-from pensyve.capture.cleaning import clean, without
+from pensyve.capture.cleaning import LONGEST_MESSAGE, clean, without
 from pensyve.capture.echoes import Echoes
 from pensyve.capture.fixes import OpenFailures
 from pensyve.capture.private_words import PrivateWords
@@ -92,10 +92,10 @@ class NoteTaker:
     def _prompted(self, message: str, at: datetime | None) -> Iterator[Note]:
         yield from self._answered()
         self.echoes.add_context(message)
-        public, spans = split_private(message)
-        for span in spans:
-            self.echoes.add(span[:4_000])
-            self._private.add(span[:4_000], public)
+        public, spans = split_private(message[:LONGEST_MESSAGE])
+        spans = [span[:4_000] for span in dict.fromkeys(spans)]
+        self.echoes.add(*spans)
+        self._private.add(spans, public)
         text = clean(message)
         if not text:
             self.skipped["host boilerplate or private"] += 1

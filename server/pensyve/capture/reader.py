@@ -1,5 +1,6 @@
 """A transcript as batches of notes, from wherever the last reading stopped. Capture and import both come this way."""
 
+import logging
 import time
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterator
@@ -15,6 +16,9 @@ from pensyve.models.transfer import KNOWN
 from pensyve.models.work import Work
 from pensyve.text.control import storable
 
+logger = logging.getLogger(__name__)
+
+FAILED = "a message or command that could not be taken in"
 _LONGEST_REPLAY = 4 * 2**20
 # Small enough for a gateway's body limit, and for other writers to get their turn.
 _BATCH = 48
@@ -64,7 +68,7 @@ class TranscriptReader:
             turn = entry.start if any(isinstance(step, Prompt) for step in steps) else turn
             for answer in (step for step in steps if isinstance(step, Answer)):
                 said, self._last_answer = entry.start, answer.text
-            notes = [note for step in steps for note in self.taker.follow(step, self._at, turn)]
+            notes = [note for step in steps for note in self._follow(step, turn)]
             if distance(start.done, entry.end) <= 0:
                 self.taker.forget_answer()
                 self.take_work()
@@ -88,7 +92,16 @@ class TranscriptReader:
             self.cursor = Cursor(self.cursor.replay, self.position)
         unwritten = [Answer(last_answer)] if last_answer not in ("", self._last_answer) and not self._subagent else []
         ending: list[Step] = [*unwritten, TurnEnd()]
-        return [note for step in ending for note in self.taker.follow(step, self._at)]
+        return [note for step in ending for note in self._follow(step)]
+
+    def _follow(self, step: Step, turn: Position = START) -> list[Note]:
+        try:
+            return list(self.taker.follow(step, self._at, turn))
+        except Exception:
+            # Otherwise the reading would stop at this record for good, and fail again in every later conversation.
+            logger.debug("a step of %s was skipped", self.transcript.path, exc_info=True)
+            self.skipped[FAILED] += 1
+            return []
 
 
 @dataclass

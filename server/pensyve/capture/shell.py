@@ -163,7 +163,11 @@ def _script(words: Words) -> str | None:
     if words[0] == "eval":
         return " ".join(words[1:])
     start = _after_options(words, 1, "-o -O")
-    if words[0] in _SHELLS and start < len(words) and any(re.fullmatch(r"-[a-z]*c[a-z]*", w) for w in words[:start]):
+    if (
+        words[0] in _SHELLS
+        and start < len(words)
+        and any(re.fullmatch(r"-[abd-z]*+c[a-z]*+", w) for w in words[:start])
+    ):
         return words[start]
     return None
 

@@ -47,7 +47,7 @@ def _runs_tests(command: Command) -> bool:
         script = words[0].rpartition("/")[2]
         return bool(_TEST_RUNNER.fullmatch(script)) or (script in ("manage.py", "artisan") and "test" in words[1:2])
     if _TASK_RUNNER.fullmatch(command.program):
-        named = any(_TEST_TASK.fullmatch(word) or _TEST_RUNNER.fullmatch(word) for word in words[:3])
+        named = any(_TEST_TASK.fullmatch(word[:200]) or _TEST_RUNNER.fullmatch(word) for word in words[:3])
         return named and _INSTALLING.isdisjoint(words[:2])
     return bool(_TEST_RUNNER.fullmatch(command.program)) or command.words[:2] == ("node", "--test")
 

@@ -17,6 +17,7 @@ Json = dict[str, Any]
 
 # Parsing takes several times a line's size. Longer lines are images or tool dumps.
 LONGEST_LINE = 16 * 2**20
+_DEEPEST = 100
 _HEAD_LINES = 200
 _RECENT_BYTES = 2**20
 
@@ -138,7 +139,17 @@ def _parse(text: str) -> Json | None:
         value = json.loads(text, strict=False)
     except (ValueError, RecursionError):
         return None
-    return value if isinstance(value, dict) else None
+    return value if isinstance(value, dict) and _is_shallow(value) else None
+
+
+def _is_shallow(record: Json) -> bool:
+    """Whatever reads a record may then recurse."""
+    level: list[Any] = [record]
+    for _ in range(_DEEPEST):
+        parts = (part for each in level for part in (each.values() if isinstance(each, dict) else each))
+        if not (level := [part for part in parts if isinstance(part, dict | list)]):
+            return True
+    return False
 
 
 def as_object(value: object) -> Json:

@@ -13,7 +13,7 @@ _EXPLAINS = re.compile(
     re.IGNORECASE,
 )
 # Rules, fences and a table's border say nothing once the text is on one line.
-_LAYOUT = re.compile(r"(?m)^[ \t]*(?:(?:```|~~~).*|[-=_*|: \t]{3,})$|^#{1,6} |\*\*")
+_LAYOUT = re.compile(r"(?m)^(?:[ \t]*+(?:```|~~~).*|[-=_*|: \t]{3,}+)$|^#{1,6} |\*\*")
 _CAUSE, _OPENING, _QUESTION = 0.7, 0.5, -1.0
 _LONGEST_SUBJECT = 2000
 

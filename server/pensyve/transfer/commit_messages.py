@@ -49,10 +49,10 @@ _SHORTEST_STORY = 120
 _TRAILER = re.compile(
     r"^[ \t*-]*(?:[\w-]+[- ](?:by|with)|cc|authors?|from|reviewers?|thanks(?:-to)?|refs?|see-also|link|pr-url"
     r"|(?:\w+-)+(?:id|on|to|session|checkpoint)) *:.*|^\(cherry picked from .*|^.{0,5}Generated (?:with|by) .*"
-    r"|^[ \t*]*[\w -]{1,30}: [^<\n]{0,60}<[^<>\s]+@[^<>\s]+>[ \t]*$",
+    r"|^[ \t*]*[\w -]{1,30}: [^<\n]{0,60}<[^<>\s@]++@[^<>\s]++>[ \t]*$",
     re.IGNORECASE | re.MULTILINE,
 )
-_CREDITED = re.compile(r"^[ \t*]*[\w-]{1,30}: ([^<\n]{1,60}) <([^<>\s]+@[^<>\s]+)>", re.MULTILINE)
+_CREDITED = re.compile(r"^[ \t*]*[\w-]{1,30}: ([^<\n]{1,60}) <([^<>\s@]++@[^<>\s]++)>", re.MULTILINE)
 _ADDRESS = re.compile(r" ?<[^<>\s@]{1,80}@[^<>\s]{1,80}>|(?<![\w.+-])[\w.+-]{1,80}@(?:[\w-]+\.)+[A-Za-z]{2,}\b(?!:\w)")
 _THANKED = re.compile(r"(?i)\b((?:thanks(?: to)?|by|cc|per) )(@?)([\w-]+)(?![\w/])")
 _LAYOUT = re.compile(r"^ *(```|~~~).*?(?:^ *\1|\Z)|<!--.*?(?:-->|\Z)", re.MULTILINE | re.DOTALL)

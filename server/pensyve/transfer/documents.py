@@ -29,7 +29,7 @@ _PATHS_SHOWN = 160
 _HARD_SPACE = re.compile(r"^( *+(?:#++|[-*+]|\d++\.))\xa0", re.MULTILINE)
 _DATE = re.compile(r"^[ \t>*_|-]*+date[ \t*_]*+[:|][ \t*_]*+([^\n|]+)", re.IGNORECASE | re.MULTILINE)
 _ONLY_INCLUDES = re.compile(r"(?:\s*+(?:- )?@\S++)+\s*")
-_ONLY_LINKS = re.compile(r"(?:[\s\d.*+-]*+\[[^\[\]]*\](?:\((?!https?:)[^()]*\)|: \S++(?: [\"(].*)?))+\s*")
+_ONLY_LINKS = re.compile(r"(?:[\s\d.*+-]*+\[[^\[\]]*\](?:\((?!https?:)[^()]*\)|: \S++(?: [\"(].*+)?+))++\s*")
 _INDEX_ENTRY = re.compile(r"(?:- )?\[[^\[\]]*\]\([^():]*\.md\)")
 _READ_FIELDS = ("title", "name", "description", "status", "date", "globs", "paths", "applyto")
 

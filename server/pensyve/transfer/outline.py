@@ -6,18 +6,35 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
 from markdown_it.tree import SyntaxTreeNode
 
+from pensyve.errors import InvalidInput
 from pensyve.transfer import leads
 from pensyve.transfer.markdown import Block, Passages, unlinked
 from pensyve.transfer.markup import Label, without_scaffolding
 
 _LONGEST_HEADING = 2_000
 _MOST_OPEN_TAGS = 8
+_MOST_OPEN = 24
 _TITLE_LEVEL = 7
+_MOST_LINES = 200_000
+# The parser holds all its tokens in memory, five for a list item.
+_MOST_TOKENS = 250_000
+_TOO_MUCH = (
+    f"it is past the limit of {_MOST_LINES:,} lines, or about {_MOST_TOKENS // 5:,} items, for one file; split it"
+)
+
+
+def _check_size(state: StateBlock, *_: object) -> bool:
+    if len(state.tokens) > _MOST_TOKENS:
+        raise InvalidInput(_TOO_MUCH)
+    return False
+
 
 # The parser's quotes, link definitions and tables can take quadratic time, so these arrive as paragraphs.
 _PARSER = MarkdownIt("commonmark").disable(["inline", "html_block", "blockquote", "reference"])
+_PARSER.block.ruler.before("code", "size", _check_size)
 
 
 @dataclass
@@ -39,6 +56,8 @@ class _Heading:
 
 def sections(text: str, skipped: Counter[str], *, whole_lists: bool = False) -> list[Section]:
     """With `whole_lists`, a bullet is one point of an argument, not a rule by itself."""
+    if text.count("\n") > _MOST_LINES:
+        raise InvalidInput(_TOO_MUCH)
     text, labels = without_scaffolding(text, skipped)
     outline = _Outline(text.split("\n"), skipped, whole_lists)
     closed = {label.name for line in labels.values() for label in line if label.kind == "close"}
@@ -71,7 +90,7 @@ class _Outline:
         self.passages.add(node)
 
     def enter(self, heading: _Heading) -> None:
-        last = self.open[-1] if self.open else None
+        last = self.open[-1] if 0 < len(self.open) < _MOST_OPEN else None
         if last and last.level == heading.level and not last.has_body and leads.introduces(last.text):
             # People who take `#` for a comment sign write a lead and its items at one level.
             last.level -= 0.5

@@ -12,10 +12,14 @@ from pensyve.workspace.project import top_of
 
 # Where hosts and people keep worktrees inside a project. One that has been removed is known only by this.
 _NESTED_WORKTREE = re.compile(r"\A\.(?:[\w-]+/)?worktrees/[^/]+/")
+# No system has longer paths, and resolving one takes quadratic time.
+_LONGEST_NAME = 8_192
 
 
 def project_path(folder: str, name: str) -> str | None:
     """`name` is absolute, or relative to `folder`. None if it is in no worktree of the folder's project."""
+    if len(folder) + len(name) > _LONGEST_NAME:
+        return None
     folder, name = folder.replace("\\", "/"), name.replace("\\", "/")
     try:
         # A transcript may be from another kind of system, whose absolute paths are not absolute here.
