@@ -15,6 +15,7 @@ from typing import Any
 
 from launcher import handshake
 from launcher.handshake import Message, member
+from launcher.missed_start import note_if_start
 from launcher.supervisor import Server
 
 # Both are below what the hosts allow: 10 s in the hooks files, and Codex's 60 s for a tool call.
@@ -179,6 +180,7 @@ class Relay:
         """The model hears the reason at each call; the user, through a hook, once."""
         text = os.fsencode(reason).decode("utf-8", "replace")
         if call.is_hook:
+            note_if_start(member(call.request, "params", "arguments"))
             text = json.dumps({} if reason in self._told else {"systemMessage": text})
             self._told.add(reason)
         _write(handshake.tool_result(call.request, text, is_error=not call.is_hook))

@@ -66,6 +66,32 @@ def test_a_hung_server_costs_one_notice_and_is_replaced(install, launch):
         os.kill(server, 0)
 
 
+@pytest.mark.parametrize("missed_by", ["the command hook", "a slow server"])
+def test_a_start_that_the_launcher_answered_alone_is_briefed_with_the_next_prompt(
+    install, launch, plugin, variables, missed_by
+):
+    start = {"hook_event_name": "SessionStart", "source": "startup", "session_id": "one"}
+    if missed_by == "the command hook":
+        assert command_hook(plugin, variables, json.dumps(start).encode()) == {}
+    install()
+    if missed_by == "a slow server":
+        slow = launch(HOOK_SECONDS=0.1)
+        slow.call("pensyve_status")
+        (server,) = slow.children()
+        os.kill(server, signal.SIGSTOP)
+        assert "too slow" in slow.call("pensyve_hook", **start)[0]
+        os.kill(server, signal.SIGCONT)
+        slow.close()
+    launcher = launch()
+    launcher.call("pensyve_remember", entity="deploy", fact="Deploys need the VPN.", pinned=True)
+
+    prompt = {"hook_event_name": "UserPromptSubmit", "session_id": "one", "prompt": "go on"}
+    first, second = (launcher.call("pensyve_hook", **prompt)[0] for _ in range(2))
+
+    assert "Deploys need the VPN." in first
+    assert "additionalContext" not in second
+
+
 def test_a_server_that_cannot_start_is_tried_a_few_times_and_told_once(install, launch):
     folder = install()
     break_server(folder)

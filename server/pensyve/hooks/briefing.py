@@ -13,7 +13,7 @@ from pensyve.files import local_path
 from pensyve.hooks import host_memories
 from pensyve.hooks.capturing import branch_of, catch_up
 from pensyve.hooks.handover import handover_lines, other_work_line
-from pensyve.hooks.hook import EventHandler, Hook, Reply, conversation_of, drop_old_conversations
+from pensyve.hooks.hook import EventHandler, Hook, Reply, conversation_of, drop_old_conversations, missed_start_file
 from pensyve.hooks.task import drop_context
 from pensyve.hosts.events import HookEvent
 from pensyve.hosts.table import transcript_at
@@ -51,9 +51,14 @@ async def note_briefing_due(home: Path, event: HookEvent) -> None:
 
 def after_missed_briefing(handle: EventHandler) -> EventHandler:
     async def with_briefing(hook: Hook) -> Reply:
+        missed = missed_start_file(hook.client.settings.path, hook.event)
+        with suppress(OSError):
+            hook.conversation.briefing_due = missed.read_text(encoding="utf-8", errors="replace")
         if not hook.conversation.briefing_due:
             return await handle(hook)
-        return await followed_by(await brief_session(hook), handle, hook)
+        reply = await followed_by(await brief_session(hook), handle, hook)
+        missed.unlink(missing_ok=True)
+        return reply
 
     return with_briefing
 

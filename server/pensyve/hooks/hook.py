@@ -94,9 +94,8 @@ async def conversation_of(home: Path, event: HookEvent) -> AsyncIterator[Convers
     if not event.session_id:
         yield Conversation()
         return
-    name = hashlib.sha256(f"{event.session_id}/{event.agent_id}".encode()).hexdigest()[:32]
-    file = state_folder(home) / "conversations" / f"{name}.json"
-    lock = _locks.setdefault(name, anyio.Lock(fast_acquire=True))
+    file = _file_of(home, event)
+    lock = _locks.setdefault(file.stem, anyio.Lock(fast_acquire=True))
     async with lock:
         try:
             conversation = Conversation.model_validate_json(file.read_bytes())
@@ -106,6 +105,16 @@ async def conversation_of(home: Path, event: HookEvent) -> AsyncIterator[Convers
         yield conversation
         if (after := conversation.model_dump_json()) != before:
             write_private(file, after)
+
+
+def missed_start_file(home: Path, event: HookEvent) -> Path:
+    """Where the plugin's launcher leaves the reason for a start that it had to answer without the server."""
+    return _file_of(home, event).with_suffix(".missed")
+
+
+def _file_of(home: Path, event: HookEvent) -> Path:
+    name = hashlib.sha256(f"{event.session_id}/{event.agent_id}".encode()).hexdigest()[:32]
+    return state_folder(home) / "conversations" / f"{name}.json"
 
 
 def drop_old_conversations(home: Path) -> None:
