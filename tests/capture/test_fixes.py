@@ -2,7 +2,7 @@ import pytest
 
 from pensyve.capture.fixes import OpenFailures, reported_error
 from pensyve.hosts.transcript import Edit, Run
-from pensyve.models.fix_text import CURE, FixText, is_lesson
+from pensyve.models.fix_text import CURE, FixText, is_lesson, same_cure
 
 ERROR = "ModuleNotFoundError: No module named 'yaml'"
 CODE = Edit("/srv/shop/app.py", "a = 1", "a = 2")
@@ -98,6 +98,38 @@ def test_ordinary_work_is_no_lesson(error, work):
     assert fixes("make test", *work, "make test", error=error) == []
 
 
+@pytest.mark.parametrize(
+    ("failing", "error", "events"),
+    [
+        ("pnpm check", "Formatter would have printed other content", ["pnpm fix", "pnpm check"]),
+        ("go vet", "a.go:4:2: too few arguments", ["sed -i s/a/b/ a.go && rm ~/db-sync/a.bak && go vet"]),
+        ("make ci", "lint failed", ["git checkout -- a.go", "make ci"]),
+        ("git push", " ! [rejected] main -> main (fetch first)", ["git pull --rebase", "git push"]),
+        ("git tag v1", "fatal: no tag may be called so", ["git tag -d v1"]),
+        ("rm a.lock", "rm: a.lock: No such file or directory", ["rm -f a.lock"]),
+        ("cd api && make", "bash: cd: api: No such file or directory", ["cd web && make"]),
+        ("make", "Summary of 3 targets", [Edit("/srv/shop/package.json"), "make"]),
+        ("./serve", "connection refused", [*(f"pkill worker{n}" for n in range(5)), "./serve"]),
+    ],
+)
+def test_neither_is_tidying_up_nor_trying_one_thing_after_another(failing, error, events):
+    assert fixes(failing, *events, error=error) == []
+
+
+def test_an_error_in_a_line_of_several_jobs_that_exits_with_0_is_laid_to_none():
+    line = "./start; ./probe | tail"
+    assert learned(Run(line, ERROR, 0), "uv sync", line) == []
+    assert learned(Run("./probe | tail", ERROR, 0), "uv sync", "./probe | tail")
+
+
+def test_a_retry_that_was_refused_too_is_not_the_cure():
+    refused = Run("timeout --ms 5 make", "timeout: unrecognized option '--ms'", 125)
+    assert (
+        fixes("timeout --for 5 make", refused, "timeout 5 make", error="timeout: unrecognized option '--for'")
+        == ["ran it as `timeout 5 make`."] * 2
+    )
+
+
 def test_an_import_that_was_mended_in_the_code_is_no_lesson():
     assert fixes("pytest", CODE, "git commit -m x", "pytest") == []
 
@@ -178,6 +210,20 @@ def test_a_command_that_was_written_wrongly_is_put_right(failing, error, passing
 )
 def test_which_fixes_of_the_first_release_are_still_offered(error, cure, expected):
     assert is_lesson(f"`pytest` failed with: {error}\n{CURE}{cure}.") is expected
+
+
+@pytest.mark.parametrize(
+    ("error", "one", "other", "same"),
+    [
+        ("unknown flag: --stat", "ran it as `gh pr diff 1`", "ran it as `gh pr diff 2 --name-only`", True),
+        ("zsh: command not found: timeout", "ran it as `make`", "ran it as `A=1 ./serve`", True),
+        (ERROR, "ran it as `uv run pytest a.py`", "ran it as `uv run pytest b.py`", True),
+        (ERROR, "ran it as `uv run pytest`", "ran it as `poetry run pytest`", False),
+        (ERROR, "ran `uv add pyyaml`", "ran `uv sync`", False),
+    ],
+)
+def test_which_cures_are_one_lesson(error, one, other, same):
+    assert same_cure(*(str(FixText("pytest", [error], [step])) for step in (one, other))) is same
 
 
 def test_a_pass_is_worth_a_hint_after_three_failures_and_twice_in_a_conversation():

@@ -80,6 +80,11 @@ def test_a_huge_line_is_read_only_up_to_the_limits(unit):
     assert len(found) <= 500
 
 
+def test_nothing_past_the_thousandth_pipe_is_parsed():
+    assert matches("git push", "a" + "|&a" * 400 + "|git push")
+    assert not matches("git push", "echo '" + "|" * 1_001 + "'; git push")
+
+
 @pytest.mark.parametrize(
     ("failed", "error", "step", "risky", "safe"),
     [
@@ -92,6 +97,8 @@ def test_a_huge_line_is_read_only_up_to_the_limits(unit):
         ("rtk bun test", "unknown", "ran it as `bun test`", ["rtk bun test"], ["bun test", "rtk git add"]),
         ("npm run e2e", "refused", "ran `docker compose up -d`",
          ["npm run e2e"], ["docker compose up -d && npm run e2e", "npm run lint"]),
+        ("timeout 5 make", "zsh: command not found: timeout", "ran it as `make`",
+         ["cd a && timeout 60 ./serve"], ["make", "pytest --timeout 5"]),
         ("make", "missing separator", "edited Makefile", [], ["make"]),
     ],
 )  # fmt: skip

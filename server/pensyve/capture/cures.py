@@ -63,9 +63,18 @@ def command_changes(line: str) -> Iterator[TriedChange]:
         yield TriedChange(f"ran `{quotable(text)}`", each, bypasses=frozenset(skipped))
 
 
+def rewrites_beside(failed_line: str, line: str) -> list[TriedChange]:
+    """The edits that a line makes on its way to a retry, as in `sed -i … && go test`."""
+    known = {command.text for command in own_commands(failed_line)}
+    new = [command for command in own_commands(line) if command.text not in known and role(command) == "rewrite"]
+    return [TriedChange(f"ran `{quotable(command.text)}`", _role(command)) for command in new]
+
+
 def cure(kind: Kind, changes: Sequence[TriedChange], rewording: str) -> list[str]:
     """The steps that are worth telling whoever meets an error of this kind. With none, it was ordinary work."""
     reworded = [f"ran it as `{quotable(rewording)}`"] if rewording else []
+    if kind == "repository":
+        return []
     if kind == "usage" and reworded:
         return reworded
     code_changed = any(change.role == "rewrite" for change in changes)
@@ -80,7 +89,9 @@ def cure(kind: Kind, changes: Sequence[TriedChange], rewording: str) -> list[str
         kept = [change for change in changes if change.role != "routine"]
     if kind == "passing" or (edited and not kept and kind != "environment"):
         reworded = []
-    return [*(change.text for change in kept[-_MOST_STEPS:]), *reworded]
+    steps = [*(change.text for change in kept), *reworded]
+    # After many steps there is no telling which one helped.
+    return steps if len(steps) <= _MOST_STEPS else []
 
 
 def rewording(failed_line: str, failed: Command, line: str, retry: Command) -> str:

@@ -8,21 +8,21 @@ from difflib import SequenceMatcher
 
 from pensyve.capture import cures
 from pensyve.capture.cures import TriedChange
-from pensyve.capture.jobs import goal_of, looks, own_commands, same_job
+from pensyve.capture.jobs import goal_of, looks, own_commands, role, same_job
 from pensyve.capture.shell import Command
-from pensyve.capture.signatures import Error, error_in, states_error
 from pensyve.hosts.transcript import START, Edit, Position, Run
 from pensyve.models.capture import Note
 from pensyve.models.fix_text import FixText
 from pensyve.text.control import storable
-from pensyve.text.failures import bypasses, kind_of
+from pensyve.text.failures import bypasses, is_miswritten, kind_of
 from pensyve.text.private import without_private
+from pensyve.text.signatures import Error, error_in, states_error
 
 _INTERRUPTED = {-1, 130, 143}
 # The word of a command that a shell or a program complains of.
 _BLAMED = re.compile(
-    r"(?im)(?:no matches found|command not found): (\S+)|([^\s:]+): (?:command )?not found$|^(\w+): illegal option"
-    r"|(?:flag|option|command|arguments?):? [\"'`]?(-{0,2}\w[\w:-]*)"
+    r"(?im)(?:no matches found|command not found): (\S+)|([^\s:]+): (?:command )?not found$|^(\w+): "
+    r"|\b(cd):|(?:flag|option|command|arguments?):? [\"'`]?(-{0,2}\w[\w:-]*)"
 )
 
 # A pass long after the failure says little about what fixed it.
@@ -58,7 +58,7 @@ class FailedCommand:
         """The command of this line that tries the same thing again."""
         given = own_commands(line)
         retry = next((command for command in given if same_job(command, self.culprit)), None)
-        if retry or self.age > _AT_ONCE or not _is_miswritten(self.error):
+        if retry or self.age > _AT_ONCE or not is_miswritten(self.error.text):
             return retry
         return next((command for command in given if _alike(command, self.culprit)), None)
 
@@ -126,7 +126,7 @@ class OpenFailures:
             failure.age += 1
         self.failures = [failure for failure in self.failures if failure.age <= _PATIENCE]
         run = self._judged(run)
-        if error := error_of(run):
+        if (error := error_of(run)) and _has_a_culprit(run, error):
             self._note_failure(run, error, mark)
         if _failed(run) or not self.failures:
             return []
@@ -134,6 +134,9 @@ class OpenFailures:
         self.failures = [failure for failure in self.failures if failure not in passed]
         for change in cures.command_changes(run.command):
             for failure in self.failures:
+                failure.add(change)
+        for failure in passed:
+            for change in cures.rewrites_beside(failure.line, run.command):
                 failure.add(change)
         if any(failure.is_bypassed_by(run.command) for failure in passed):
             return []
@@ -165,7 +168,7 @@ class OpenFailures:
                 # A command that was tried may yet be part of the cure, but the edits to the code were not it.
                 failure.changes = [change for change in failure.changes if change.role != "rewrite"]
                 failure.age, failure.tries, failure.moved_on, is_new = 0, failure.tries + 1, None, False
-            elif not failure.moved_on and not failure.error.lines.keys() & error.lines.keys():
+            elif not (failure.moved_on or is_miswritten(error.text) or failure.error.lines.keys() & error.lines.keys()):
                 failure.moved_on = run.command, retry
         if is_new and (culprit := _culprit(run.command, error)):
             self.failures = [*self.failures, FailedCommand(run.command[:16_000], culprit, error, mark)][-_MOST_OPEN:]
@@ -181,15 +184,17 @@ def _failed(run: Run) -> bool:
     return states_error(run.output)
 
 
+def _has_a_culprit(run: Run, error: Error) -> bool:
+    """When a line of several jobs exits with 0, nothing says which of them printed the error, or that it mattered."""
+    jobs = sum(role(command) in ("routine", "other") for command in own_commands(run.command))
+    return run.exit_code != 0 or jobs <= 1 or is_miswritten(error.text)
+
+
 def _culprit(line: str, error: Error) -> Command | None:
     """The command that has the word which the error complains of, or else the one that the line was run for."""
     blamed = {word for groups in _BLAMED.findall(error.text) for word in groups if word}
     named = (each for each in own_commands(line) if blamed & {*each.forms[0], *each.text.split()[:1]})
     return next(named, None) or goal_of(line)
-
-
-def _is_miswritten(error: Error) -> bool:
-    return kind_of(error.text) == "usage" or "command not found" in error.text
 
 
 def _alike(command: Command, failed: Command) -> bool:
@@ -199,16 +204,19 @@ def _alike(command: Command, failed: Command) -> bool:
 
 def _fix(failure: FailedCommand, passing: Run) -> Fix | None:
     error, culprit = failure.error.apart_from(passing.output), failure.culprit
+    # Once a command is refused, whatever else its line printed is beside the point.
+    error = replace(error, lines={key: line for key, line in error.lines.items() if is_miswritten(line)} or error.lines)
     line, retry = failure.moved_on or (passing.command, failure.retry_in(passing.command))
     kind = kind_of(error.text)
-    if not error.lines or retry is None:
+    if not error.lines or retry is None or (error.is_guess and any(change.is_edit for change in failure.changes)):
         return None
-    # A file that was not there to be read or moved is no trouble with the environment.
-    if (looks(culprit) or culprit.program in ("rm", "mv", "cp")) and kind not in ("usage", "environment"):
+    # A file that was not there to be read or moved, or a process to be ended, is no trouble with the environment.
+    is_chore = looks(culprit) or culprit.program in ("rm", "mv", "cp", "kill", "pkill")
+    if is_chore and (kind not in ("usage", "environment") or "No such file" in error.text):
         return None
     rewording = cures.rewording(failure.line, culprit, line, retry)
     # A retry that failed otherwise may only have failed sooner, and going to another folder mends no code.
-    if (failure.moved_on and not _is_miswritten(error)) or (kind == "code" and rewording.startswith("cd ")):
+    if (failure.moved_on and not is_miswritten(error.text)) or (kind == "code" and rewording.startswith("cd ")):
         rewording = ""
     steps = cures.cure(kind, failure.changes, rewording)
     if not steps:

@@ -14,19 +14,21 @@ _LOOKING = set(
         r"\S+",
         "grep egrep fgrep rg ag ack diff cmp test [ true false : which type command whereis pgrep ls ll tree find fd "
         "cat bat head tail less more nl wc sort uniq cut tr awk sed jq yq tee stat file du df pwd cd pushd popd echo "
-        "printf printenv env ps lsof whoami id uname date sleep set exit read realpath dirname basename xxd od man",
+        "printf printenv env ps lsof whoami id uname date sleep set exit read realpath dirname basename xxd od man "
+        "wait jobs disown",
     )
 )
 _LOOKING_SUBCOMMANDS = set(
     re.findall(
         r"\S+",
         "status diff log logs show blame grep ls ls-files list ps describe view info why freeze inspect help doc "
-        "version rev-parse check-ignore merge-base outdated",
+        "version rev-parse check-ignore merge-base reflog fsck cat-file outdated",
     )
 )
 # For other programs, such as go and dart, `get` fetches a dependency.
 _GET_LOOKS = {"kubectl", "oc", "helm", "npm", "pnpm", "yarn"}
 _NO_REAL_RUN = {"--help", "--version", "--dry-run", "--collect-only", "--co", "--list", "--no-run"}
+_UNDOING = {"-d", "--delete", "--abort", "--skip"}
 _NARROWING = {
     "-k",
     "-t",
@@ -46,12 +48,14 @@ _SETS_UP = re.compile(
     r"|venv|virtualenv|ssh-add|direnv|systemctl|service|yarn$|bundle$)(?: |$)"
     r"|git (?:config|submodule|lfs|fetch|remote (?:add|set-url))"
     r"|(?!git )\S+(?: \S+)? (?:i|add|get|ci|use|up|start)(?: |$)"
-    r"|(?!git ).*\b(?:(?:re|un)?install|sync|tidy|download|vendor|restore|rebuild|generate|codegen|typegen|migrate|seed"
-    r"|clean|prune|login|trust|restart|bootstrap|set-?up|configure|upgrade|update|venv|lock)\b(?!\.(?!sh\b)\w)"
+    r"|(?!git |gh (?!auth)|curl |rm ).*\b(?:(?:re|un)?install|sync|tidy|download|vendor|restore|rebuild|generate"
+    r"|codegen|typegen|migrate|seed|clean|prune|login|trust|restart|bootstrap|set-?up|configure|upgrade|update|venv"
+    r"|lock)\b(?!\.(?!sh\b)\w|\S*/)"
     r"|rm .*(?:lock|cache|node_modules|\.next|\.turbo|\.venv|\bdist\b|\bbuild\b|\btarget\b|tsbuildinfo|\.pid)"
     r"|cp .*\.env"
 )
-_FORMATS = re.compile(r"\b(?:\w*fmt|format|prettier|black|isort|goimports|\w+:fix)\b")
+_FORMATS = re.compile(r"\b(?:\w*fmt|format|prettier|black|isort|goimports|\w+:fix)\b|^(?!git )\S+(?: run)? fix(?: |$)")
+_RESTORES = re.compile(r"git (?:checkout|restore|reset|revert|apply|cherry-pick)\b")
 _ROUTINE = re.compile(
     r"git (?:add|commit|push|branch|tag|stash)\b|gh (?!auth)|curl |(?:python|node|bun|ruby|psql|sqlite3)$"
     r"|.*\b(?:\w*tests?|jest|rspec|\w*lint|check|typecheck|vet|tsc|mypy|clippy|validate)\b"
@@ -68,6 +72,8 @@ def role(command: Command) -> Role:
     name = command.program if is_script else " ".join([command.program, *operands(command.words)[:3]])[:300]
     if _FORMATS.search(name) or {"--fix", "--write"} & set(command.words):
         return "set up" if re.search(r" (?:install|add|i) ", name) else "rewrite"
+    if _RESTORES.match(name):
+        return "rewrite"
     if _SETS_UP.match(name):
         return "set up"
     return "routine" if _ROUTINE.match(name) else "other"
@@ -88,6 +94,7 @@ def looks(command: Command) -> bool:
         command.program in _LOOKING
         or bool(_LOOKING_SUBCOMMANDS.intersection(subcommand))
         or (command.program in _GET_LOOKS and subcommand == ("get",))
+        or command.words[:2] == ("kill", "-0")
         or bool(_NO_REAL_RUN.intersection(command.words))
     )
 
@@ -105,6 +112,8 @@ def goal_of(line: str) -> Command | None:
 def same_job(command: Command, goal: Command) -> bool:
     """Options, variables and runners may differ, since they may be the fix. What is worked on may not."""
     if command.program != goal.program or looks(command) != looks(goal) or _narrowing(command) - _narrowing(goal):
+        return False
+    if command.program == "git" and _UNDOING.intersection(command.words) != _UNDOING.intersection(goal.words):
         return False
     given, wanted = set(operands(command.words)), set(operands(goal.words))
     # Another port, version or message may be the fix; another package or script is another job.

@@ -30,10 +30,16 @@ def risks_error(fix: str, line: str) -> bool:
     if glob := re.search(r"no matches found: [^\[?*]*([\[?*])", " ".join(told.errors)):
         return any(_leaves_unquoted(command, glob[1], failed[-1]) for command in commands(line))
     typed = failed[-1].forms[0]
+    if told.rewording and len(told.steps) == 1 and _is_missing(typed[0], told):
+        return any(command.forms[0][0] == typed[0] and not _has_cure(told, command, line) for command in commands(line))
     names = operands(typed)[: 2 if operands(typed)[:1] == ("run",) else 1]
     wanted = (typed[0], *filter(_NAME.fullmatch, names))
     alike = [command for command in commands(line) if _covers(command.forms[0], wanted)]
     return any(told.dropped <= set(command.forms[0]) and not _has_cure(told, command, line) for command in alike)
+
+
+def _is_missing(program: str, told: FixText) -> bool:
+    return any(f"not found: {program}" in line or f"{program}: command not found" in line for line in told.errors)
 
 
 def _leaves_unquoted(command: Command, character: str, failed: Command) -> bool:

@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
-from pensyve.text.failures import bypasses, is_settings, kind_of
+from pensyve.text.failures import bypasses, is_miswritten, is_settings, kind_of, without_cure
+from pensyve.text.signatures import Error, error_in
 
 CURE = "It passed after this: "
 """Divides a fix's text into the failure and what changed."""
 
-_POSING = re.compile(r"(?i)it\W*passed\W+after\W+this\b.*")
 _FIX = re.compile(rf"`(.*?)` failed with: (.*)\n{CURE}(.*)\.")
 
 
@@ -61,24 +62,22 @@ class FixText:
     @property
     def gist(self) -> object:
         """What two cures of one error share if they are the same lesson, whichever files they were tried on."""
-        return {tuple(line.split()[:3]) for line in self.commands}, set(self.files), self.added
-
-
-def without_cure(line: str) -> str:
-    return _POSING.sub("", line).rstrip()
+        # What matters of a miswritten command is the mistake, not what was written in its place.
+        way = set() if is_miswritten("\n".join(self.errors)) else {*self.added, *self.rewording.split()[:1]}
+        return {tuple(line.split()[:3]) for line in self.commands}, set(self.files), way
 
 
 def is_lesson(fix: str) -> bool:
     """False for what only release 1.0.0 and its plugins store: ordinary work on code, a bypass or a forged cure."""
     if not (told := FixText.parse(fix)):
         return True
-    if any(map(_POSING.search, told.errors)) or bypasses("\n".join([*told.commands, told.rewording])) - bypasses(
-        told.command
-    ):
+    forged = any(without_cure(line) != line.rstrip() for line in told.errors)
+    if forged or bypasses("\n".join([*told.commands, told.rewording])) - bypasses(told.command):
         return False
+    kind = kind_of("\n".join(told.errors))
     if all(map(is_settings, told.files)):
-        return not told.files or kind_of("\n".join(told.errors)) != "code"
-    return kind_of("\n".join(told.errors)) in ("usage", "environment") and bool(told.commands or told.rewording)
+        return kind != "repository" and (not told.files or kind != "code")
+    return kind in ("usage", "environment") and bool(told.commands or told.rewording)
 
 
 def is_for(stored: str, signature: str, context: str = "") -> bool:
@@ -89,6 +88,15 @@ def is_for(stored: str, signature: str, context: str = "") -> bool:
     """
     theirs, lines = set(stored.split()), set(signature.split())
     return bool(theirs & lines) and theirs <= lines.union(context.split())
+
+
+@lru_cache(maxsize=1_024)
+def signature_today(fix: str, stored: str) -> str:
+    """Release 1.0.0 hashed some lines in another way. If a fix quotes its whole error, that can be hashed again."""
+    told = FixText.parse(fix)
+    if not told or len(told.errors) < len(stored.split()):
+        return stored
+    return (error_in("\n".join(told.errors), "") or Error({})).signature
 
 
 def same_cure(one: str, other: str) -> bool:

@@ -6,6 +6,12 @@ from pensyve.store.filters import Filter
 from pensyve.store.protocol import Session
 
 
+async def every(session: Session, where: Filter) -> dict[str, tuple[str, str]]:
+    """Each fix's text and the signature of its error, by id."""
+    sql = f"SELECT m.id, m.content, m.signature FROM memories m WHERE {where.sql} AND m.signature IS NOT NULL"
+    return {row["id"]: (row["content"], row["signature"]) for row in await session.run(sql, **where.params)}
+
+
 async def repeated(session: Session, where: Filter, limit: int) -> dict[str, str]:
     """The text of each fix that has worked more than once, by id, the most frequent first."""
     rows = await session.run(

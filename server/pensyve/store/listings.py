@@ -148,12 +148,6 @@ async def triggers(session: Session, where: Filter) -> dict[str, str]:
     return {row["id"]: row["trigger"] for row in await session.run(sql, **where.params)}
 
 
-async def signatures(session: Session, where: Filter) -> dict[str, str]:
-    """The signature of the error that each fix is for, by the fix's id."""
-    sql = f"SELECT m.id, m.signature FROM memories m WHERE {where.sql} AND m.signature IS NOT NULL"
-    return {row["id"]: row["signature"] for row in await session.run(sql, **where.params)}
-
-
 async def counts_by_type(session: Session, where: Filter) -> list[Row]:
     return await session.run(
         "SELECT m.memory_type, count(*) AS total_memories, count(m.archived_at) AS archived,"

@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-Kind = Literal["usage", "environment", "code", "passing", "other"]
+Kind = Literal["usage", "environment", "code", "repository", "passing", "other"]
 
 # The first kind that matches is the error's.
 _KINDS: dict[Kind, re.Pattern[str]] = {
@@ -25,21 +25,25 @@ _KINDS: dict[Kind, re.Pattern[str]] = {
         r"|could not resolve dependenc|(?:missing script|script not found)|externally.managed|not installed"
         r"|permission denied|not permitted|EACCES|EPERM|read-only file|no space left|out of ?memory|too many open files"
         r"|connection (?:refused|to server)|ECONNREFUSED|already in use|EADDRINUSE|cannot connect"
-        r"|is (?:the )?\w+ running"
-        r"|environment variable"
+        r"|is (?:the )?\w+ running|environment variable|cannot load such file|failed opening required"
         r"|(?-i:\b[A-Z][A-Z\d]*_[A-Z\d_]+)\W{0,3} (?:is )?(?:not set|required|missing|unset|must be)"
         r"|KeyError: '(?-i:[A-Z\d]+_[A-Z\d_]+)'|certificate|not logged in|authentication (?:failed|required)"
         r"|(?:relation|database|role|table) \S+ does not exist|no such table|pending migration|\bstale\b|out of date"
         r"|requires? (?:python|node|go|java|ruby)\b|unsupported (?:engine|class file)|NODE_MODULE_VERSION"
     ),
-    # A compiler, a linter or a test objects to the code, or git to the state of the work.
+    # A compiler, a linter or a test objects to the code.
     "code": re.compile(
         r"(?m)(?i:assert)|expect\(|^--- FAIL|^FAIL|^●"
         r"|\b(?:Name|Syntax|Type|Reference|Attribute|Index|Indentation)Error\b"
         r"|\bTS\d{4}|^error\[E\d+\]|^\S+\.\w+(?::\d+)+:|^\d+:\d+ +error|^[A-Z]{1,4}\d{3,4} |panic|(?i:\bunused\b)"
-        r"|is not defined|\bCONFLICT\b|could not apply|nothing (?:added )?to commit"
-        r"|no changes added|would be overwritten"
-        r"|pathspec"
+        r"|is not defined|undefined (?:function|method|(?:local )?variable)"
+    ),
+    # Git objects to the state that the work happens to be in, and says itself what to do.
+    "repository": re.compile(
+        r"\bCONFLICT\b|could not apply|nothing (?:added )?to commit|no changes added|would be overwritten|pathspec"
+        r"|\b(?:tag|branch)\b.{0,200} already exists|already (?:checked out|used by worktree)|\[rejected\]"
+        r"|no upstream branch|not fully merged|divergent branches|(?:unstaged|uncommitted) changes"
+        r"|unmerged (?:file|path)|paths are ignored|possible to fast-forward"
     ),
     # It is likely to go away by itself.
     "passing": re.compile(r"(?im): EOF$|timed? ?out|connection reset|ECONNRESET|rate limit|try again|bad gateway"),
@@ -60,10 +64,16 @@ _BYPASS = re.compile(
     r"|--(?:skip\w*|ignore-(?:scripts|engines|errors|platform-reqs)|deselect|passWithNoTests|no-error|no-strict)"
     r"|-D\S*[sS]kip|-Wno-error|\s-x test\b|\|\| *(?:true\b|:|exit 0)"
 )
+_POSING = re.compile(r"(?i)it\W*passed\W+after\W+this\b.*")
 
 
 def kind_of(error: str) -> Kind:
     return next((kind for kind, pattern in _KINDS.items() if pattern.search(error)), "other")
+
+
+def is_miswritten(error: str) -> bool:
+    """Whether the command cannot run here as it was written."""
+    return kind_of(error) == "usage" or "command not found" in error
 
 
 def is_settings(path: str) -> bool:
@@ -74,3 +84,8 @@ def is_settings(path: str) -> bool:
 def bypasses(command: str) -> set[str]:
     """The ways in which a command turns a check off instead of satisfying it."""
     return {found.split()[-1] for found in _BYPASS.findall(command)}
+
+
+def without_cure(line: str) -> str:
+    """A line of output, up to any words that imitate those with which a fix brings in its cure."""
+    return _POSING.sub("", line).rstrip()

@@ -8,7 +8,7 @@ from pensyve.memory.views import view
 from pensyve.memory.write.changes import change
 from pensyve.models.anchor import checkable
 from pensyve.models.capture import Fetch, FindFixes, ListTriggers, Note, Triggers
-from pensyve.models.fix_text import is_for, is_lesson, same_cure
+from pensyve.models.fix_text import is_for, is_lesson, same_cure, signature_today
 from pensyve.models.reads import FindTied, Recalled, Tied
 from pensyve.models.writes import Draft
 from pensyve.statements.commands import guarded_command
@@ -25,9 +25,14 @@ _MOST_OCCURRENCES = 200
 async def find_fixes(op: Operation, request: FindFixes) -> Recalled:
     async with op.read() as session:
         rows = await _fixes(op, session, request.signature, request.context or "", include_archived=True)
-    rows = [row for row in rows if is_lesson(row.content)]
+    rows = [row for row in rows if row.review == "approved" or is_lesson(row.content)]
     rows.sort(key=lambda row: (row.signature == request.signature, row.successes, row.confirmed_at), reverse=True)
-    return Recalled(memories=[view(op, row) for row in rows[:_MOST_FIXES]])
+    kept: list[MemoryRow] = []
+    for row in rows:
+        # Release 1.0.0 stored each repeat by itself.
+        if len(kept) < _MOST_FIXES and not any(same_cure(row.content, other.content) for other in kept):
+            kept.append(row)
+    return Recalled(memories=[view(op, row) for row in kept])
 
 
 async def list_triggers(op: Operation, request: ListTriggers) -> Triggers:
@@ -83,6 +88,9 @@ async def _repeated_by(op: Operation, session: Session, note: Note, **states: bo
 
 async def _fixes(op: Operation, session: Session, signature: str, context: str, **states: bool) -> list[MemoryRow]:
     where = op.visible(**states)
-    known = await listings.signatures(session, where)
-    ids = [memory_id for memory_id, stored in known.items() if is_for(stored, signature, context)]
+    ids = [
+        memory_id
+        for memory_id, (text, stored) in (await fixes.every(session, where)).items()
+        if is_for(stored, signature, context) or is_for(signature_today(text, stored), signature, context)
+    ]
     return list((await memories.by_id(session, where, ids)).values())

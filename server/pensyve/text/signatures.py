@@ -2,10 +2,11 @@
 
 import hashlib
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
 
-from pensyve.models.fix_text import without_cure
 from pensyve.text.control import without_controls
+from pensyve.text.failures import without_cure
 
 _MOST_LINES = 6
 _SCANNED = 40_000
@@ -18,7 +19,7 @@ _STATED = re.compile(
     r"|(?:^|[\s:\[])(?i:error|fatal|panic)(?:\[\w+\]| [A-Z]+\d+| \d+(?: \(\w+\))?)?[:\]] *\S"
     r"|^(?:npm (?:ERR!|error)|E:|ERROR|FATAL) +\S|\bERR_[A-Z_]+\b|\bpanicked at\b|^\d+:\d+ +error +\S"
     r"|^\S+\.\w+:\d+:\d+: (?!warning|note|info)\S|^\S+: \*\*\* [^\[]|^--- FAIL: |^● (?!Console)"
-    r"|^[A-Z]{1,4}\d{3,4} \S|^CMake Error\b|^Can't locate \S|: no matches found: "
+    r"|^[A-Z]{1,4}\d{3,4} \S|^CMake Error\b|^Can't locate \S|: no matches found: |^unknown (?:flag|option)"
     r"|(?i:command not found|: not found$|no such file or directory|permission denied|connection refused"
     r"|segmentation fault|undefined reference to|address already in use)"
 )
@@ -30,12 +31,14 @@ _HINTED = re.compile(
 _GIVING_UP = re.compile(r"(?i)\b(?:failed|cannot|could not|unable to|not (?:found|set)|no such|denied|refused|abort)")
 # Lines that say only that something failed, or that quote source code and stack frames.
 _EMPTY = re.compile(
-    r"(?i)^(?:at |file \"|raise |throw |except |catch |assert |return |>|\d+ *\||\||\^|[=_-]{3,} (?!FAIL:)|traceback )"
+    r"(?i)^(?:at |file \"|raise |throw |except |catch |assert |return |>|[\d ]+[|│]|\||\^|traceback )"
+    r"|^[=_-]{3,} (?!FAIL:)"
     r"|^(?:npm )?[\W\dTZ]*(?:\w*warn(?:ing)?|note|hint|help|info|debug|notice)\b|\w+warning: |^(?:ok|pass(?:ed)?|✓|✔) "
     r"|\*\*\* \[.*\] error \d+|(?:exit(?:ed)?|returned)(?: with)?(?: non-zero)?(?: exit)? (?:code|status):? ?\d+\W*$"
     r"|could not compile|aborting due to|compilation (?:terminated|failed)|build fail|subprocess-exited-with-error"
     r"|(?<![\w.,:])\d+ (?-i:errors?|failed|problems?)\b(?!:)|\b(?:errors|failures|failed)[:=] ?\d"
-    r"|elifecycle|for more info"
+    r"|elifecycle|_run_first_fail|: command .*exited \(\d+\)|for more info|errors were emitted|━━━|\[no test files\]"
+    r"|^(?:checked|found) \d+ \w+|install: failed$"
     r"|^npm (?:err!|error) +(?:code|errno|syscall|path|command|workspace|location|lifecycle|a complete log|to see|at )"
     r"|during handling of|direct cause of|while importing test module|^(?:error|fail(?:ed)?)\s+\S+(?:\s+[\d.]+s)?$"
     r"|^npm error +npm |^error collecting|^error at (?:setup|teardown)|test failed, to rerun|failed to push some refs"
@@ -61,7 +64,7 @@ _TEST_NAME = re.compile(
 _ASSERTION = re.compile(r"(?i)assert|expect\(")
 _FILE_IS_SUBJECT = re.compile(
     r"(?i)no such|not found|(?:cannot|can't|not|unable to) (?:find|resolve|open|locate)|not exist|no rule to make"
-    r"|no required module|missing go\.sum"
+    r"|no required module|missing go\.sum|failed (?:to open|opening)"
 )
 _UNMATCHED_GLOB = re.compile(r"no matches found: [^\[?*]*(.?)")
 
@@ -99,6 +102,8 @@ class Error:
     """Each line as printed, by a short hash of its essence."""
     context: str = ""
     """The hashes of lines that are no part of the error, but that a fix from release 1.0.0 may have in its own."""
+    is_guess: bool = False
+    """Whether nothing in the output sounded like an error, so that these are only its last lines."""
 
     @property
     def signature(self) -> str:
@@ -111,14 +116,15 @@ class Error:
     def apart_from(self, output: str) -> "Error":
         """Without the lines that a passing run printed too, since they were not what failed."""
         harmless = {_essence(line) for line in _lines(output)}
-        return Error({key: line for key, line in self.lines.items() if _essence(line) not in harmless})
+        return replace(self, lines={key: line for key, line in self.lines.items() if _essence(line) not in harmless})
 
 
 def states_error(output: str) -> bool:
     """Whether output says plainly that its command failed, for when there is no exit code to go by."""
     lines = _lines(output)
     tail = "\n".join(lines[-5:])
-    if re.search(r"(?im)\b[1-9]\d* (?:fail(?:ed|ing)?|errors?)\b|^FAIL(?:ED)?\b|\b(?:BUILD|task) FAIL|\*\*\* \[", tail):
+    failed = r"(?im)\b[1-9]\d* (?:fail(?:ed|ing)?|errors?)\b|^FAIL(?:ED)?\b|(?:\bBUILD|\btask|install:) FAIL|\*\*\* \["
+    if re.search(failed, tail):
         return True
     passed = r"(?im)\b\d+ pass(?:ed|ing)?\b|^OK\b|\bsuccess(?:ful(?:ly)?)?\b|\btest result: ok|^\d+ files? changed"
     if re.search(passed, tail):
@@ -137,10 +143,10 @@ def error_in(output: str, program: str) -> Error | None:
     stated = [index for index in telling if _STATED.search(lines[index])]
     # A test runner's summary repeats the errors above it, cut to the terminal's width.
     stated = [index for index in stated if not _TEST_SUMMARY.match(lines[index])] or stated
-    chosen = stated or [index for index in telling if _HINTED.search(lines[index])] or telling[-2:]
+    chosen = stated or [index for index in telling if _HINTED.search(lines[index])]
     tests = " ".join(sorted(set(_TEST_NAME.findall("\n".join(lines))))[:_MOST_LINES])
     found: dict[str, str] = {}
-    for index in chosen:
+    for index in chosen or telling[-2:]:
         if lines[index].startswith("E ") and index and lines[index - 1].startswith("E "):
             continue
         line = _in_full(lines, index)
@@ -153,9 +159,9 @@ def error_in(output: str, program: str) -> Error | None:
         found.setdefault(_hash(essence), re.sub(r"^E {2,}", "", line))
         if len(found) == _MOST_LINES:
             break
-    others = (_hash(_essence(line)) for line in lines if _STATED.search(line))
-    context = [key for key in dict.fromkeys(others) if key not in found][: 2 * _MOST_LINES]
-    return Error(found, " ".join(context)) if found else None
+    others = (_hash(_essence(line)) for pattern in (_STATED, _HINTED) for line in lines if pattern.search(line))
+    context = dict.fromkeys(key for key in islice(others, 5 * _MOST_LINES) if key not in found)
+    return Error(found, " ".join(islice(context, 2 * _MOST_LINES)), is_guess=not chosen) if found else None
 
 
 def _is_bare_assertion(line: str) -> bool:
