@@ -1,9 +1,10 @@
 """The fixes that the real conversations teach, and the notes that they bring up, with no server and no model.
 
-    python -m benchmarks.fixes [PROJECT...] [--show]
+    python -m benchmarks.fixes [PROJECT...] [--show] [--unlabelled FROM TO]
 
 The recorded steps go through the functions that the hooks call, with a list in place of the store. `--show` prints
-each fix, which quotes the conversations: do not commit that output.
+each fix, which quotes the conversations: do not commit that output. `--unlabelled 0 80` reads the newest 80 of each
+repository's other conversations instead, for a reading that the rules were not written on.
 """
 
 import argparse
@@ -72,6 +73,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("projects", nargs="*", metavar="PROJECT", help=f"any of {', '.join(projects.PROJECTS)}")
     parser.add_argument("--show", action="store_true", help="print each fix")
+    parser.add_argument("--unlabelled", nargs=2, type=int, metavar=("FROM", "TO"), help="counted from the newest")
     arguments = parser.parse_args()
     if unknown := set(arguments.projects) - set(projects.PROJECTS):
         parser.error(f"there is no project {min(unknown)}; choose from {', '.join(projects.PROJECTS)}")
@@ -79,7 +81,7 @@ def main() -> None:
     for project in arguments.projects or projects.PROJECTS:
         store: list[Stored] = []
         counts: Counter[str] = Counter()
-        for conversation in projects.load(project):
+        for conversation in _conversations(project, arguments.unlabelled):
             follow(conversation, store, counts)
         counts.update({"fixes": len(store), "times fixed": sum(each.count for each in store)})
         total.update(counts)
@@ -88,6 +90,10 @@ def main() -> None:
             text = each.fix.text.replace("\n", "\n      ")
             print(f"  {each.count}x, shown {each.before} before and {each.after} after: {text}")
     print(f"all: {_listed(total)}; {total['calls with any'] / max(total['tool calls'], 1):.2%} of tool calls")
+
+
+def _conversations(project: str, unlabelled: list[int] | None) -> list[Conversation]:
+    return projects.unlabelled(project)[::-1][slice(*unlabelled)][::-1] if unlabelled else projects.load(project)
 
 
 def _listed(counts: Counter[str]) -> str:

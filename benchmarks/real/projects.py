@@ -73,8 +73,22 @@ class Snapshot:
 def load(project: str) -> list[Conversation]:
     """Oldest first."""
     spec = PROJECTS[project]
+    return _chosen(_read(spec), spec)
+
+
+def unlabelled(project: str) -> list[Conversation]:
+    """The repository's conversations that `load` leaves out, oldest first."""
+    found = _read(PROJECTS[project])
+    labelled = {conversation["path"] for conversation in _chosen([each.copy() for each in found], PROJECTS[project])}
+    return [conversation for conversation in _chosen(found, {}) if conversation["path"] not in labelled]
+
+
+def _read(spec: dict[str, Any]) -> list[Conversation]:
     reader = {"entire": _checkpoints, "specstory": _exports}[spec["format"]]
-    found = reader(Snapshot(spec["repo"], spec["commit"]))
+    return reader(Snapshot(spec["repo"], spec["commit"]))
+
+
+def _chosen(found: list[Conversation], spec: dict[str, Any]) -> list[Conversation]:
     if spec.get("one_person"):
         # Capture is per user, so a team's repository gives only the conversations from its most frequent home folder.
         [(home, _)] = Counter(map(_home, found)).most_common(1)
