@@ -2,9 +2,9 @@
 # requires-python = ">=3.11"
 # dependencies = ["mem0ai>=2.2,<3", "fastembed>=0.10,<1"]
 # ///
-"""mem0's hybrid search, for `speed.py`. It runs in an environment of its own, since it needs an older `tokenizers`.
+"""mem0's hybrid search, for `stdio.py`. It runs in an environment of its own, since it needs an older `tokenizers`.
 
-Reads one JSON line of set-up, then a query a line; answers each with the seconds that `search` took.
+Reads one JSON line of set-up, then a query a line; answers each with the CPU and wall milliseconds of `search`.
 """
 
 import json
@@ -58,9 +58,9 @@ def main() -> None:
     assert memory.vector_store.keyword_search("file", filters={"user_id": "dev"}), "the keyword arm is off"
     print("ready", flush=True)
     for line in sys.stdin:
-        started = time.perf_counter()
+        cpu, started = time.process_time(), time.perf_counter()
         memory.search(json.loads(line), filters={"user_id": "dev"}, top_k=5)
-        print(time.perf_counter() - started, flush=True)
+        print(json.dumps([(time.process_time() - cpu) * 1000, (time.perf_counter() - started) * 1000]), flush=True)
 
 
 if __name__ == "__main__":

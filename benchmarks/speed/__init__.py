@@ -1,0 +1,1 @@
+"""Speed and size, beside release 1.0.0."""
