@@ -14,6 +14,7 @@ FINDINGS = {
     "a shell flag of one letter": (targets.command, "bash -" + "c" * 60_000 + "! ls"),
     "a task name of many parts": (targets.command, "npm " + "-:test:-" * 7_500 + "!"),
     "blanks in a memory": (targets.note, " " * MB + "a"),
+    "a paragraph of blanks": (targets.markdown, "<" + " " * MB + "<"),
     "link definitions on one line": (targets.markdown, '[a]: a " ' * 100 + "\nEnd:"),
     "headings that each lead the next": (targets.markdown, "# Never do the following things:\n" * 2_000 + "a"),
 }

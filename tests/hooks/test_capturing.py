@@ -5,7 +5,7 @@ import pytest
 
 from pensyve.capture import backlog
 from pensyve.capture.reader import TranscriptReader, save
-from pensyve.errors import Unavailable
+from pensyve.errors import InvalidInput, Unavailable
 from pensyve.hooks import capturing
 from pensyve.hosts.table import transcript_at
 from pensyve.models.reads import Inspect, Recall, Status
@@ -189,3 +189,33 @@ def test_capture_can_be_turned_off_for_one_project(product, tmp_path):
         writer = Codex(tmp_path, folder).exchange(PROMPT, ANSWER)
         product.hook("Stop", cwd=str(folder), transcript_path=str(writer.path))
         assert product.cli("status", cwd=folder)["stats"]["total_memories"] == expected
+
+
+async def test_a_conversation_whose_notes_are_refused_holds_up_no_other(local, send, tmp_path, monkeypatch):
+    good, bad = Claude(tmp_path, "/srv/shop"), Claude(tmp_path, "/srv/shop")
+    for each in (good, bad):
+        await send(local, "SessionStart", each, source="startup")
+    good.exchange(PROMPT, ANSWER)
+    bad.exchange("Why is the ledger so slow to open?", "It replays the whole journal at each start.")
+    store = backlog._store
+
+    async def refusing(client, request):
+        if request.conversation == bad.session:
+            raise InvalidInput("the request is too large")
+        return await store(client, request)
+
+    monkeypatch.setattr(backlog, "_store", refusing)
+    reply = await send(local, "SessionStart", Claude(tmp_path, "/srv/shop"), source="startup")
+    assert ANSWER in context_of(reply)
+    assert "was not captured: the request is too large" in reply["systemMessage"]
+
+
+async def test_hostile_records_stop_neither_their_conversation_nor_the_next(local, send, writer, tmp_path):
+    nested = "Hello"
+    for _ in range(600):
+        nested = [nested]
+    writer.prompt("<" + " " * 100_000).message("user", nested).prompt("[Image: " * 8_192).exchange(PROMPT, ANSWER)
+    await send(local, "Stop", writer)
+    reply = await send(local, "SessionStart", Claude(tmp_path, "/srv/shop"), source="startup")
+    assert ANSWER in context_of(reply)
+    assert "systemMessage" not in reply

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pensyve.models.fields import Outcome
 from pensyve.models.record import Record
 from pensyve.redaction.redactor import redact
+from pensyve.text.control import without_unseen
 
 INSTRUCTIONS = """\
 You keep the long-term memory of a coding agent. The user's message is JSON: the numbered "messages" of one \
@@ -124,4 +125,4 @@ def _size(value: object) -> int:
 
 def _json(value: object) -> str:
     """A host reads the file that follows an `@` in its prompt, and loads the skill that follows a `$`."""
-    return json.dumps(value, ensure_ascii=False).replace("@", r"\u0040").replace("$", r"\u0024")
+    return without_unseen(json.dumps(value, ensure_ascii=False)).replace("@", r"\u0040").replace("$", r"\u0024")

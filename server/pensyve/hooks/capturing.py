@@ -9,12 +9,13 @@ import anyio
 
 from pensyve.capture.backlog import Backlog, Checkpoint
 from pensyve.client import Client
-from pensyve.errors import Unavailable
+from pensyve.errors import InvalidInput, Unavailable
 from pensyve.files import local_path, printable
 from pensyve.hooks import host_memories
 from pensyve.hooks.hook import Hook, Reply
 from pensyve.hooks.rules import told
 from pensyve.hooks.task import end_turn
+from pensyve.problems import summary
 from pensyve.workspace.git import current_branch
 
 _TIME_TO_REPLY = 0.5
@@ -64,10 +65,10 @@ async def catch_up(hook: Hook) -> None:
     if not behind:
         return
     # The briefing is still worth giving from a store that cannot be written; the client has recorded why.
-    with anyio.move_on_after(_CATCH_UP_SECONDS), suppress(Unavailable, OSError):
+    with anyio.move_on_after(_CATCH_UP_SECONDS), suppress(Unavailable):
         for checkpoint in behind:
             if hook.client.here.captures and checkpoint.folder == _folder(hook):
-                await backlog.capture(hook.client, checkpoint, embed=False)
+                await _capture_earlier(hook.client, checkpoint)
     hook.later(lambda: _finish(hook.client, backlog.behind()))
 
 
@@ -80,11 +81,19 @@ def _folder(hook: Hook) -> str:
     return printable(hook.client.workspace.root) if hook.client.workspace else hook.event.cwd
 
 
+async def _capture_earlier(client: Client, checkpoint: Checkpoint) -> None:
+    """A transcript that cannot be read, or whose notes are refused, holds up neither the briefing nor another one."""
+    try:
+        await Backlog(client).capture(client, checkpoint, embed=False)
+    except (InvalidInput, OSError) as error:
+        client.problems.record(f"an earlier conversation was not captured: {summary(error)}")
+
+
 async def _finish(client: Client, checkpoints: list[Checkpoint]) -> None:
     for checkpoint in checkpoints:
         folder = local_path(checkpoint.folder)
         if folder.is_dir() and (there := await client.at(folder)).here.captures:
-            await Backlog(there).capture(there, checkpoint, embed=False)
+            await _capture_earlier(there, checkpoint)
     if not _filling.locked():
         # With no model yet, the server's upkeep fills them once it has one.
         with _filling, suppress(Unavailable):

@@ -203,7 +203,8 @@ class Passages:
 
     def _has_words(self, text: str, source: str = "") -> bool:
         has_words = any(map(str.isalnum, text))
-        left_out = _IMAGE.search(source) if has_words else _MARKER.sub("", source or text, 1).strip()
+        whole = (source or text).strip()
+        left_out = _IMAGE.search(source) if has_words else whole and not _MARKER.fullmatch(whole)
         self._skipped["a picture, or a line with no words"] += bool(left_out)
         return has_words
 
