@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 
 from pensyve import note_format
-from pensyve.capture import cleaning, shell, shell_files, signatures, triggers, work
+from pensyve.capture import cleaning, shell, shell_files, triggers, work
 from pensyve.capture.reader import FAILED, Cursor, TranscriptReader
 from pensyve.hosts.table import transcript_at
 from pensyve.hosts.transcript import Run
@@ -16,7 +16,7 @@ from pensyve.models.writes import Draft
 from pensyve.ranking.dates import periods
 from pensyve.redaction import redact
 from pensyve.statements import commands, hinting, lifting, withdrawals
-from pensyve.text import front_matter
+from pensyve.text import front_matter, signatures
 from pensyve.text.control import without_unseen
 from pensyve.text.excerpts import excerpt
 from pensyve.text.private import split_private

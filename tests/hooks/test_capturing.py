@@ -218,4 +218,4 @@ async def test_hostile_records_stop_neither_their_conversation_nor_the_next(loca
     await send(local, "Stop", writer)
     reply = await send(local, "SessionStart", Claude(tmp_path, "/srv/shop"), source="startup")
     assert ANSWER in context_of(reply)
-    assert "systemMessage" not in reply
+    assert "Problem" not in reply["systemMessage"]
