@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ipaddress
 import os
+import re
 import shlex
 import tomllib
 from collections.abc import Collection
@@ -154,3 +155,19 @@ class GatewaySettings(Settings):
     host: str = "127.0.0.1"
     api_keys: SecretStr | None = None
     rate_limit: int = Field(300, ge=0)
+    allowed_origins: str | None = None
+
+    @field_validator("allowed_origins")
+    @classmethod
+    def _as_browsers_send_them(cls, listed: str | None) -> str | None:
+        origins = [origin.rstrip("/") for origin in (listed or "").lower().replace(",", " ").split()]
+        for origin in origins:
+            if not re.fullmatch(r"[a-z][a-z0-9+.-]*://[a-z0-9._:\[\]-]+", origin):
+                raise ValueError(
+                    f"has {origin[:60]!r}; name each origin whole and with no path, as https://example.com"
+                )
+        return ",".join(re.sub(r"^(http:.*):80$|^(https:.*):443$", r"\1\2", origin) for origin in origins) or None
+
+    @property
+    def origins(self) -> list[str]:
+        return self.allowed_origins.split(",") if self.allowed_origins else []

@@ -6,9 +6,11 @@ import logging
 import anyio
 import pytest
 
-from pensyve.errors import Unavailable
+from pensyve.config import GatewaySettings
+from pensyve.errors import InvalidInput, Unavailable
 from pensyve.gateway.telemetry import JsonLines
 from pensyve.store import api_keys
+from tests.support.remote import running_gateway
 
 FACT = {"entity": "deploy", "fact": "Releases go out on Tuesdays"}
 
@@ -46,6 +48,37 @@ async def test_without_keys_only_this_machines_names_and_pages_are_served(gatewa
 async def test_with_keys_any_host_is_served(gateway):
     http = gateway.http(await gateway.key("alice"))
     assert (await http.get("/v1/stats", headers={"Host": "memory.example.com"})).status_code == 200
+
+
+@pytest.mark.parametrize("keyed", [False, True])
+async def test_only_a_named_origin_may_read_replies_and_refusals(tmp_path, encoder, clock, keyed):
+    listed = "HTTPS://App.example:443/, http://localhost:5173"
+    async with running_gateway(tmp_path, encoder, clock, allowed_origins=listed) as gateway:
+        http = gateway.http(await gateway.key("alice") if keyed else None)
+        asking = {"Access-Control-Request-Method": "DELETE", "Access-Control-Request-Headers": "authorization"}
+        for origin, named in [("https://app.example", True), ("http://app.example", False), ("null", False)]:
+            page = {"Origin": origin}
+            replies = [
+                await gateway.http().options("/v1/entities/a", headers=page | asking),
+                await http.get("/v1/stats", headers=page),
+                await http.get("/v1/memories/00000000", headers=page),
+            ]
+            assert {reply.headers.get("Access-Control-Allow-Origin") for reply in replies} == {
+                origin if named else None
+            }
+            served = [200, 404] if named or keyed else [403, 403]
+            assert [reply.status_code for reply in replies] == [200 if named else 400, *served]
+            assert ((await http.post("/mcp", headers=page, json={})).status_code != 403) == named
+        if not keyed:
+            page = {"Origin": "https://app.example"}
+            assert (await http.get("/ui/", headers=page)).status_code == 403
+            assert (await http.get("/v1/stats", headers=page | {"Host": "app.example"})).status_code == 403
+
+
+@pytest.mark.parametrize("listed", ["*", "null", "app.example", "https://*.example", "https://app.example/page"])
+def test_an_origin_is_named_whole(listed):
+    with pytest.raises(InvalidInput, match="name each origin whole"):
+        GatewaySettings.load(allowed_origins=listed)
 
 
 @pytest.mark.parametrize("path", ["/v1/remember", "/mcp", "/ui/"])

@@ -23,3 +23,16 @@ async def test_the_description_has_no_internal_part(gateway):
     assert "/v1/recall_grouped" in described
     assert "anchors" not in described
     assert "/internal" not in described
+
+
+async def test_each_operation_and_body_has_a_name_of_its_own(gateway):
+    spec = gateway.app.openapi()
+    operations = [operation for item in spec["paths"].values() for operation in item.values()]
+    by_name = {operation["operationId"]: operation for operation in operations}
+    assert len(by_name) == len(operations)
+    assert by_name.keys() >= {"remember", "recall_grouped", "start_episode", "get_memory"}
+    for name, operation in by_name.items():
+        if body := operation.get("requestBody", {}).get("content", {}).get("application/json"):
+            title = f"{name.title().replace('_', '')}Request"
+            assert body["schema"] == {"$ref": f"#/components/schemas/{title}"}
+            assert spec["components"]["schemas"][title]["properties"]

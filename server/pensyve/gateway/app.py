@@ -11,6 +11,7 @@ from fastapi import FastAPI
 from mcp.server.streamable_http_manager import StreamableHTTPASGIApp, StreamableHTTPSessionManager
 from prometheus_client import CollectorRegistry
 from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import Request
 
 from pensyve import __version__
@@ -19,17 +20,19 @@ from pensyve.gateway import export, relay, telemetry
 from pensyve.gateway.access import Access
 from pensyve.gateway.arguments import PROJECT_HEADER, header_text
 from pensyve.gateway.failures import Failure, no_such_route
-from pensyve.gateway.guards import PAGE, Guards
+from pensyve.gateway.guards import MCP, PAGE, Guards
 from pensyve.gateway.rest import ROUTES
 from pensyve.gateway.telemetry import Telemetry
 from pensyve.gateway.web import site
 from pensyve.mcp.server import RequestContext, build_server
+from pensyve.remote import wire
 
 
 class _Gateway(FastAPI):
     def openapi(self) -> dict[str, Any]:
-        """The key is checked before any route is chosen, so FastAPI does not know of it."""
+        """FastAPI knows neither of the key, which is checked before a route is chosen, nor of the routes' bodies."""
         spec = super().openapi()
+        spec["components"]["schemas"] |= {name: body for route in ROUTES for name, body in route.bodies.items()}
         spec["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
         return spec | {"security": [{"key": []}]}
 
@@ -58,10 +61,20 @@ def create_app(access: Access) -> FastAPI:
     telemetry.add_probes(app, access, registry)
     export.add_routes(app, access)
     relay.add_routes(app, access)
-    app.add_route("/mcp", StreamableHTTPASGIApp(tools))  # type: ignore[arg-type]
+    app.add_route(MCP, StreamableHTTPASGIApp(tools))  # type: ignore[arg-type]
     app.mount(PAGE, site(partial(_door, access)))
     app.add_middleware(Guards, access)
     app.add_middleware(Telemetry, registry)
+    if origins := access.settings.origins:
+        # Outermost, so that a page can read refusals too.
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=origins,
+            allow_methods=["*"],
+            allow_headers=["*"],
+            expose_headers=["Retry-After", wire.ERROR_HEADER],
+            allow_private_network=True,
+        )
     return app
 
 

@@ -22,6 +22,7 @@ _IMPORT_LIMIT = 8 * 2**30
 _OPEN = ("/v1/health", "/v1/ready", "/openapi.json")
 _UNCOUNTED = "/metrics"
 PAGE = "/ui"
+MCP = "/mcp"
 
 
 class Guards:
@@ -35,14 +36,19 @@ class Guards:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         request, path = Request(scope), scope["path"]
+        is_page = f"{path}/".startswith(f"{PAGE}/")
         if not _from_this_machine(request.headers) and await self._access.keyless():
             raise NotAllowed(
-                "a gateway without keys answers only to localhost, and not to other sites' pages;"
+                "a gateway without keys answers only to localhost;"
                 " use that address, or make a key with `pensyve keys create`"
             )
+        # With keys, the browser itself keeps other pages from REST. MCP's specification has the server refuse them.
+        is_foreign = not _is_welcome(request.headers, [] if is_page else self._access.settings.origins)
+        if is_foreign and (path == MCP or await self._access.keyless()):
+            raise NotAllowed("this gateway answers no other site's page; name its origin in PENSYVE_ALLOWED_ORIGINS")
         identity = None
         # The page asks for the key itself, in a form.
-        if path not in _OPEN and not f"{path}/".startswith(f"{PAGE}/"):
+        if path not in _OPEN and not is_page:
             identity = request.state.identity = await self._access.identify(_bearer(request.headers))
             if path != _UNCOUNTED:
                 await self._access.count(identity)
@@ -50,17 +56,25 @@ class Guards:
 
 
 def _from_this_machine(headers: Headers) -> bool:
-    """A foreign Host is DNS rebinding; a foreign Origin is another site's page, even one on another local port."""
+    """A foreign Host is DNS rebinding."""
     # A proxy may put its own Host on a request from anywhere.
     if any(name in headers for name in ("forwarded", "x-forwarded-for", "x-forwarded-proto", "x-real-ip")):
         return False
-    host, origin = headers.get("host", "").lower(), headers.get("origin")
+    host = headers.get("host", "").lower()
     try:
-        local = is_loopback(urlsplit(f"//{host}").hostname) and "@" not in host
-        if origin is None:
-            return local
-        page = urlsplit(origin)
-        return local and is_loopback(page.hostname) and page.port == urlsplit(f"//{host}").port
+        return is_loopback(urlsplit(f"//{host}").hostname) and "@" not in host
+    except ValueError:
+        return False
+
+
+def _is_welcome(headers: Headers, named: list[str]) -> bool:
+    """Any other Origin is another site's page, even one on another local port."""
+    origin = headers.get("origin")
+    if origin is None or origin in named:
+        return True
+    try:
+        page, own = urlsplit(origin), urlsplit(f"//{headers.get('host', '')}")
+        return is_loopback(page.hostname) and is_loopback(own.hostname) and page.port == own.port
     except ValueError:
         return False
 
