@@ -4,6 +4,7 @@ import json
 import random
 import resource
 import subprocess
+import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -20,6 +21,7 @@ from tests.support.product import Server
 
 SMALL, LARGE, MILLION = 10_000, 100_000, 1_000_000
 _QUERIES, _WARMING, _BLOCK, _WRITES = 300, 10, 30, 50
+_SHORT_REST = 5
 
 Call = Callable[[Server, str], object]
 
@@ -85,6 +87,14 @@ def memory(bench: Bench) -> Iterator[Row]:
                 _recall(server, query)
         yield Row("resident MB, server", *(_resident(pids[1:]) for pids in families), "at most 0.7")
         yield Row("resident MB, server and launcher", *map(_resident, families), "at most 0.7")
+    product = stores.with_store(bench, bench.this, SMALL)
+    hurried = f"from pensyve.mcp import main, stdio; stdio._MODEL_KEPT = {_SHORT_REST}; main.main()"
+    with Server([bench.this.bin / "python", "-c", hurried], product.project, product.env) as server:
+        for query in queries(bench)[:50]:
+            _recall(server, query)
+        in_use = _resident([server.process.pid])
+        time.sleep(2 * _SHORT_REST)
+        yield Row("resident MB, an idle server against one in use", _resident([server.process.pid]), in_use)
 
 
 def beside_mem0(bench: Bench) -> Iterator[Row]:

@@ -2,6 +2,7 @@ import shutil
 import subprocess
 import sys
 
+import anyio
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 from pensyve.embedding import DEFAULT_MODEL, Embedder
 from pensyve.embedding.model_files import locate
 from pensyve.errors import Unavailable
+from pensyve.memory.encoder import Encoder
 from pensyve.ranking.vectors import unpack
 
 
@@ -73,3 +75,17 @@ def test_a_script_that_the_model_cannot_read_gets_no_key(embedder):
 def test_any_text_gives_a_payload_that_reads_back(embedder, text):
     [vectors] = embedder.memories([text])
     assert len(vectors.keys) == sum(bool(passage.gist) for passage in unpack(vectors.payload))
+
+
+async def test_an_unused_model_is_unloaded_and_gives_the_same_vectors_when_it_is_wanted_again(encoder):
+    resting = Encoder(encoder.name)
+    await resting.ready()
+    before = await resting.memories(["Migrations need a lock timeout"], [])
+    resting.unload_after = 0
+    await resting.ready()
+    await anyio.sleep(0.01)
+    assert not resting.knows("lock")
+    resting.unload_after = 60
+    assert await resting.ready()
+    assert resting.knows("lock")
+    assert await resting.memories(["Migrations need a lock timeout"], []) == before

@@ -3,7 +3,7 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pensyve.mcp.server import BUDGET, fitted
+from pensyve.mcp.calls import BUDGET, fitted
 
 texts = st.builds(str.__mul__, st.sampled_from(["a", '"', "\x01", "é\n"]), st.integers(1, 16_000))
 

@@ -1,7 +1,10 @@
 """Texts to vectors: for each passage, one for the whole and one for each word."""
 
+import ctypes
+import gc
 import os
 import re
+import sys
 import threading
 from collections.abc import Sequence
 from functools import lru_cache
@@ -42,6 +45,8 @@ class OnnxModel:
         # A second thread gains little on a short text, and spins while it waits.
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4
+        # Each length of text would get a plan of its own, and keep it.
+        options.enable_mem_pattern = False
         self._ids = lru_cache(maxsize=8192)(self._tokenise)
         try:
             self._tokenizer = tokenizers.Tokenizer.from_file(str(files.tokenizer)).compile()
@@ -123,6 +128,11 @@ class Embedder:
         """Make the model ready, or raise `Unavailable`. `progress` draws a download's bar on stderr."""
         self._loaded(download, progress)
 
+    def unload(self) -> None:
+        self._model = None
+        gc.collect()
+        _return_free_memory()
+
     def memories(self, texts: Sequence[str], cues: Sequence[Sequence[str]] = ()) -> list[Vectors]:
         """`cues`, if given, has each text's `when` cues."""
         model = self._loaded()
@@ -137,9 +147,16 @@ class Embedder:
         return self._model is not None and self._model.knows(word)
 
     def _loaded(self, download: bool = False, progress: bool = False) -> OnnxModel:
-        if self._model is None:
+        if (model := self._model) is None:
             # Outside the lock: a caller that only wants a cached model must not wait for another's download.
             files = locate(self.name, download=download, progress=progress)
             with self._loading:
-                self._model = self._model or OnnxModel(files)
-        return self._model
+                self._model = model = self._model or OnnxModel(files)
+            _return_free_memory()
+        return model
+
+
+def _return_free_memory() -> None:
+    """glibc keeps what has been freed, and loading the model alone frees as much as its file holds."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 from contextlib import suppress
 from functools import partial
 
@@ -13,9 +14,16 @@ def main() -> None:
     parser.add_argument("--hooks", action="store_true", help="add the internal tool that the plugin's hooks call")
     options = parser.parse_args()
 
+    # What is imported stays for good, so the collector would search it in vain, now and at each later pass.
+    gc.disable()
     import anyio
+
+    # On Windows, importing numpy hangs once a thread is reading stdin.
+    import numpy  # noqa: F401
 
     from pensyve.mcp.stdio import serve
 
+    gc.freeze()
+    gc.enable()
     with suppress(KeyboardInterrupt):
         anyio.run(partial(serve, with_hooks=options.hooks))

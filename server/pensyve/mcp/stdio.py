@@ -2,21 +2,16 @@
 
 from __future__ import annotations
 
-import re
-import sys
 import uuid
-from collections.abc import AsyncIterable, Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import anyio
-import mcp_types as types
-from anyio.abc import ObjectSendStream, TaskGroup
-from mcp.server.lowlevel import Server
-from mcp.server.stdio import stdio_server
-from mcp.shared.message import SessionMessage
+from anyio.abc import TaskGroup
 
 from pensyve.capture.learning import learn_recent
 from pensyve.client import Client, open_client
@@ -25,75 +20,14 @@ from pensyve.errors import PensyveError
 from pensyve.hooks.dispatch import answer
 from pensyve.hooks.task import note_stored
 from pensyve.hosts.table import project_folder, session_of
-from pensyve.mcp.server import RequestContext, build_server
+from pensyve.mcp.calls import ToolResult, call_tool, compact
+from pensyve.mcp.tools import HOOK_TOOL, TOOLS
+from pensyve.mcp.wire import Connection
 from pensyve.models.writes import EpisodeEnded, Stored
 from pensyve.problems import Problems, summary
 
-_ESCAPE = re.compile(r"\\(?:u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(?P<half>u[dD][89a-fA-F]\w\w)|.)")
-
-_PATIENCE = 10.0
-
 _UPKEEP_EVERY = 600.0
-
-
-def whole_characters(line: str) -> str:
-    """A host in JavaScript that cuts a command's output inside an emoji sends a lone surrogate."""
-    if "\\ud" not in line and "\\uD" not in line:
-        return line
-    return _ESCAPE.sub(lambda escape: r"\ufffd" if escape["half"] else escape[0], line)
-
-
-class HostLines(anyio.AsyncFile[str]):
-    """The host's lines, mended where the SDK would refuse a whole message over half a character."""
-
-    def __init__(self) -> None:
-        super().__init__(open(sys.stdin.fileno(), encoding="utf-8", errors="replace", closefd=False))  # noqa: SIM115
-
-    async def readline(self) -> str:
-        return whole_characters(await super().readline())
-
-
-class _Calls(ObjectSendStream[SessionMessage]):
-    """The stream of replies, which knows the requests that still wait for one."""
-
-    def __init__(self, writer: Any) -> None:
-        self._writer = writer
-        self._open: set[object] = set()
-        self._changed = anyio.Event()
-
-    def received(self, message: types.JSONRPCMessage) -> None:
-        if isinstance(message, types.JSONRPCRequest):
-            self._open.add(str(message.id))
-        elif isinstance(message, types.JSONRPCNotification) and message.method == "notifications/cancelled":
-            self._open.discard(str((message.params or {}).get("requestId")))
-
-    async def answered(self) -> None:
-        while self._open:
-            self._changed = anyio.Event()
-            await self._changed.wait()
-
-    async def send(self, item: SessionMessage) -> None:
-        await self._writer.send(item)
-        if isinstance(item.message, types.JSONRPCResponse | types.JSONRPCError):
-            self._open.discard(str(item.message.id))
-            self._changed.set()
-
-    async def aclose(self) -> None:
-        await self._writer.aclose()
-
-
-async def run_to_the_end(server: Server[Any], reader: AsyncIterable[SessionMessage | Exception], writer: Any) -> None:
-    """Answer what was asked before the input ended. The SDK would cancel those calls at once."""
-    calls = _Calls(writer)
-    forward, requests = anyio.create_memory_object_stream[SessionMessage | Exception]()
-    async with anyio.create_task_group() as tasks, forward:
-        tasks.start_soon(server.run, requests, calls, server.create_initialization_options())
-        async for item in reader:
-            if isinstance(item, SessionMessage):
-                calls.received(item.message)
-            await forward.send(item)
-        with anyio.move_on_after(_PATIENCE):
-            await calls.answered()
+_MODEL_KEPT = 900.0
 
 
 class Workstation:
@@ -108,16 +42,15 @@ class Workstation:
         self._upkeep_due = 0.0
         self._started_at = datetime.now(UTC)
 
-    async def client_for(self, context: RequestContext) -> Client:
-        meta: Mapping[str, Any] = context.meta or {}
+    async def client_for(self, meta: Mapping[str, Any]) -> Client:
         client = await self.client_at(project_folder(meta))
         return client.acting(session=(session_of(meta) or self._session)[:200])
 
     async def client_at(self, folder: Path | None) -> Client:
         return await self.connected().at(folder or self._folder)
 
-    async def on_hook(self, context: RequestContext, event: dict[str, Any]) -> dict[str, Any]:
-        return await answer(event, self.client_at, self.later, context.meta or {})
+    async def on_hook(self, meta: Mapping[str, Any], event: dict[str, Any]) -> dict[str, Any]:
+        return await answer(event, self.client_at, self.later, meta)
 
     def on_reply(self, client: Client, reply: object) -> None:
         if isinstance(reply, Stored):
@@ -131,6 +64,8 @@ class Workstation:
         stamp = _modified(find_home() / "config.toml")
         if self._client is None:
             self._client = open_client(Settings.load())
+            if local := self._client.backend.local:
+                local.encoder.unload_after = _MODEL_KEPT
         elif stamp != self._config_stamp:
             fresh = Settings.load()
             live = {name: getattr(fresh, name) for name in ("capture", "inject", "projects")}
@@ -167,13 +102,21 @@ class Workstation:
 async def serve(*, with_hooks: bool) -> None:
     async with anyio.create_task_group() as background:
         workstation = Workstation(background)
-        server = build_server(workstation.client_for, workstation.on_hook if with_hooks else None, workstation.on_reply)
-        async with HostLines() as lines, stdio_server(lines) as (reader, writer):
-            try:
-                workstation.connected()
-            except (PensyveError, OSError) as error:
-                Problems(find_home()).record(summary(error))
-            await run_to_the_end(server, reader, writer)
+
+        def list_tools() -> list[dict[str, Any]]:
+            return [tool.listed() for tool in TOOLS.values()] + [HOOK_TOOL] * with_hooks
+
+        async def on_call(name: str, arguments: dict[str, Any], meta: dict[str, Any]) -> ToolResult:
+            if with_hooks and name == HOOK_TOOL["name"]:
+                return ToolResult(compact(await workstation.on_hook(meta, arguments)))
+            return await call_tool(name, arguments, partial(workstation.client_for, meta), workstation.on_reply)
+
+        connection = Connection(list_tools, on_call)
+        try:
+            workstation.connected()
+        except (PensyveError, OSError) as error:
+            Problems(find_home()).record(summary(error))
+        await connection.serve()
         background.cancel_scope.cancel()
     await workstation.close()
 

@@ -8,9 +8,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import mcp_types as types
-
 from pensyve.errors import InvalidInput
+from pensyve.hosts.table import HOSTS
 from pensyve.models.base import Request
 from pensyve.models.reads import Inspect, Recall, Status
 from pensyve.models.trust import Forget
@@ -37,14 +36,11 @@ class Tool:
         required = {"required": whole["required"]} if "required" in whole else {}
         return {"type": "object", "properties": shown, **required, "additionalProperties": False}
 
-    def listed(self) -> types.Tool:
+    def listed(self) -> dict[str, Any]:
         # Codex asks for approval unless a tool is read-only, or both closed-world and not destructive.
-        annotations = types.ToolAnnotations(
-            read_only_hint=self.request.needs == "read", destructive_hint=self.request is Forget, open_world_hint=False
-        )
-        return types.Tool(
-            name=self.name, description=self.description, input_schema=self.schema, annotations=annotations
-        )
+        reads, destroys = self.request.needs == "read", self.request is Forget
+        hints = {"destructiveHint": destroys, "openWorldHint": False, "readOnlyHint": reads}
+        return {"annotations": hints, "description": self.description, "inputSchema": self.schema, "name": self.name}
 
     def parse(self, arguments: dict[str, Any]) -> Request[Any]:
         known = self.schema["properties"]
@@ -135,9 +131,14 @@ TOOLS = {
     )
 }
 
-HOOK_TOOL = types.Tool(
-    name="pensyve_hook",
-    description="Internal: answers a host's hook event.",
-    input_schema={"type": "object"},
-    _meta={"ui": {"visibility": []}},
-)
+HOOK_TOOL = {
+    "_meta": {"ui": {"visibility": []}},
+    "description": "Internal: answers a host's hook event.",
+    "inputSchema": {"type": "object"},
+    "name": "pensyve_hook",
+}
+
+
+def capabilities() -> dict[str, Any]:
+    """No more than this: Claude Code waits for whatever else is advertised before it lists the tools."""
+    return {"experimental": {name: {} for host in HOSTS for name in host.mcp_capabilities}, "tools": {}}

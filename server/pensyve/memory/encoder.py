@@ -23,6 +23,9 @@ class Encoder:
         self._embedder = Embedder(model)
         self._downloading = False
         self._failure: str | None = None
+        self.unload_after: float | None = None
+        """The seconds without use after which the model's memory is given back, until `ready` loads it again."""
+        self._unloading: asyncio.TimerHandle | None = None
 
     @property
     def name(self) -> str:
@@ -30,6 +33,10 @@ class Encoder:
 
     async def ready(self) -> bool:
         """Load the model if it is on disk. This never uses the network, and never waits for a download."""
+        if self._unloading:
+            self._unloading.cancel()
+        if self.unload_after is not None:
+            self._unloading = asyncio.get_running_loop().call_later(self.unload_after, self._embedder.unload)
         if not self._embedder.ready and not self._downloading:
             try:
                 await anyio.to_thread.run_sync(self._embedder.load, False, abandon_on_cancel=True)
