@@ -1,6 +1,6 @@
 """Filled SQLite stores. Both builds get the same rows, and each store is kept for the next run.
 
-The release writes the first memories through its own tools. The rest are put in by SQL, each with words of its own and
+The release writes the first memories through its own tools. The rest are put in by SQL, each with its text's words and
 the vectors of one of those first ones, since embedding a million texts would take hours.
 """
 
@@ -28,9 +28,9 @@ _CODING = sorted((Path(__file__).parents[1] / "data/coding").glob("*.json"))
 PROJECTS = [json.loads(file.read_bytes()) for file in _CODING]
 LESSONS = [Text(memory["entity"], memory["text"]) for project in PROJECTS for memory in project["memories"]]
 
-DISTINCT = 100_000
+DISTINCT = 20_000
 """A larger store holds each text several times."""
-_SPARE = 2_000
+_SPARE = 1_000
 _EMBEDDED = 1_200
 _EPISODE = 20
 _BATCH = 10_000
