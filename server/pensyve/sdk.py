@@ -19,6 +19,7 @@ from pensyve.models import reads, trust, writes
 from pensyve.models.base import R, Request
 from pensyve.models.fields import MemoryType, Outcome, Scope
 from pensyve.models.memory import Memory
+from pensyve.models.metadata import Value
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -73,6 +74,7 @@ class AsyncPensyve:
         files: Sequence[str] | None = None,
         trigger: str | None = None,
         when: Sequence[str] | None = None,
+        metadata: Mapping[str, Value] | None = None,
     ) -> writes.Written:
         """Store a fact, or with `supersedes` correct one. Check `status` before using the result as a memory."""
         return await self._call(writes.Remember, locals())
@@ -88,6 +90,7 @@ class AsyncPensyve:
         event_time: When | None = None,
         when: Sequence[str] | None = None,
         files: Sequence[str] | None = None,
+        metadata: Mapping[str, Value] | None = None,
     ) -> writes.Written:
         """Record an event, or a procedure if the content starts with `[procedural]`."""
         return await self._call(writes.Observe, locals())
@@ -105,6 +108,8 @@ class AsyncPensyve:
         since: When | None = None,
         until: When | None = None,
         files: Sequence[str] | None = None,
+        filters: Mapping[str, Value] | None = None,
+        all_runs: bool = False,
         include_archived: bool = False,
         explain: bool = False,
         tuning: Mapping[str, Any] | None = None,
@@ -125,6 +130,8 @@ class AsyncPensyve:
         memory_type: MemoryType | None = None,
         limit: int | None = None,
         cursor: str | None = None,
+        filters: Mapping[str, Value] | None = None,
+        all_runs: bool = False,
     ) -> reads.Inspected:
         """An entity's memories, or one memory's history; with neither, the entities and what needs review."""
         return await self._call(reads.Inspect, locals())
@@ -180,12 +187,14 @@ class AsyncPensyve:
         return await self._call(trust.Consolidate, {})
 
     async def _call(self, kind: type[Request[R]], arguments: Mapping[str, Any]) -> R:
-        request = kind.parse({name: value for name, value in arguments.items() if name != "self" and value is not None})
+        given = {name: value for name, value in arguments.items() if name != "self" and value is not None}
+        client = self._client.acting(all_runs=bool(given.pop("all_runs", False)))
+        request = kind.parse(given)
         searches = isinstance(request, reads.Search) and not request.lists_newest
         if not self._warm and (searches or isinstance(request, writes.Remember | writes.Observe)):
             self._warm = True
             await self._client.warm_up()
-        return await (await self._client.at(self._folder)).call(request)
+        return await (await client.at(self._folder)).call(request)
 
 
 def _blocking(

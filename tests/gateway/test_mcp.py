@@ -39,6 +39,15 @@ async def test_the_tools_share_rests_keys_and_memories(gateway, mode):
         assert (await call(client, "recall", query="releases"))["memories"] == []
 
 
+async def test_a_model_is_given_no_metadata(gateway):
+    key, fact = await gateway.key("alice"), {"entity": "deploy", "fact": "Releases go out on Tuesdays"}
+    labels = {"stability": "high", "content": 5}
+    assert (await gateway.http(key).post("/v1/remember", json=fact | {"metadata": labels})).json()["metadata"] == labels
+    async with connected(gateway, key, "app") as client:
+        [memory] = (await call(client, "recall", query="releases"))["memories"]
+        assert "metadata" not in memory
+
+
 async def test_no_tool_reads_the_gateways_disk_or_passes_its_role(gateway):
     async with connected(gateway, await gateway.key("alice"), "app") as client:
         assert "working tree" in await call(client, "remember", entity="a", fact="b", files=["pyproject.toml"])

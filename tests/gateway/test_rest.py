@@ -153,6 +153,27 @@ async def test_a_scope_key_in_the_body_or_the_query_hides_a_memory_from_others(a
     assert (await api("DELETE /v1/entities/alice", {key: "a"}))["forgotten_count"] == 1
 
 
+async def test_all_runs_reads_one_users_memories_and_nobody_elses(api, gateway):
+    writers = ["u - -", "u a 1", "u a 2", "u b 3", "v a 1", "- b 3"]
+    for writer in writers:
+        keys = dict(zip(("user_id", "agent_id", "run_id"), writer.split(), strict=True))
+        await api("POST /v1/remember", FACT | {"fact": writer} | {k: v for k, v in keys.items() if v != "-"})
+
+    async def seen(**keys):
+        return sorted(each["content"] for each in (await api("POST /v1/recall", {"query": "*", **keys}))["memories"])
+
+    assert await seen(user_id="u") == writers[:1]
+    assert await seen(user_id="u", all_runs=True) == writers[:4]
+    assert await seen(user_id="u", agent_id="a", all_runs=True) == writers[:3]
+    [own] = (await api("POST /v1/recall", {"query": "a", "user_id": "v", "all_runs": True}))["memories"]
+    assert (own["agent_id"], own["run_id"]) == ("a", "1")
+    assert "user_id" in (await api("GET /v1/stats?all_runs=true", status=400))["error"]
+    await api("DELETE /v1/entities/alice?user_id=u&all_runs=true", status=400)
+    admin = gateway.http(await gateway.key("v", "admin"))
+    assert (await admin.get("/v1/stats?all_runs=true")).json()["semantic_memories"] == 1
+    assert (await admin.get("/v1/stats?all_runs=true&user_id=u")).status_code == 403
+
+
 async def test_a_header_names_the_project_and_a_read_can_span_all(api):
     await api("POST /v1/remember", FACT, headers={"Pensyve-Project": "部署".encode()})
     for query, count in [("", 0), ("?project=部署", 1), ("?all_projects=true", 1)]:

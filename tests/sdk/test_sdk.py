@@ -30,6 +30,18 @@ async def test_async_episodes_and_a_users_own_memories(encoder):
         assert [found.id for found in (await two.recall("tabs")).memories] == [shared.id]
 
 
+def test_a_users_runs_are_read_together_and_filtered(encoder):
+    for run in "12":
+        with Pensyve(project="app", user_id="one", agent_id="bot", run_id=run) as memory:
+            memory.remember("style", f"Fact {run}", metadata={"run": run})
+    with Pensyve(project="app", user_id="one") as memory:
+        assert [found.run_id for found in memory.inspect("style", all_runs=True).memories] == ["2", "1"]
+        assert [found.content for found in memory.recall("*", all_runs=True, filters={"run": "1"}).memories] == [
+            "Fact 1"
+        ]
+        assert memory.recall("*").memories == []
+
+
 async def test_the_blocking_sdk_works_from_threads_and_inside_an_event_loop(encoder):
     with Pensyve(project="app") as memory, ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda n: memory.remember("n", f"Fact {n}"), range(12)))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -47,6 +48,13 @@ def either(name: str, argument: str | None, option: str | None) -> str | None:
     if argument is not None and option is not None:
         raise InvalidInput(f"{name} is given twice; leave out the argument or --{name}")
     return option if argument is None else argument
+
+
+def json_option(flag: str, text: str | None, example: str = '{"team": "billing"}') -> object:
+    try:
+        return json.loads(printable(text)) if text else None
+    except (ValueError, RecursionError) as error:
+        raise InvalidInput(f"{flag} is not JSON ({error}); give an object, such as {example}") from None
 
 
 def local_memory(client: Client, command: str) -> LocalMemory:

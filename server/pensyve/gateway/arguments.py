@@ -13,7 +13,7 @@ from pensyve.models.caller import Keys
 
 PROJECT_HEADER = "Pensyve-Project"
 IDEMPOTENCY_HEADER = "Idempotency-Key"
-SCOPE_FIELDS = (*Keys.model_fields, "all_projects")
+SCOPE_FIELDS = (*Keys.model_fields, "all_projects", "all_runs")
 
 
 def json_object(body: bytes) -> dict[str, Any]:

@@ -12,6 +12,8 @@ from pensyve.models.reads import Grouped, Inspect, Inspected, Status, StatusRepo
 from pensyve.models.trust import AuditEntry, ReviewItem
 from pensyve.models.writes import Entity
 
+_FREE_FORM = ("metadata", "explain")
+
 
 class ByType(Model):
     promised = ("entity", "next_cursor")
@@ -95,5 +97,5 @@ def _with_scores(value: Any) -> Any:
         return [_with_scores(item) for item in value]
     if not isinstance(value, dict):
         return value
-    fields = {name: _with_scores(item) for name, item in value.items()}
+    fields = {name: item if name in _FREE_FORM else _with_scores(item) for name, item in value.items()}
     return fields | {"score": fields.get("score")} if "stability" in fields else fields

@@ -20,7 +20,10 @@ from pensyve.models.base import Model, Request, reply_type
 from pensyve.models.caller import Keys
 
 _ID = {"type": "string", "pattern": "^[0-9a-fA-F-]{8,36}$", "description": "An id, or its first 8 or more characters"}
-_ALL_PROJECTS = {"type": "boolean", "description": "Look in every project"}
+_WIDER = {
+    "all_projects": {"type": "boolean", "description": "Look in every project"},
+    "all_runs": {"type": "boolean", "description": "Also this user's own memories of every agent and run"},
+}
 
 
 @dataclass(frozen=True)
@@ -91,7 +94,7 @@ class Route:
     @cached_property
     def _scope(self) -> dict[str, Any]:
         keys = {name: {"type": "string", "description": "A scope key"} for name in Keys.model_fields}
-        return keys | ({"all_projects": _ALL_PROJECTS} if self.request.needs == "read" else {})
+        return keys | (_WIDER if self.request.needs == "read" else {})
 
     def _described(self) -> dict[str, Any]:
         fields = self._fields | self._scope

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 from pensyve.client import Client
 from pensyve.errors import InvalidInput, PensyveError
 from pensyve.mcp.tools import TOOLS
+from pensyve.models.base import replaced
+from pensyve.models.memory import Memory
 from pensyve.problems import summary
 from pensyve.text.control import without_unseen
 
@@ -43,7 +45,9 @@ async def call_tool(
         client = await connect()
         reply = await client.call(request)
         on_reply(client, reply)
-        return ToolResult(fitted(reply.public(), arguments.get("cursor")))
+        # Metadata is for programs. Nobody reviews it as words for a model.
+        shown = replaced(reply, Memory, lambda memory: memory.but(metadata=None))
+        return ToolResult(fitted(shown.public(), arguments.get("cursor")))
     except Exception as error:
         if not isinstance(error, PensyveError):
             logger.exception("%s failed", name)

@@ -90,7 +90,7 @@ TOOLS = {
             "words, or paste the error. Best first; a low score is probably unrelated. code: changed or missing means "
             "that the code a memory describes has moved on, so verify it. A query of * lists the newest; with since, "
             "a timeline. Times are ISO 8601 or dates.",
-            hidden=("sources", "include_archived", "explain", "tuning"),
+            hidden=("sources", "filters", "include_archived", "explain", "tuning"),
         ),
         Tool(
             "pensyve_remember",
@@ -99,12 +99,14 @@ TOOLS = {
             "sense alone. Give when, and files if it is about code. Not for secrets or what the code plainly shows. If "
             "conflicts lists a memory that is no longer true, call again with supersedes. Pins and triggers wait for "
             "the user's review.",
+            hidden=("metadata",),
         ),
         Tool(
             "pensyve_observe",
             Observe,
             "Record what happened: a root cause, a failed approach, where work stands. Start content with "
             "[procedural] for steps worth repeating. Give when. An episode opens by itself.",
+            hidden=("metadata",),
         ),
         Tool(
             "pensyve_episode_start",
@@ -127,6 +129,7 @@ TOOLS = {
             Inspect,
             "List an entity's memories, newest first, or one memory's history by id. With neither: the entities, and "
             "what needs review.",
+            hidden=("filters",),
         ),
     )
 }

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Generic, Self, TypeVar, cast
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
 from pensyve.errors import InvalidInput
+from pensyve.models import metadata
 from pensyve.models.fields import Role
 
 R = TypeVar("R")
@@ -22,7 +23,7 @@ class Model(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     prose: ClassVar[tuple[str, ...]] = ()
-    """The fields that hold users' text, directly or in a list of models. They are redacted."""
+    """The fields that hold users' text, directly, as metadata or in a list of models. They are redacted."""
     promised: ClassVar[tuple[str, ...]] = ()
     """The fields that are given as null when they do not apply, since the contract names them."""
 
@@ -44,6 +45,8 @@ class Model(BaseModel):
         def visit(value: object) -> object:
             if isinstance(value, list):
                 return [visit(item) for item in value]
+            if isinstance(value, dict):
+                return metadata.cleaned(value, clean)
             if isinstance(value, Model):
                 return value.cleaned(clean)
             return clean(value) if isinstance(value, str) else value

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from typing import get_args
+from typing import Self, get_args
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from pensyve.errors import InvalidInput, NotAllowed
 from pensyve.models.base import Model
@@ -51,6 +51,8 @@ class Caller(Keys):
     checkout: Checkout | None = None
     """Where `project` comes from when it is not given."""
     all_projects: bool = False
+    all_runs: bool = False
+    """Also sees this user's own memories of any run, and of any agent unless `agent_id` names one."""
     private: bool = False
     """Whether a write that names no scope carries `user_id`: true when a program passed that key itself."""
     source: Source = "agent"
@@ -61,6 +63,12 @@ class Caller(Keys):
     idempotency_key: Name | None = None
     made_at: Time | None = None
     """When a write that waited for the gateway was made."""
+
+    @model_validator(mode="after")
+    def _runs_are_a_users(self) -> Self:
+        if self.all_runs and not self.user_id:
+            raise ValueError("all_runs reads one user's memories; pass user_id, or use a named key")
+        return self
 
     def keys_for(self, scope: str | None) -> Keys:
         """The keys that this caller's write takes."""

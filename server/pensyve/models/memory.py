@@ -9,6 +9,7 @@ from pydantic.json_schema import SkipJsonSchema
 from pensyve.models.anchor import Anchor
 from pensyve.models.base import Model
 from pensyve.models.fields import MemoryType, Review, Scope, Source, Time
+from pensyve.models.metadata import Labels
 
 
 class Memory(Model):
@@ -26,12 +27,16 @@ class Memory(Model):
     scope: Scope
     project: str | None = None
     """Given by a read across all projects."""
+    agent_id: str | None = None
+    run_id: str | None = None
+    """These two are given by a read across all runs."""
     episode_id: str | None = None
     author: str | None = None
     review: Review | None = None
     pinned: bool | None = None
     trigger: str | None = None
     when: list[str] | None = None
+    metadata: Labels | None = None
     files: list[str] | None = None
     code: Literal["changed", "missing"] | None = None
     superseded_by: str | None = None

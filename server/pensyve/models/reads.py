@@ -22,11 +22,14 @@ from pensyve.models.fields import (
     Time,
 )
 from pensyve.models.memory import Contradiction, Memory, Version
+from pensyve.models.metadata import Metadata
 from pensyve.models.rules import WithdrawnRule
 from pensyve.models.trust import AuditEntry, ReviewItem
 from pensyve.models.tuning import Tuning
 from pensyve.models.work import Handover
 from pensyve.models.writes import Entity
+
+_FILTERS = "Only memories whose metadata has each of these values"
 
 
 class Search(Request[R], Generic[R]):
@@ -44,6 +47,7 @@ class Search(Request[R], Generic[R]):
     until: EndTime | None = None
     files: list[Content] | None = Field(None, max_length=20, description="Only memories tied to these paths")
     sources: list[Source] | None = None
+    filters: Metadata = Field({}, description=_FILTERS)
     include_archived: bool = False
     explain: bool = False
     tuning: Tuning | None = None
@@ -133,6 +137,7 @@ class Inspect(Request[Inspected]):
     memory_type: MemoryType | None = None
     limit: Limit = 20
     cursor: Name | None = Field(None, description="The last page's next_cursor")
+    filters: Metadata = Field({}, description=_FILTERS)
 
 
 class Stats(Model):

@@ -10,6 +10,7 @@ from pensyve.models.anchor import Anchor
 from pensyve.models.base import Model
 from pensyve.models.caller import Keys
 from pensyve.models.fields import Confidence, Content, HostName, Id, MemoryType, Name, Outcome, Review, Source, Time
+from pensyve.models.metadata import RedactedMetadata
 from pensyve.models.work import LONGEST_ENDING, Work
 
 # What `loaded_by: "both"` means in an export, a queued write or a plugin of release 1.0.0.
@@ -19,7 +20,15 @@ _BOTH = ("claude", "codex")
 class Statement(Model):
     """What a memory says and where it came from: the part that its writer supplies."""
 
-    prose: ClassVar[tuple[str, ...]] = ("content", "entity", "source_entity", "content_type", "trigger", "when")
+    prose: ClassVar[tuple[str, ...]] = (
+        "content",
+        "entity",
+        "source_entity",
+        "content_type",
+        "trigger",
+        "when",
+        "metadata",
+    )
 
     content: Content
     entity: Name
@@ -32,6 +41,7 @@ class Statement(Model):
     trigger: Name | None = None
     when: list[Name] = []
     """The tasks, symptoms or questions that should bring it up. They are searched, and never injected."""
+    metadata: RedactedMetadata = {}
     anchors: list[Anchor] = Field(default=[], max_length=64)
     sources: list[Id] = []
     """The memories that it was derived from."""
@@ -70,6 +80,8 @@ class Record(Statement, Keys):
     """When it became true."""
     recorded_at: Time
     """When the store came to believe it."""
+    restated_at: Time | None = None
+    """When someone last stated it again."""
     valid_until: Time | None = None
     superseded_at: Time | None = None
     superseded_by: Id | None = None

@@ -11,6 +11,7 @@ from pensyve.models.anchor import Anchor
 from pensyve.models.base import Model, Request
 from pensyve.models.fields import Confidence, Content, Cues, Id, Name, Outcome, Scope, Time
 from pensyve.models.memory import Memory
+from pensyve.models.metadata import Metadata
 from pensyve.models.record import Episode, Statement
 
 _WHEN = "Up to 3 short phrases, as a user would type them: the tasks, symptoms or questions that should bring this up"
@@ -38,7 +39,7 @@ Written = Stored | Withheld
 
 
 class Remember(Request[Written]):
-    prose = ("entity", "fact", "trigger", "when")
+    prose = ("entity", "fact", "trigger", "when", "metadata")
 
     entity: Name = Field(description="Its subject: a component, tool or person")
     fact: Content
@@ -50,11 +51,12 @@ class Remember(Request[Written]):
     files: list[Content] | None = Field(None, max_length=20, description=_FILES)
     trigger: Name | None = Field(None, description="A command at which to show it, such as git push")
     when: Cues = Field([], description=_WHEN)
+    metadata: Metadata = {}
     anchors: SkipJsonSchema[list[Anchor]] = []
 
 
 class Observe(Request[Written]):
-    prose = ("content", "about_entity", "source_entity", "content_type", "when")
+    prose = ("content", "about_entity", "source_entity", "content_type", "when", "metadata")
 
     content: Content
     about_entity: Name
@@ -64,17 +66,19 @@ class Observe(Request[Written]):
     event_time: Time | None = None
     when: Cues = Field([], description=_WHEN)
     files: list[Content] | None = Field(None, max_length=20, description=_FILES)
+    metadata: Metadata = {}
     anchors: SkipJsonSchema[list[Anchor]] = []
 
 
 class Correct(Request[Written]):
     """A new version of a memory; what is not given stays as it was."""
 
-    prose = ("content",)
+    prose = ("content", "metadata")
 
     memory_id: Id
     content: Content | None = None
     confidence: Confidence | None = None
+    metadata: Metadata | None = Field(None, description="In place of all that it had")
     anchors: SkipJsonSchema[list[Anchor]] = []
 
 
@@ -88,6 +92,8 @@ class Draft(Statement):
     """`private` is both keys: this user's, in this project."""
     supersedes: Id | None = None
     pinned: bool | None = None
+    replaces_metadata: bool = False
+    """Whether a correction drops the old memory's keys that it does not give."""
     pending: bool = False
     """Offer it for review, whoever writes it."""
 
@@ -145,12 +151,13 @@ class EndEpisode(Request[EpisodeEnded]):
 class AddMessage(Request[Written]):
     """One turn of an episode, about the participant who speaks or else the first one."""
 
-    prose = ("role", "content")
+    prose = ("role", "content", "metadata")
 
     episode_id: Id
     role: Name
     content: Content
     event_time: Time | None = None
+    metadata: Metadata = {}
 
 
 class Entity(Model):

@@ -12,6 +12,7 @@ from typing import Any
 from pensyve.models.anchor import from_root
 from pensyve.models.caller import LOCAL_USER, Caller
 from pensyve.models.fields import HostName, MemoryType, Source, normalised
+from pensyve.models.metadata import Labels, pair
 from pensyve.store.paths import tied_to
 
 _START_OF_TIME = datetime(1970, 1, 1, tzinfo=UTC)
@@ -70,6 +71,8 @@ class Filter:
     until: datetime | None = None
     files: Sequence[str] | None = None
     """Only what is tied to these paths, to a folder or a glob that covers one, or to something under one."""
+    metadata: Labels | None = None
+    """Only what has each of these values."""
     host: HostName | None = None
     """Leave out what this host loads by itself."""
     open_episode: str | None = None
@@ -90,6 +93,8 @@ class Filter:
         clauses = [scope_sql(self.caller, "m"), *(sql for name, sql in _OPTIONAL.items() if getattr(self, name))]
         if self.files:
             clauses.append(self._tied[0])
+        # Unlike LIKE, `replace` minds case in both databases.
+        clauses += [f"replace(m.metadata, :{name}, '') <> m.metadata" for name in self._pairs]
         if is_past := bool(self.as_of or self.known_at):
             clauses += ["m.event_time <= :as_of AND m.recorded_at <= :known_at", _NOT_ENDED]
         if self.any_state:
@@ -110,6 +115,7 @@ class Filter:
         params = scope_params(self.caller) | {name: value for name in _OPTIONAL if (value := getattr(self, name))}
         if self.files:
             params |= self._tied[1]
+        params |= self._pairs
         if self.host:
             params["host"] = f'%"{self.host}"%'
         if self.open_episode:
@@ -121,19 +127,31 @@ class Filter:
         return params
 
     @cached_property
+    def _pairs(self) -> dict[str, str]:
+        return {f"pair{number}": line for number, line in enumerate(metadata_lines(self.metadata or {}))}
+
+    @cached_property
     def _tied(self) -> tuple[str, dict[str, Any]]:
         return tied_to([from_root(name.partition("::")[0]) for name in self.files or []])
 
 
 def scope_sql(caller: Caller, table: str) -> str:
     """A row is visible when each key that it has equals the caller's."""
-    clauses = [f"({table}.{key} IS NULL OR {table}.{key} = :{key})" for key in scope_params(caller)]
-    return " AND ".join([f"{table}.namespace = :namespace", *clauses])
+    tests = {key: f"{table}.{key} IS NULL OR {table}.{key} = :{key}" for key in scope_params(caller)}
+    if caller.all_runs:
+        for key in ["run_id"] if caller.agent_id else ["run_id", "agent_id"]:
+            tests[key] += f" OR {table}.user_id = :user_id"
+    return " AND ".join([f"{table}.namespace = :namespace", *(f"({test})" for test in tests.values())])
 
 
 def scope_params(caller: Caller) -> dict[str, Any]:
     keys = {"user_id": caller.user_id, "agent_id": caller.agent_id, "run_id": caller.run_id}
     return keys if caller.all_projects else {"project": caller.project, **keys}
+
+
+def metadata_lines(labels: Labels) -> list[str]:
+    """Each pair as it is stored. JSON text holds no raw line break, so one is found only as a whole pair."""
+    return [f"\n{pair(key, value)}\n" for key, value in labels.items()]
 
 
 def like_escaped(text: str) -> str:

@@ -10,9 +10,10 @@ from pydantic import Field
 from pydantic_core import to_json
 
 from pensyve.models.fields import normalised
+from pensyve.models.metadata import Labels
 from pensyve.models.record import Record
 from pensyve.store import namespaces, paths
-from pensyve.store.filters import Filter
+from pensyve.store.filters import Filter, metadata_lines
 from pensyve.store.protocol import Row, Session
 from pensyve.text.normal_form import normal_form
 
@@ -28,14 +29,19 @@ class MemoryRow(Record):
     # Redaction can lengthen a text past the limit, and a stored row must always load.
     content: str
     entity: str
+    metadata: Labels = {}
 
 
 def load(row: Row) -> MemoryRow:
-    return MemoryRow.model_validate(row | {name: json.loads(row[name] or "[]") for name in _LISTS})
+    lists = {name: json.loads(row[name] or "[]") for name in _LISTS}
+    return MemoryRow.model_validate(row | lists | {"metadata": json.loads(row["metadata"] or "{}")})
 
 
 def _columns(values: Mapping[str, Any]) -> dict[str, Any]:
     lists = {name: to_json(values[name]).decode() if values[name] else None for name in _LISTS if name in values}
+    if "metadata" in values:
+        lines = metadata_lines(values["metadata"])
+        values = {**values, "metadata": f"{{{','.join(lines)}}}" if lines else None}
     return {**values, **lists}
 
 

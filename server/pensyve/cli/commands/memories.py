@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option, confirm
 
 from pensyve.cli.output import plain, print_json, print_memories, print_written, say, warn
-from pensyve.cli.running import AsJson, ask, either
+from pensyve.cli.running import AsJson, ask, either, json_option
 from pensyve.client import at_terminal
 from pensyve.errors import InvalidInput
 from pensyve.models.fields import ID_PREFIX
@@ -18,6 +18,7 @@ Files = Annotated[
 When = Annotated[
     list[str] | None, Option(metavar="<str>", help="A task, symptom or question that should bring it up. Up to three.")
 ]
+Metadata = Annotated[str | None, Option(help="A flat JSON object, by which --filters finds it.")]
 
 
 def remember(
@@ -31,6 +32,7 @@ def remember(
     files: Files = None,
     trigger: Annotated[str | None, Option(help="A command at which to show it.")] = None,
     when: When = None,
+    metadata: Metadata = None,
     as_json: AsJson = False,
 ) -> None:
     """Store a fact."""
@@ -47,6 +49,7 @@ def remember(
         files=files,
         trigger=trigger,
         when=when,
+        metadata=json_option("--metadata", metadata),
     )
     (print_json if as_json else print_written)(reply)
 
@@ -61,6 +64,7 @@ def observe(
     event_time: Annotated[str | None, Option(help="When it happened.")] = None,
     files: Files = None,
     when: When = None,
+    metadata: Metadata = None,
     as_json: AsJson = False,
 ) -> None:
     """Record something that happened, or a procedure."""
@@ -74,6 +78,7 @@ def observe(
         content_type=content_type,
         files=files,
         when=when,
+        metadata=json_option("--metadata", metadata),
         event_time=event_time,
     )
     (print_json if as_json else print_written)(reply)

@@ -6,11 +6,12 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 from pensyve.cli.output import described, print_json, print_memories, print_table, say, warn
-from pensyve.cli.running import AllProjects, AsJson, ask, either
-from pensyve.errors import InvalidInput
+from pensyve.cli.running import AllProjects, AsJson, ask, either, json_option
 from pensyve.models.fields import ID_PREFIX, local_day
 from pensyve.models.reads import Grouped, Inspect, Inspected, Recall, Recalled, RecallGrouped, Status
 from pensyve.models.trust import Audit, VerifyAudit
+
+Filters = Annotated[str | None, Option(help="Only memories whose metadata has each value of this JSON object.")]
 
 
 def recall(
@@ -28,6 +29,7 @@ def recall(
     files: Annotated[
         list[str] | None, Option(metavar="<str>", help="Only memories tied to this path, folder or glob. Repeatable.")
     ] = None,
+    filters: Filters = None,
     include_archived: Annotated[bool, Option("--include-archived", help="Also what has faded.")] = False,
     explain: Annotated[bool, Option("--explain", help="Show why each result ranked where it did.")] = False,
     tuning: Annotated[str | None, Option(help='A JSON object, such as {"mode": "lexical"}.')] = None,
@@ -47,9 +49,10 @@ def recall(
         "since": since,
         "until": until,
         "files": files,
+        "filters": json_option("--filters", filters),
         "include_archived": include_archived,
         "explain": explain,
-        "tuning": _json(tuning) if tuning else None,
+        "tuning": json_option("--tuning", tuning, '{"mode": "lexical"}'),
     }
     model = query.strip() != "*"
     if grouped:
@@ -58,13 +61,6 @@ def recall(
         )
     else:
         (print_json if as_json else _print_recalled)(ask(Recall, all_projects=all_projects, model=model, **arguments))
-
-
-def _json(text: str) -> object:
-    try:
-        return json.loads(text)
-    except ValueError as error:
-        raise InvalidInput(f'--tuning is not JSON ({error}); give an object, such as {{"mode": "lexical"}}') from None
 
 
 def _print_recalled(reply: Recalled) -> None:
@@ -96,6 +92,7 @@ def inspect(
     memory_type: Annotated[str | None, Option(help="Only this type.")] = None,
     limit: Annotated[int | None, Option(help="How many, up to 100; 20 if not given.")] = None,
     cursor: Annotated[str | None, Option(help="Where the last page ended.")] = None,
+    filters: Filters = None,
     all_projects: AllProjects = False,
     as_json: AsJson = False,
 ) -> None:
@@ -108,6 +105,7 @@ def inspect(
         memory_type=memory_type,
         limit=limit,
         cursor=cursor,
+        filters=json_option("--filters", filters),
     )
     (print_json if as_json else _print_inspected)(reply)
 
@@ -129,6 +127,8 @@ def _print_inspected(reply: Inspected) -> None:
 
 def _print_story(reply: Inspected) -> None:
     print_memories(reply.memories, whole=True)
+    if labels := reply.memories[0].metadata:
+        say(f"\nMetadata: {json.dumps(labels, ensure_ascii=False)}")
     if reply.history and len(reply.history) > 1:
         say("\nHistory")
         print_table(

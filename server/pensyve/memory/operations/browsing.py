@@ -28,7 +28,7 @@ async def inspect(op: Operation, request: Inspect) -> Inspected:
     async with op.read() as session:
         if request.memory_id:
             return await _history(op, session, request.memory_id)
-        if request.entity or request.memory_type:
+        if request.entity or request.memory_type or request.filters:
             return await _listing(op, session, request)
         return await _overview(op, session, request)
 
@@ -49,7 +49,10 @@ async def _history(op: Operation, session: Session, memory_id: str) -> Inspected
 async def _listing(op: Operation, session: Session, request: Inspect) -> Inspected:
     """Newest first. The cursor is the last memory's id, so a page that was cut short can be continued anywhere."""
     where = op.visible(
-        entity=request.entity, types=[request.memory_type] if request.memory_type else None, include_archived=True
+        entity=request.entity,
+        types=[request.memory_type] if request.memory_type else None,
+        metadata=request.filters,
+        include_archived=True,
     )
     before = 2**62
     if request.cursor:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -173,7 +174,9 @@ async def _mentions(
     async for other in erasure.texts(session):
         if other["id"] in to_erase:
             continue
-        user, found = other["user_id"], held(cut.get(other["id"]) or other["content"])
+        labels = json.loads(other["metadata"] or "{}").values()
+        text = "\n".join([cut.get(other["id"]) or other["content"], *map(str, labels)])
+        user, found = other["user_id"], held(text)
         sizes = [len(quote.encode()) for quote, owner in found if rights.reaches(caller, owner, user)]
         is_automatic = other["memory_type"] in _TURNS or other["source"] in _AUTOMATIC
         if is_automatic and max(sizes, default=0) >= _SHORTEST_QUOTE:

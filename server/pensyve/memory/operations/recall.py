@@ -65,7 +65,9 @@ async def relevant(op: Operation, request: Relevant) -> Recalled:
 
 
 async def _search(op: Operation, request: Search[Any]) -> tuple[Recalled, list[MemoryRow]]:
-    where = op.visible(files=request.files, **{name: getattr(request, name) for name in _FILTERS})
+    where = op.visible(
+        files=request.files, metadata=request.filters, **{name: getattr(request, name) for name in _FILTERS}
+    )
     if request.lists_newest:
         return await recent.newest(op, where, request.limit)
     tuning = request.tuning or Tuning()

@@ -60,6 +60,7 @@ async def observe(op: Operation, request: Observe) -> Written:
         content_type=request.content_type,
         event_time=request.event_time,
         when=request.when,
+        metadata=request.metadata,
         anchors=_anchors(request),
     )
     [prepared] = await writing.prepare(op, [draft])
@@ -82,13 +83,14 @@ async def add_message(op: Operation, request: AddMessage) -> Written:
         source_entity=request.role,
         episode_id=episode.id,
         event_time=request.event_time,
+        metadata=request.metadata,
     )
     return await observe(op, message)
 
 
 async def correct(op: Operation, request: Correct) -> Written:
-    if request.content is None and request.confidence is None:
-        raise InvalidInput("there is nothing to correct; give content, confidence or both")
+    if request.content is None and request.confidence is None and request.metadata is None:
+        raise InvalidInput("there is nothing to correct; give content, confidence or metadata")
     async with op.read() as session:
         old = await lookup.find(op, session, request.memory_id)
     draft = Draft.model_construct(**{name: getattr(old, name) for name in Statement.model_fields}).but(
@@ -98,6 +100,8 @@ async def correct(op: Operation, request: Correct) -> Written:
         content=request.content or old.content,
         confidence=old.confidence if request.confidence is None else request.confidence,
         anchors=request.anchors,
+        metadata=old.metadata if request.metadata is None else request.metadata,
+        replaces_metadata=True,
     )
     [prepared] = await writing.prepare(op, [draft])
     return writing.written(op, prepared, await writing.write(op, prepared))

@@ -8,6 +8,7 @@ from typing import Any
 
 from pensyve.memory.rights import must_wait, review_of_rule
 from pensyve.memory.write.repeats import identity, is_deliberate
+from pensyve.models import metadata
 from pensyve.models.anchor import MOST_ANCHORS, Anchor
 from pensyve.models.caller import Caller, Keys
 from pensyve.models.fields import Review
@@ -94,6 +95,8 @@ def _reinforce(caller: Caller, draft: Draft, twin: MemoryRow, old: MemoryRow | N
         and not (twin.review == "approved" and must_wait(caller, draft, twin, twin))
     ):
         values["when"] = draft.when
+    if draft.metadata:
+        values["metadata"] = twin.metadata | draft.metadata
     if (values.get("pinned") or values.get("trigger")) and twin.review != "pending":
         values["review"] = review_of_rule(caller, twin, draft)
         if values["review"] == "pending" and not (twin.review or old):
@@ -118,7 +121,7 @@ def _earlier_attempt(caller: Caller, draft: Draft, same_text: Sequence[MemoryRow
 def _twin(
     caller: Caller, draft: Draft, same_text: Sequence[MemoryRow], old: MemoryRow | None, keys: Keys
 ) -> MemoryRow | None:
-    twins = [row for row in same_text if not row.withdrawn and identity(row, row) == identity(draft, keys)]
+    twins = [row for row in same_text if not row.withdrawn and _repeats(caller, draft, keys, row)]
     if old:
         twins = [row for row in twins if row.live and row.id != old.id]
         if must_wait(caller, draft, keys, old):
@@ -126,6 +129,14 @@ def _twin(
             twins = [row for row in twins if row.review != "approved" and row.replaces in (None, old.id)]
     twins = [row for row in twins if row.live or _is_old_news(draft, row)]
     return min(twins, key=lambda row: (not row.live, bool(_rule_changes(draft, row)), row.seq), default=None)
+
+
+def _repeats(caller: Caller, draft: Draft, keys: Keys, row: MemoryRow) -> bool:
+    """A repeat may add keys to the metadata. With another value it is its own memory, so each filter finds one."""
+    both = metadata.joined(row.metadata, draft.metadata)
+    if both is None or (both != row.metadata and row.review == "approved" and must_wait(caller, draft, row, row)):
+        return False
+    return identity(row, row) == identity(draft.but(metadata=row.metadata), keys)
 
 
 def _is_old_news(draft: Draft, twin: MemoryRow) -> bool:
@@ -155,6 +166,7 @@ def _inherit(draft: Draft, old: MemoryRow) -> Draft:
         trigger=draft.trigger or old.trigger,
         anchors=draft.anchors or ([] if draft.scope == "user" else old.anchors),
         when=draft.when or old.when,
+        metadata=draft.metadata if draft.replaces_metadata else old.metadata | draft.metadata,
         signature=draft.signature or old.signature,
         memory_type="procedural" if procedure else draft.memory_type,
     )

@@ -6,6 +6,7 @@ from collections.abc import Container
 
 from pensyve.memory.operation import Operation
 from pensyve.memory.write.changes import supersede
+from pensyve.models import metadata
 from pensyve.models.caller import Keys
 from pensyve.models.fields import normalised
 from pensyve.models.record import Statement
@@ -24,7 +25,8 @@ def identity(memory: Draft | MemoryRow, keys: Keys) -> tuple[object, ...]:
     """What two memories with one text must share to be one memory."""
     turn = (memory.episode_id, memory.source_entity) if memory.memory_type == "episodic" else None
     scope = (keys.project, keys.user_id, keys.agent_id, keys.run_id)
-    return memory.memory_type, normalised(memory.entity), memory.signature, turn, scope
+    labels = {metadata.pair(key, value) for key, value in memory.metadata.items()}
+    return memory.memory_type, normalised(memory.entity), memory.signature, turn, scope, labels
 
 
 async def live_twins(session: Session, row: MemoryRow) -> list[MemoryRow]:

@@ -68,13 +68,15 @@ async def write(op: Operation, prepared: Prepared, keys: Keys | None = None) -> 
         return outcome
     old = await lookup.find_live(op, session, draft.supersedes) if draft.supersedes else None
     digest = namespaces.digest(op.hash_key, draft.content)
-    plan = decide(op.caller, draft, await memories.with_text(session, None, [draft.content]), old, keys)
+    same_text = await memories.with_text(session, None, [draft.content])
+    plan = decide(op.caller, draft, same_text, old, keys)
     if reason := await _barred(op, session, draft, plan.keys):
         return WriteResult("blocked", reason=reason)
     if not (plan.reinforce or plan.create):
         return WriteResult("known", plan.twin)
 
-    rivals = await _rivals(session, prepared, {row.seq for row in (old, plan.twin) if row})
+    labelled = [row for row in same_text if row.metadata or draft.metadata]
+    rivals = await _rivals(session, prepared, {row.seq for row in (old, plan.twin, *labelled) if row})
     twin = await _reinforce(op, prepared, plan.twin, plan.reinforce) if plan.twin and plan.reinforce else plan.twin
     if not plan.create:
         return WriteResult("reinforced", twin, rivals)
