@@ -66,4 +66,7 @@ class Store(Protocol):
     async def backup(self, target: Path) -> None:
         """Write a consistent copy while others go on working."""
 
+    async def restore(self, backup: Path) -> Path | None:
+        """Put a backup in the store's place while others go on working. Returns where what it replaced is kept."""
+
     async def close(self) -> None: ...

@@ -111,6 +111,9 @@ class PostgresStore:
             "this store is in Postgres; back it up with pg_dump as a BYPASSRLS role, or use `pensyve export`"
         )
 
+    async def restore(self, backup: Path) -> Path | None:
+        raise InvalidInput("this store is in Postgres; restore a dump with pg_restore, or use `pensyve import`")
+
     async def close(self) -> None:
         await self._readers.close()
         await self._writers.close()

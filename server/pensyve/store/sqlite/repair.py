@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
+from pensyve.errors import InvalidInput, StoreCorrupt
+from pensyve.files import printable
 from pensyve.store.migrations import Migration
-from pensyve.store.sqlite.driver import connect, sqlite
+from pensyve.store.sqlite.driver import connect, connect_without_log, sqlite, with_log
+from pensyve.store.sqlite.schema import APPLICATION_ID
 
 _INDEX_TABLES = "tbl_name GLOB 'search_*'"
 _INDEX_AGREES = {
@@ -21,6 +25,30 @@ def row_damage(file: Path, *, wait: float) -> list[str]:
     """Damage to what cannot be rebuilt."""
     with closing(connect(file, wait=wait)) as connection:
         return _damage(connection, f"NOT {_INDEX_TABLES}")
+
+
+@contextmanager
+def sound_backup(file: Path, migrations: list[Migration], *, wait: float) -> Iterator[sqlite.Connection]:
+    """Open a backup without changing it, once it is known that this release can use all its rows."""
+    name = printable(file)
+    if not file.is_file():
+        raise InvalidInput(f"there is no file {name}; name one that `pensyve backup` wrote")
+    with ExitStack() as stack:
+        try:
+            opened = connect(file, wait=wait) if with_log(file)[1].exists() else connect_without_log(file)
+            connection = stack.enter_context(closing(opened))
+            owner, version = connection.execute("SELECT * FROM pragma_application_id, pragma_user_version").fetchone()
+            damage = _damage(connection, f"NOT {_INDEX_TABLES}") if owner == APPLICATION_ID else ["not Pensyve's"]
+        except (sqlite.DatabaseError, StoreCorrupt) as error:
+            damage = [str(error)]
+        if damage:
+            raise InvalidInput(
+                f"{name} is not a sound backup ({damage[0]}), so nothing was changed;"
+                " name one that `pensyve backup` wrote, or give an export to `pensyve import`"
+            )
+        if version > len(migrations):
+            raise InvalidInput(f"{name} is from a newer Pensyve, so nothing was changed; upgrade this one first")
+        yield connection
 
 
 def index_damage(file: Path, migrations: list[Migration], *, wait: float) -> list[str]:

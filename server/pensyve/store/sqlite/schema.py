@@ -1,26 +1,20 @@
-"""Making the file and bringing its schema up to date."""
+"""Bringing the file's schema up to date."""
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator
 from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 
 from pensyve.errors import StoreCorrupt
-from pensyve.files import printable, private_folder
+from pensyve.files import printable
 from pensyve.store.migrations import LEDGER, Migration
+from pensyve.store.sqlite.backups import Backups
 from pensyve.store.sqlite.driver import connect, sqlite
 from pensyve.store.sqlite.session import stored
 
 APPLICATION_ID = int.from_bytes(b"PNSY")
-
-
-def create_private(file: Path) -> None:
-    """SQLite gives its WAL the permissions of the file, so the file is made here first."""
-    private_folder(file.parent)
-    os.close(os.open(file, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
 
 
 def prepare(file: Path, migrations: list[Migration], *, wait: float) -> None:
@@ -35,7 +29,8 @@ def prepare(file: Path, migrations: list[Migration], *, wait: float) -> None:
         applied = _applied(connection)
         missing = [migration for migration in migrations if migration.name not in applied]
         if applied and missing:
-            copy(file, upgrade_backups(file) / f"before-{missing[0].name}.db", wait=wait)
+            with closing(connect(file, wait=wait)) as source:
+                Backups(file.parent).before_upgrade(source, missing[0].name)
         connection.execute(LEDGER)
         for migration in missing:
             for statement in _statements(migration.sql):
@@ -46,6 +41,8 @@ def prepare(file: Path, migrations: list[Migration], *, wait: float) -> None:
         # Every release tells that a file is newer than itself by this count.
         connection.execute(f"PRAGMA user_version = {len(applied) + len(missing)}")
         connection.execute("COMMIT")
+        # The guard reads the revision from the file itself.
+        connection.execute("PRAGMA wal_checkpoint")
 
 
 def _applied(connection: sqlite.Connection) -> set[str]:
@@ -67,23 +64,6 @@ def _set_statistics(connection: sqlite.Connection) -> None:
         " FROM sqlite_master t, pragma_index_list(t.name) i, pragma_index_info(i.name) c"
         " WHERE t.type = 'table' AND c.seqno = 0 AND c.name = 'namespace'"
     )
-
-
-def upgrade_backups(file: Path) -> Path:
-    return file.parent / "backups"
-
-
-def copy(file: Path, target: Path, *, wait: float) -> None:
-    """A consistent copy in one file, which appears only when it is whole."""
-    partial = target.with_name(f".{target.name}.partial")
-    partial.unlink(missing_ok=True)
-    create_private(partial)
-    try:
-        with closing(connect(file, wait=wait)) as source, closing(connect(partial, wait=wait)) as destination:
-            source.backup(destination)
-        partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def _refuse_foreign(connection: sqlite.Connection, file: Path) -> None:

@@ -39,6 +39,11 @@ class Connection:
         maker.join()
         return cls(direct, await made[0], reads_only=reads_only)
 
+    @property
+    def changes(self) -> int:
+        """How many rows this connection has ever changed."""
+        return self._direct.total_changes
+
     async def rows(self, sql: str, params: Mapping[str, Any] | None = None) -> list[sqlite.Row]:
         """A read is first tried in place: a recall makes twenty, and waking a thread takes longer than most of them."""
         if self._reads_only:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import random
 import shlex
 import shutil
@@ -16,12 +15,12 @@ from typing import Any, TypeVar
 import anyio
 
 from pensyve.errors import InvalidInput, StoreBusy, StoreCorrupt, StoreReadOnly, Unavailable
-from pensyve.files import printable, private_folder, write_private
-from pensyve.problems import Problems
+from pensyve.files import printable
 from pensyve.store.migrations import migrations
 from pensyve.store.protocol import Session
-from pensyve.store.sqlite import repair, schema
-from pensyve.store.sqlite.driver import connect, explained
+from pensyve.store.sqlite import backups, repair
+from pensyve.store.sqlite.driver import connect, disk_full, explained, is_full, is_writable, read_only
+from pensyve.store.sqlite.guard import Guard
 from pensyve.store.sqlite.session import Connection, SqliteSession
 
 T = TypeVar("T")
@@ -30,6 +29,7 @@ FILE_NAME = "memory.db"
 LOCK_WAIT = 15.0
 # SQLite's own wait cannot be cancelled, so it is kept short and repeated: a hook's deadline must be able to end it.
 _ATTEMPT = 0.1
+_REPLACED = "the store's file was deleted or replaced during this write; try again"
 _NEWER = "a newer Pensyve has upgraded the store, so this one only reads it; upgrade the plugin in this host"
 
 
@@ -39,7 +39,8 @@ class _Slot:
     def __init__(self) -> None:
         self.lock = anyio.Lock(fast_acquire=True)
         self.connection: Connection | None = None
-        self.inode = 0
+        self.generation = 0
+        self.read_only = False
         self.cache: dict[str, Any] = {}
 
     async def close(self) -> None:
@@ -52,8 +53,9 @@ class _Slot:
 class SqliteStore:
     def __init__(self, home: Path) -> None:
         self.file = home / FILE_NAME
-        self._backup_list = home / "backups.txt"
+        self._backups = backups.Backups(home)
         self._migrations = migrations("sqlite")
+        self._guard = Guard(self.file, self._migrations, wait=_ATTEMPT)
         self._reader, self._writer = _Slot(), _Slot()
 
     @asynccontextmanager
@@ -68,15 +70,20 @@ class SqliteStore:
             # Asked each time, since the other host may upgrade the file while this server runs.
             if await self._is_newer(session):
                 raise StoreReadOnly(_NEWER)
+            before = connection.changes
             yield session
+            if connection.changes != before:
+                await connection.rows("UPDATE revision SET commits = commits + 1")
 
     async def problems(self) -> list[str]:
         async with self.read("") as session:
             if await self._is_newer(session):
                 return [_NEWER]
-        if not (os.access(self.file, os.W_OK) and os.access(self.file.parent, os.W_OK)):
-            return [f"the store {printable(self.file)} is read-only; make that file and its folder writable"]
-        return []
+        if not is_writable(self.file):
+            return [str(read_only(self.file))]
+        if is_full(self.file.parent):
+            return [str(disk_full(self.file))]
+        return [self._guard.unwritable] if self._guard.unwritable else []
 
     async def check(self) -> list[str]:
         return await self._apart(partial(repair.row_damage, self.file, wait=LOCK_WAIT))
@@ -96,11 +103,13 @@ class SqliteStore:
         return [row["namespace"] for row in rows]
 
     def how_to_recover(self) -> str:
+        if backup := self._backups.latest():
+            return f"pensyve restore --backup {shlex.quote(backup)}"
         file, aside = (shlex.quote(printable(path)) for path in (self.file, self.file.with_name("damaged")))
-        keep = f"close the hosts, then: mkdir {aside} && mv {file}* {aside}"
-        if backups := [path for path in self.backups() if Path(path).exists()]:
-            return f"{keep} && cp {shlex.quote(backups[-1])} {file}"
-        return f"{keep}   (no backup is known, so an empty store starts; sqlite3's .recover can salvage rows)"
+        return (
+            f"pensyve restore --backup FILE, or with no backup, close the hosts, then: mkdir {aside} && mv {file}* {aside}"
+            "   (an empty store starts; sqlite3's .recover can salvage rows)"
+        )
 
     def free_bytes(self) -> int | None:
         return shutil.disk_usage(self.file.parent).free if self.file.parent.is_dir() else None
@@ -114,29 +123,46 @@ class SqliteStore:
             await session.run("INSERT INTO search_words (search_words) VALUES ('optimize')")
         async with self._writer.lock:
             await self._patiently(partial(anyio.to_thread.run_sync, self._rewrite))
-        shutil.rmtree(schema.upgrade_backups(self.file), ignore_errors=True)
-        kept = [printable(path) for path in schema.upgrade_backups(self.file).glob("*")]
-        return kept + self.backups()
+        shutil.rmtree(self._backups.automatic, ignore_errors=True)
+        kept = [printable(path) for path in self._backups.automatic.glob("*")]
+        return kept + self._backups.replaced() + self._backups.made()
 
     async def backup(self, target: Path) -> None:
+        def copy() -> None:
+            with closing(connect(self.file, wait=LOCK_WAIT)) as source, explained(target):
+                backups.copy(source, target.absolute())
+
         if target.exists() or not target.parent.is_dir():
             raise InvalidInput(f"cannot write {printable(target)}; name a new file in a folder that exists")
-        await self._apart(partial(schema.copy, self.file, target.absolute(), wait=LOCK_WAIT))
-        listed = dict.fromkeys([*self.backups(), printable(target.absolute())])
-        write_private(self._backup_list, "".join(f"{path}\n" for path in listed))
+        await self._apart(copy)
+        # A home that is full or read-only is a good reason to want a backup.
+        with suppress(OSError):
+            self._backups.note(target.absolute())
 
-    def backups(self) -> list[str]:
-        """Where `backup` has written, oldest first."""
-        return self._backup_list.read_text(encoding="utf-8").splitlines() if self._backup_list.exists() else []
+    async def restore(self, backup: Path) -> Path | None:
+        def replace() -> Path | None:
+            with (
+                repair.sound_backup(backup.absolute(), self._migrations, wait=LOCK_WAIT) as source,
+                closing(Guard(self.file, self._migrations, wait=LOCK_WAIT)) as guard,
+            ):
+                return guard.replace_with(source)
+
+        return await anyio.to_thread.run_sync(replace)
 
     async def close(self) -> None:
         await self._reader.close()
         await self._writer.close()
+        with anyio.CancelScope(shield=True), suppress(Unavailable, OSError):
+            await self._patiently(partial(anyio.to_thread.run_sync, self._guard.close))
 
     @asynccontextmanager
     async def _transaction(self, slot: _Slot, begin: str) -> AsyncIterator[Connection]:
         async def start() -> None:
-            await (await self._connected(slot)).rows(begin)
+            connection = await self._connected(slot)
+            await connection.rows(begin)
+            if slot is self._writer and not self._guard.holds(slot.generation):
+                await slot.close()
+                raise StoreBusy(_REPLACED)
 
         async with slot.lock:
             try:
@@ -146,6 +172,8 @@ class SqliteStore:
                     yield slot.connection
                     with anyio.CancelScope(shield=True):
                         await slot.connection.rows("COMMIT")
+                        if slot is self._writer:
+                            await self._confirm(slot)
             except BaseException:
                 # Also after a cancelled BEGIN, which the connection's thread may still have carried out.
                 with anyio.CancelScope(shield=True):
@@ -156,10 +184,21 @@ class SqliteStore:
                     except Unavailable:
                         await slot.close()
                 raise
+            finally:
+                if slot.read_only:
+                    await slot.close()
+
+    async def _confirm(self, slot: _Slot) -> None:
+        """A write counts only if the files that took it are still the store."""
+        if not self._guard.is_current():
+            with suppress(Unavailable):
+                await self._patiently(self._open)
+        if not self._guard.holds(slot.generation):
+            raise Unavailable(_REPLACED)
 
     async def _apart(self, job: Callable[[], T]) -> T:
         """Run a long job that opens its own connection."""
-        await self._patiently(partial(anyio.to_thread.run_sync, self._prepare))
+        await self._patiently(self._open)
         with explained(self.file):
             return await anyio.to_thread.run_sync(job)
 
@@ -175,45 +214,27 @@ class SqliteStore:
                 await anyio.sleep(random.uniform(0.001, 0.02))
 
     async def _connected(self, slot: _Slot) -> Connection:
-        # A file that was deleted or replaced would go on taking writes that nobody can read.
-        if slot.connection and slot.inode == self._inode():
+        if not self._guard.is_current():
+            await self._open()
+        generation, unwritable = self._guard.generation, self._guard.unwritable
+        if unwritable and slot is self._writer:
+            raise StoreReadOnly(unwritable)
+        if slot.connection and slot.generation == generation:
             return slot.connection
         await slot.close()
         with anyio.CancelScope(shield=True):
-            await anyio.to_thread.run_sync(self._prepare)
-            connection = await Connection.open(self.file, wait=_ATTEMPT, reads_only=slot is self._reader)
-            slot.inode, slot.connection = self._inode(), connection
-        return connection
+            slot.connection = await Connection.open(self.file, wait=_ATTEMPT, reads_only=slot is self._reader)
+            slot.generation, slot.read_only = generation, bool(unwritable)
+        return slot.connection
 
-    def _inode(self) -> int:
+    async def _open(self) -> None:
         try:
-            return self.file.stat().st_ino
-        except OSError:
-            return 0
-
-    def _prepare(self) -> None:
-        try:
-            private_folder(self.file.parent)
-            if not self.file.exists():
-                with suppress(FileExistsError):
-                    self._create()
-            schema.prepare(self.file, self._migrations, wait=_ATTEMPT)
+            await anyio.to_thread.run_sync(self._guard.open)
         except OSError as error:
             raise Unavailable(
                 f"cannot open the store {printable(self.file)} ({error.strerror});"
                 " check that folder's permissions and space, or set PENSYVE_PATH"
             ) from error
-
-    def _create(self) -> None:
-        # The list of backups is written with the first store, so it also shows that there has been one.
-        vanished = self._backup_list.exists()
-        schema.create_private(self.file)
-        if vanished:
-            Problems(self.file.parent).record(
-                f"the store {printable(self.file)} was missing, so an empty one was started;"
-                " copy a backup there to get your memories back"
-            )
-        self._backup_list.touch(0o600)
 
     def _rewrite(self) -> None:
         """Build the file anew without its free space, then empty the WAL."""

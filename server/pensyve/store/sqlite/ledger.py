@@ -1,0 +1,79 @@
+"""What the processes on one store tell each other about its files, in a small database whose lock they take in turn."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from pensyve.store.sqlite.driver import sqlite
+
+_TABLES = (
+    "CREATE TABLE IF NOT EXISTS in_use (store TEXT, log TEXT, identity TEXT, commits INTEGER)",
+    "CREATE TABLE IF NOT EXISTS settled (store TEXT, identity TEXT)",
+)
+
+
+class Seen(NamedTuple):
+    """The inodes of the store and its log, and the revision that the store has without its log."""
+
+    store: int
+    log: int
+    identity: str
+    commits: int
+
+
+class Ledger:
+    def __init__(self, connection: sqlite.Connection) -> None:
+        self._connection = connection
+
+    def in_use(self) -> Seen | None:
+        """The file to which the log belongs. None after the last process has closed it."""
+        row = self._connection.execute("SELECT * FROM in_use").fetchone()
+        return Seen(int(row[0]), int(row[1]), row[2], row[3]) if row else None
+
+    def set_in_use(self, seen: Seen | None) -> None:
+        self._connection.execute("DELETE FROM in_use")
+        if seen:
+            # An inode may be too large for an INTEGER.
+            self._connection.execute("INSERT INTO in_use VALUES (?, ?, ?, ?)", (*map(str, seen[:2]), *seen[2:]))
+
+    def is_settled(self, seen: Seen) -> bool:
+        query = "SELECT 1 FROM settled WHERE store = ? AND identity = ?"
+        return bool(self._connection.execute(query, (str(seen.store), seen.identity)).fetchone())
+
+    def settle(self, seen: Seen) -> None:
+        """That file is no longer the store, and whoever still has it open has nothing to save."""
+        self._connection.execute("INSERT INTO settled VALUES (?, ?)", (str(seen.store), seen.identity))
+
+
+@contextmanager
+def locked(home: Path, *, wait: float) -> Iterator[Ledger]:
+    with closing(_begun(home / "store.lock", wait)) as connection:
+        try:
+            yield Ledger(connection)
+        finally:
+            # Also after an error, since files may have moved by then. The lock serves even where nothing can be saved.
+            with suppress(sqlite.OperationalError):
+                connection.execute("COMMIT")
+
+
+def _begun(file: Path, wait: float) -> sqlite.Connection:
+    if not file.exists():
+        file.touch(0o600)
+    connection = sqlite.connect(file, timeout=wait, isolation_level=None)
+    try:
+        # With no journal on the disk, a change takes no room.
+        for statement in ("PRAGMA journal_mode = MEMORY", "PRAGMA synchronous = OFF", "BEGIN EXCLUSIVE", *_TABLES):
+            connection.execute(statement)
+        connection.execute("SELECT * FROM in_use, settled").fetchall()
+    except sqlite.DatabaseError as error:
+        connection.close()
+        if isinstance(error, sqlite.OperationalError):
+            raise
+        # A power cut has torn it, and no process from before that is left to care.
+        os.truncate(file, 0)
+        return _begun(file, wait)
+    return connection
