@@ -23,6 +23,8 @@ DAY = 24 * 3600
 KEPT = 20
 _LONGEST = 1000
 
+_unsaved: dict[Path, bytes] = {}
+
 
 class Problem(TypedDict):
     at: float
@@ -37,8 +39,10 @@ class Problems:
 
     def record(self, message: str) -> None:
         known = self._read()
-        earlier = known.pop(message, None)
-        known[message] = {"at": time.time(), "told_at": earlier["told_at"] if earlier else 0}
+        # A cause, and a failure that quotes it, are one problem.
+        same = next((text for text in known if _same_cause(text, message)), message)
+        earlier = known.pop(same, None)
+        known[max(same, message, key=len)] = {"at": time.time(), "told_at": earlier["told_at"] if earlier else 0}
         self._write(dict(list(known.items())[-KEPT:]))
 
     def recent(self) -> list[str]:
@@ -47,7 +51,8 @@ class Problems:
 
     def earlier(self, live: Collection[str], among: list[str] | None = None) -> list[str]:
         """Those of these failures, or of the recent ones, that are not among the problems there are now."""
-        return [f"earlier: {text}" for text in (self.recent() if among is None else among) if text not in live]
+        failures = self.recent() if among is None else among
+        return [f"earlier: {text}" for text in failures if not any(_same_cause(text, each) for each in live)]
 
     def untold(self) -> list[str]:
         """What the user should hear now. A problem that goes on is told again after a day."""
@@ -64,15 +69,48 @@ class Problems:
 
     def _read(self) -> dict[str, Problem]:
         try:
-            stored = json.loads((state_folder(self._home) / "problems.json").read_bytes())
-            return {text: {"at": float(seen["at"]), "told_at": float(seen["told_at"])} for text, seen in stored.items()}
+            stored = json.loads(read_state(self._home, "problems.json"))
+            # What is dated ahead was written under a wrong clock, and would stay recent or silenced until then.
+            return {
+                text: {"at": min(float(seen["at"]), time.time()), "told_at": float(seen["told_at"])}
+                for text, seen in stored.items()
+                if seen["told_at"] < time.time() + DAY
+            }
         except (OSError, ValueError, TypeError, KeyError, AttributeError):
             return {}
 
     def _write(self, known: dict[str, Problem]) -> None:
-        # With no room even here, there is nowhere left to record that.
+        write_state(self._home, "problems.json", json.dumps(known))
+
+
+def _same_cause(one: str, other: str) -> bool:
+    return one == other or one.endswith(f": {other}") or other.endswith(f": {one}")
+
+
+def read_state(home: Path, name: str) -> bytes:
+    """What `write_state` was last given, or nothing."""
+    if (home / name) in _unsaved:
+        return _unsaved[home / name]
+    with suppress(OSError):
+        return (_spare_folder(home) / name).read_bytes()
+    with suppress(OSError):
+        return (home / name).read_bytes()
+    return b""
+
+
+def write_state(home: Path, name: str, text: str) -> None:
+    """Keep a small working file in the home; if that is full or read-only, in a spare folder, or else in memory."""
+    _unsaved.pop(home / name, None)
+    try:
+        write_private(home / name, text)
+    except OSError:
+        try:
+            write_private(_spare_folder(home, make=True) / name, text)
+        except OSError:
+            _unsaved[home / name] = text.encode()
+    else:
         with suppress(OSError):
-            write_private(state_folder(self._home) / "problems.json", json.dumps(known))
+            (_spare_folder(home) / name).unlink()
 
 
 def state_folder(home: Path) -> Path:
@@ -80,8 +118,17 @@ def state_folder(home: Path) -> Path:
     with suppress(OSError):
         if os.access(private_folder(home), os.W_OK):
             return home
-    name = hashlib.sha256(os.fsencode(home)).hexdigest()[:16]
-    spare = private_folder(Path(tempfile.gettempdir()) / f"pensyve-{name}")
+    return _spare_folder(home, make=True)
+
+
+def _spare_folder(home: Path, *, make: bool = False) -> Path:
+    temporary = Path(tempfile.gettempdir())
+    # When every temporary folder is full, Python offers the working directory, which is the user's project.
+    if (temporary / ".git").exists():
+        raise PermissionError(f"{temporary} is no temporary folder")
+    spare = temporary / f"pensyve-{hashlib.sha256(os.fsencode(home)).hexdigest()[:16]}"
+    if make:
+        private_folder(spare)
     if hasattr(os, "getuid") and spare.lstat().st_uid != os.getuid():
         raise PermissionError(f"{spare} belongs to another user")
     return spare

@@ -1,8 +1,8 @@
 """doctor, reindex and backup."""
 
 import json
+import shlex
 import shutil
-import subprocess
 from contextlib import closing
 from pathlib import Path
 
@@ -80,11 +80,10 @@ def test_a_backup_taken_while_a_server_runs_mends_a_corrupt_store_by_doctors_com
     with pytest.raises(ToolFailed, match="new file"):
         product.cli("backup", backup)
     scribble(store, "memories")
-    damaged = store.read_bytes()
     with pytest.raises(ToolFailed, match="damaged"):
         product.cli("reindex")
-    subprocess.run(faults(product)["store"].partition("then: ")[2], shell=True, check=True)
-    assert (product.home / "damaged" / "memory.db").read_bytes() == damaged
+    kept = Path(product.cli(*shlex.split(faults(product)["store"])[1:])["replaced"])
+    assert b"\xff" * 8192 in kept.read_bytes()
     assert product.cli("status")["stats"]["total_memories"] == 2
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from pensyve.errors import StoreCorrupt, StoreReadOnly
 from pensyve.store.migrations import Migration, migrations
-from pensyve.store.sqlite import SqliteStore, schema
+from pensyve.store.sqlite import SqliteStore, backups, schema
 from pensyve.store.sqlite.driver import sqlite
 
 ALL = migrations("sqlite")
@@ -17,7 +17,7 @@ GAP = Migration("0004_gap", "CREATE TABLE gap (x);\n")
 
 
 def made(file, *stages):
-    schema.create_private(file)
+    backups.create_private(file)
     for stage in stages:
         schema.prepare(file, stage, wait=1)
     return file
@@ -38,7 +38,7 @@ def user_version(file):
 def test_an_upgraded_schema_equals_a_fresh_one_and_was_backed_up_first(tmp_path, start):
     upgraded = made(tmp_path / "old" / "memory.db", ALL[:start], ALL)
     assert layout(upgraded) == layout(made(tmp_path / "fresh.db", ALL))
-    [backup] = schema.upgrade_backups(upgraded).iterdir()
+    [backup] = upgraded.with_name("backups").iterdir()
     assert layout(backup) == layout(made(tmp_path / "before.db", ALL[:start]))
 
 
@@ -48,7 +48,8 @@ def test_a_migration_may_take_any_number_and_arrive_in_any_order(tmp_path, names
     stages = [sorted(ALL + added[:count]) for count in range(len(added) + 1)]
     upgraded = made(tmp_path / "old" / "memory.db", *stages)
     assert layout(upgraded) == layout(made(tmp_path / "fresh.db", stages[-1]))
-    assert {path.name for path in schema.upgrade_backups(upgraded).iterdir()} == {f"before-{name}.db" for name in names}
+    kept = {path.name for path in upgraded.with_name("backups").iterdir()}
+    assert kept == {f"before-{name}.db" for name in names[-2:]}
 
 
 def test_the_first_release_sees_a_file_with_a_filled_gap_as_newer(tmp_path):

@@ -57,6 +57,11 @@ async def unconfirmed(
     return [Trace.model_validate(row) for row in rows]
 
 
+async def archived_after(session: Session, at: datetime, limit: int) -> list[MemoryRow]:
+    """Events, since only those are archived for their age."""
+    return await select(session, None, "m.memory_type = 'episodic' AND m.archived_at > :at", limit=limit, at=at)
+
+
 async def new_turns(session: Session, after: int, until: int, newest: int) -> list[MemoryRow]:
     """The newest turns in a range of `seq`, then those older ones whose very text is in another episode too."""
     new = "m.memory_type = 'episodic' AND m.episode_id IS NOT NULL AND m.seq > :after AND m.seq <= :until"

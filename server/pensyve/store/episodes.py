@@ -54,7 +54,13 @@ async def open_in(session: Session, session_name: str, keys: Keys) -> Episode | 
 
 
 async def latest(
-    session: Session, turns: Filter, limit: int, *, branch: str | None = None, since: datetime | None = None
+    session: Session,
+    turns: Filter,
+    limit: int,
+    *,
+    branch: str | None = None,
+    since: datetime | None = None,
+    until: datetime | None = None,
 ) -> list[Episode]:
     """The caller's episodes that have a memory that passes the filter, the last active first.
 
@@ -64,9 +70,10 @@ async def latest(
         scope_sql(turns.caller, "e"),
         "TRUE" if branch is None else "coalesce(e.branch, '') = :branch",
         "e.active_at >= :active_since" if since else "TRUE",
+        "e.active_at <= :active_until" if until else "TRUE",
         f"EXISTS (SELECT 1 FROM memories m WHERE m.episode_id = e.id AND {turns.sql})",
     ]
-    params = turns.params | {"branch": branch, "active_since": since}
+    params = turns.params | {"branch": branch, "active_since": since, "active_until": until}
     return await _select(session, " AND ".join(conditions), order="e.active_at DESC", limit=limit, **params)
 
 

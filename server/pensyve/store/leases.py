@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from pensyve.store.protocol import Session
+
+_LONGEST = timedelta(days=2)
+"""No lease is held this long, so one that ends later was taken under a wrong clock."""
 
 
 async def take(session: Session, name: str, now: datetime, until: datetime) -> bool:
     rows = await session.run(
         "INSERT INTO leases (namespace, name, held_until) VALUES (:namespace, :name, :until)"
-        " ON CONFLICT (namespace, name) DO UPDATE SET held_until = excluded.held_until WHERE leases.held_until <= :now"
-        " RETURNING name",
+        " ON CONFLICT (namespace, name) DO UPDATE SET held_until = excluded.held_until"
+        " WHERE leases.held_until <= :now OR leases.held_until > :too_late RETURNING name",
         name=name,
         now=now,
         until=until,
+        too_late=now + _LONGEST,
     )
     return bool(rows)
 

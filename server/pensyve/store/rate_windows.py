@@ -9,6 +9,8 @@ from pensyve.models.fields import Time
 from pensyve.store.protocol import Store
 
 LENGTH = timedelta(minutes=1)
+# One that ends too late was started under a wrong clock, and would lock its key out until then.
+_OVER = "rate_windows.ends_at <= :now OR rate_windows.ends_at > :too_late"
 
 
 class Window(Model):
@@ -23,10 +25,11 @@ async def count(store: Store, key_id: str, now: datetime) -> Window:
         [row] = await session.run(
             "INSERT INTO rate_windows (namespace, ends_at, requests) VALUES (:namespace, :ends_at, 1)"
             " ON CONFLICT (namespace) DO UPDATE SET"
-            " requests = CASE WHEN rate_windows.ends_at <= :now THEN 1 ELSE rate_windows.requests + 1 END,"
-            " ends_at = CASE WHEN rate_windows.ends_at <= :now THEN excluded.ends_at ELSE rate_windows.ends_at END"
+            f" requests = CASE WHEN {_OVER} THEN 1 ELSE rate_windows.requests + 1 END,"
+            f" ends_at = CASE WHEN {_OVER} THEN excluded.ends_at ELSE rate_windows.ends_at END"
             " RETURNING ends_at, requests",
             now=now,
+            too_late=now + 2 * LENGTH,
             ends_at=now + LENGTH,
         )
     return Window(**row)

@@ -1,13 +1,16 @@
 """The commands that add memories and take them away."""
 
+import shlex
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option, confirm
 
 from pensyve.cli.output import plain, print_json, print_memories, print_written, say, warn
-from pensyve.cli.running import AsJson, ask, either, json_option
+from pensyve.cli.running import AsJson, ask, either, json_option, local_memory, run
 from pensyve.client import at_terminal
 from pensyve.errors import InvalidInput
+from pensyve.files import printable
 from pensyve.models.fields import ID_PREFIX
 from pensyve.models.trust import Erase, Forget, PreviewErase, Restore
 from pensyve.models.writes import Observe, Remember
@@ -103,15 +106,52 @@ def forget(
 
 
 def restore(
-    target: Annotated[str, Argument(metavar="ID", help="A forget's snapshot id, or a memory's id.")],
+    target: Annotated[
+        str | None, Argument(metavar="ID", help="A forget's snapshot id, or a memory's id.")
+    ] = None,
+    backup: Annotated[
+        Path | None, Option(metavar="FILE", help="Put this backup in the store's place. Hosts may stay open.")
+    ] = None,
+    merge: Annotated[bool, Option("--merge", help="Add the backup's memories to those stored now instead.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Bring back what was forgotten, rejected, or retired in review."""
+    """Bring back what was forgotten, rejected, or retired in review. Or restore a backup."""
+    if (target is None) == (backup is None) or (merge and backup is None):
+        raise InvalidInput("give either an ID or --backup FILE; --merge goes with --backup")
+    if backup:
+        (_merge_backup if merge else _restore_backup)(backup.expanduser().absolute(), as_json)
+        return
+    if target and target.endswith(".db"):
+        raise InvalidInput(f"that is not an id; for a backup, run `pensyve restore --backup {shlex.quote(target)}`")
     reply = ask(Restore, all_projects=True, id=target)
     if as_json:
         print_json(reply)
     else:
         say(f"Restored {reply.restored_count}.")
+
+
+def _restore_backup(backup: Path, as_json: bool) -> None:
+    kept = run(lambda client: local_memory(client, "restore --backup").store.restore(backup))
+    if as_json:
+        print_json({"restored": printable(backup), "replaced": printable(kept) if kept else None})
+        return
+    say(f"Restored {printable(backup)}. Anything that was erased or revoked since that backup is back too.")
+    if kept:
+        name = shlex.quote(printable(kept))
+        say(f"The store that it replaced is kept. To add its memories: pensyve restore --merge --backup {name}")
+
+
+def _merge_backup(backup: Path, as_json: bool) -> None:
+    # Imported here, since the other commands of this module have no use for it.
+    from pensyve.transfer.backup_file import merge_backup
+
+    report = run(lambda client: merge_backup(client, backup), model=True)
+    if as_json:
+        print_json(report)
+        return
+    say(f"Added {report.imported:,} memories.")
+    for reason, count in report.skipped.items():
+        say(f"Skipped {count:,}: {reason}.")
 
 
 def erase(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import AsyncIterator
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import get_args
 
 from pensyve import retention
@@ -14,6 +14,7 @@ from pensyve.memory.write import repeats, writing
 from pensyve.models.fields import MemoryType, normalised
 from pensyve.models.trust import Consolidate, Consolidated
 from pensyve.models.writes import Draft
+from pensyve.problems import Problems
 from pensyve.store import consolidations, memories
 from pensyve.store.consolidations import Trace
 from pensyve.store.filters import Filter
@@ -21,6 +22,7 @@ from pensyve.store.memories import MemoryRow
 from pensyve.text.terms import query_terms, terms
 
 _BATCH = 500
+_CLOCKS_DIFFER_BY = timedelta(days=1)
 _MOST_SOURCES = 50
 # A search for other wordings costs about as much as a recall, so after a bulk import only the newest turns get one.
 _SEARCHED = 200
@@ -52,6 +54,8 @@ async def consolidate(op: Operation, request: Consolidate) -> Consolidated:
         newest = await memories.newest(session, None, 1)
     if not newest:
         return Consolidated(promoted=0, decayed=0, archived=0)
+    if mark and mark.at > now + _CLOCKS_DIFFER_BY:
+        await _undo_early_archiving(op, mark.at)
     promoted = 0
     async for group in _recurring(op, mark.last_seq if mark else 0, newest[0].seq):
         promoted += await _promote(op, group) and _counts(op, group[0])
@@ -67,6 +71,20 @@ async def consolidate(op: Operation, request: Consolidate) -> Consolidated:
 def _counts(op: Operation, memory: Trace | MemoryRow) -> bool:
     """A run tends everyone's memories, and tells only an admin how many of other users' it changed."""
     return op.caller.has("admin") or rights.sees(op.caller, memory.user_id)
+
+
+async def _undo_early_archiving(op: Operation, last_run: datetime) -> None:
+    """The last run had a later date than today's. Those that are old by this clock too are archived again."""
+    while rows := await consolidations.archived_after(session := await op.begin(), op.now, _BATCH):
+        await memories.update(session, [row.seq for row in rows], archived_at=None)
+        for row in rows:
+            op.audit("unarchive", row.id, row.digest)
+        await op.commit()
+    await op.commit()
+    Problems(op.settings.path).record(
+        f"the clock has gone back from {last_run:%Y-%m-%d}; events that were archived too early are recalled again."
+        " If today's date is wrong, set the clock"
+    )
 
 
 async def _promote(op: Operation, group: list[MemoryRow]) -> bool:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from datetime import timedelta
+from functools import partial
+
 from pensyve.memory import contradictions
 from pensyve.memory.handover import handover
 from pensyve.memory.operation import Operation
@@ -36,12 +39,14 @@ async def last_work(op: Operation, session: Session, request: Brief) -> tuple[Ha
         return None
 
     turns = op.visible(types=["episodic"])
-    latest = await first(await episodes.latest(session, turns, _SPARE))
+    # A conversation that was held under a clock a year ahead would be the last work for a year.
+    newest = partial(episodes.latest, session, turns, _SPARE, until=op.now + timedelta(days=1))
+    latest = await first(await newest())
     if not latest or request.branch in (None, latest.branch):
         return latest, None
-    here = await first(await episodes.latest(session, turns, _SPARE, branch=request.branch))
+    here = await first(await newest(branch=request.branch))
     # Work with no known branch, such as all that release 1.0.0 stored, may be this branch's.
-    here = here or await first(await episodes.latest(session, turns, _SPARE, branch=""))
+    here = here or await first(await newest(branch=""))
     return here, None if here and here.episode_id == latest.episode_id else latest
 
 

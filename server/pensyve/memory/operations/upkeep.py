@@ -11,7 +11,7 @@ from pensyve.memory.write import indexing
 from pensyve.models.base import Done
 from pensyve.models.trust import Consolidate
 from pensyve.models.upkeep import CheckIndex, DailyUpkeep, FillVectors, IndexHealth, Progress, RebuildWords
-from pensyve.store import injections, leases, memories, namespaces, paths, replies
+from pensyve.store import consolidations, injections, leases, memories, namespaces, paths, replies
 from pensyve.store.protocol import Session
 
 _BATCH = 32
@@ -58,10 +58,14 @@ async def daily_upkeep(op: Operation, request: DailyUpkeep) -> Done:
     taken = await leases.take(await op.begin(), "daily", op.now, op.now + _TIME_TO_FINISH)
     await op.commit()
     if taken:
+        async with op.read() as session:
+            previous = await consolidations.last(session)
+        # Counted from the run before, so that one run under a wrong clock drops nothing recent.
+        expired = min(op.now, previous.at if previous else op.now) - _LOGS_KEPT
         await consolidation.consolidate(op, Consolidate())
         session = await op.begin()
-        await injections.drop_before(session, op.now - _LOGS_KEPT)
-        await replies.drop_before(session, op.now - _LOGS_KEPT)
+        await injections.drop_before(session, expired)
+        await replies.drop_before(session, expired)
         await leases.hold(session, "daily", op.now + timedelta(days=1))
     return Done()
 

@@ -150,11 +150,16 @@ class Guard:
             )
         elif seen and files.store != seen.store and files.log == seen.log:
             self._take_without_log(shared)
-        elif seen and files.store == seen.store and not all(files) and self._is_open() and not self._put_back(shared):
-            self._take_without_log(shared)
+        elif seen and files.store == seen.store and not all(files) and self._is_open():
+            self._recover_log(shared)
         if self._held and not self.holds(self.generation):
             self._save_displaced(self._held, shared)
             self._let_go()
+
+    def _recover_log(self, shared: Ledger) -> None:
+        """The log or its index has gone from under some process. If that is another, it saves them when it wakes."""
+        if not self._put_back(shared):
+            self._take_without_log(shared)
 
     def _put_back(self, shared: Ledger) -> bool:
         if not self._held or shared.is_settled(self._held.seen):
@@ -175,7 +180,10 @@ class Guard:
         # The list of backups is written with the first store, so it also shows that there has been one.
         if self._backups.list.exists():
             backup = shlex.quote(self._backups.latest() or "FILE")
-            self._tell(f"was missing, so an empty one was started; `pensyve restore --backup {backup}` restores a backup")
+            self._tell(
+                "was missing, so an empty one was started; to get a backup's memories back, run"
+                f" `pensyve restore --merge --backup {backup}`"
+            )
         self._backups.list.touch(0o600)
 
     def _take_without_log(self, shared: Ledger) -> None:
@@ -188,7 +196,7 @@ class Guard:
             shared.settle(held.seen)
             self._tell(
                 "was replaced while in use, and a running server has saved what it held;"
-                f" `pensyve import {shlex.quote(printable(kept))}` adds that to the new one"
+                f" `pensyve restore --merge --backup {shlex.quote(printable(kept))}` adds that to the new one"
             )
 
     def _install(self, new: Path, shared: Ledger) -> None:

@@ -107,8 +107,8 @@ class SqliteStore:
             return f"pensyve restore --backup {shlex.quote(backup)}"
         file, aside = (shlex.quote(printable(path)) for path in (self.file, self.file.with_name("damaged")))
         return (
-            f"pensyve restore --backup FILE, or with no backup, close the hosts, then: mkdir {aside} && mv {file}* {aside}"
-            "   (an empty store starts; sqlite3's .recover can salvage rows)"
+            "pensyve restore --backup FILE; with no backup, close the hosts, then:"
+            f" mkdir {aside} && mv {file}* {aside}   (an empty store starts; sqlite3's .recover can salvage rows)"
         )
 
     def free_bytes(self) -> int | None:
