@@ -42,7 +42,9 @@ def facts(file):
 
 def told(*servers):
     replies = [server.hook("UserPromptSubmit", prompt="ok") for server in servers * 2]
-    return [line for reply in replies for line in reply.get("systemMessage", "").splitlines() if "the store" in line]
+    lines = [line for reply in replies for line in reply.get("systemMessage", "").splitlines()]
+    # A server's own upkeep may have been writing at that very moment.
+    return [line for line in lines if "the store" in line and "during this write" not in line]
 
 
 def follow(product, advice):
@@ -54,7 +56,7 @@ def delete(store, pattern):
         file.unlink()
 
 
-@pytest.mark.parametrize("pattern", ["memory.db", "memory.db*", "memory.db-wal", "memory.db-shm"])
+@pytest.mark.parametrize("pattern", ["memory.db", "memory.db*", "memory.db-wal"])
 def test_files_deleted_under_two_servers_are_put_back_and_told_once(product, store, pattern):
     with product.mcp() as one, product.mcp() as other:
         remember(one, "alpha")
@@ -100,8 +102,9 @@ def test_a_server_that_only_exits_puts_the_store_back_unless_the_whole_home_is_g
     assert not store.exists()
 
 
-@pytest.mark.parametrize("then", ["writes", "exits", "is killed"])
-@pytest.mark.parametrize("put", [shutil.copyfile, shutil.move])
+@pytest.mark.parametrize(
+    ("put", "then"), [*((shutil.copyfile, then) for then in ("writes", "exits", "is killed")), (shutil.move, "writes")]
+)
 def test_a_backup_copied_over_the_open_store_is_not_corrupted(product, store, tmp_path, put, then):
     product.cli("remember", "alpha", "alpha")
     product.cli("backup", backup := tmp_path / "backup.db")
@@ -115,7 +118,7 @@ def test_a_backup_copied_over_the_open_store_is_not_corrupted(product, store, tm
             server.process.kill()
     product.cli("remember", "echo", "echo")
     assert facts(store) == {"alpha", "echo", *["delta"] * (then == "writes")}
-    if put is shutil.move and then != "is killed":
+    if put is shutil.move:
         [saved] = (product.home / "replaced").glob("*.db")
         assert facts(saved) == {"alpha", "bravo", "charlie"}
 

@@ -77,7 +77,9 @@ class Backlog:
             end = checkpoint.source().end()
             checkpoint = _moved(checkpoint, Cursor(end, end))
         if checkpoint != known:
-            self._save(checkpoint)
+            # A full disk must not cost the hook its reply. The next hook tries again.
+            with suppress(OSError):
+                self._save(checkpoint)
         return checkpoint
 
     def behind(self) -> list[Checkpoint]:

@@ -15,12 +15,11 @@ import anyio
 from pydantic import BaseModel, ValidationError
 
 from pensyve.client import Client
-from pensyve.files import write_private
 from pensyve.hosts.events import HookEvent
 from pensyve.hosts.host import Host
 from pensyve.models.memory import Memory
 from pensyve.models.usage import Cause
-from pensyve.problems import DAY, state_folder
+from pensyve.problems import DAY, read_state, state_folder, write_state
 
 _KEPT = 30 * DAY
 
@@ -94,27 +93,27 @@ async def conversation_of(home: Path, event: HookEvent) -> AsyncIterator[Convers
     if not event.session_id:
         yield Conversation()
         return
-    file = _file_of(home, event)
-    lock = _locks.setdefault(file.stem, anyio.Lock(fast_acquire=True))
+    file = _name_of(event)
+    lock = _locks.setdefault(file, anyio.Lock(fast_acquire=True))
     async with lock:
         try:
-            conversation = Conversation.model_validate_json(file.read_bytes())
-        except (OSError, ValidationError):
+            conversation = Conversation.model_validate_json(read_state(home, file))
+        except ValidationError:
             conversation = Conversation()
         before = conversation.model_dump_json()
         yield conversation
         if (after := conversation.model_dump_json()) != before:
-            write_private(file, after)
+            write_state(home, file, after)
 
 
 def missed_start_file(home: Path, event: HookEvent) -> Path:
     """Where the plugin's launcher leaves the reason for a start that it had to answer without the server."""
-    return _file_of(home, event).with_suffix(".missed")
+    return (state_folder(home) / _name_of(event)).with_suffix(".missed")
 
 
-def _file_of(home: Path, event: HookEvent) -> Path:
+def _name_of(event: HookEvent) -> str:
     name = hashlib.sha256(f"{event.session_id}/{event.agent_id}".encode()).hexdigest()[:32]
-    return state_folder(home) / "conversations" / f"{name}.json"
+    return f"conversations/{name}.json"
 
 
 def drop_old_conversations(home: Path) -> None:

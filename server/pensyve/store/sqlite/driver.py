@@ -41,9 +41,9 @@ def with_log(file: Path) -> tuple[Path, Path, Path]:
 
 
 def is_writable(file: Path) -> bool:
-    return os.access(file.parent, os.W_OK) and all(
-        os.access(each, os.W_OK) or not each.exists() for each in with_log(file)
-    )
+    # Asked twice, since another process may make the file between the first two questions.
+    refused = [each for each in with_log(file) if not os.access(each, os.W_OK) and each.exists()]
+    return os.access(file.parent, os.W_OK) and all(os.access(each, os.W_OK) for each in refused)
 
 
 def is_full(folder: Path) -> bool:

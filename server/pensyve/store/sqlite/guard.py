@@ -150,11 +150,16 @@ class Guard:
             )
         elif seen and files.store != seen.store and files.log == seen.log:
             self._take_without_log(shared)
-        elif seen and files.store == seen.store and not all(files) and self._is_open():
+        elif seen and files.store == seen.store and self._has_lost_log(files):
             self._recover_log(shared)
         if self._held and not self.holds(self.generation):
             self._save_displaced(self._held, shared)
             self._let_go()
+
+    def _has_lost_log(self, files: _Files) -> bool:
+        if self._held and self._held.stamp.files.store == files.store:
+            return self._held.stamp.files != files
+        return not all(files) and self._is_open()
 
     def _recover_log(self, shared: Ledger) -> None:
         """The log or its index has gone from under some process. If that is another, it saves them when it wakes."""

@@ -12,7 +12,7 @@ from pensyve.store.sqlite.driver import sqlite
 
 _TABLES = (
     "CREATE TABLE IF NOT EXISTS in_use (store TEXT, log TEXT, identity TEXT, commits INTEGER)",
-    "CREATE TABLE IF NOT EXISTS settled (store TEXT, identity TEXT)",
+    "CREATE TABLE IF NOT EXISTS settled (store TEXT, log TEXT, identity TEXT)",
 )
 
 
@@ -37,16 +37,20 @@ class Ledger:
     def set_in_use(self, seen: Seen | None) -> None:
         self._connection.execute("DELETE FROM in_use")
         if seen:
-            # An inode may be too large for an INTEGER.
-            self._connection.execute("INSERT INTO in_use VALUES (?, ?, ?, ?)", (*map(str, seen[:2]), *seen[2:]))
+            self._connection.execute("INSERT INTO in_use VALUES (?, ?, ?, ?)", (*_names(seen), seen.commits))
 
     def is_settled(self, seen: Seen) -> bool:
-        query = "SELECT 1 FROM settled WHERE store = ? AND identity = ?"
-        return bool(self._connection.execute(query, (str(seen.store), seen.identity)).fetchone())
+        query = "SELECT 1 FROM settled WHERE store = ? AND log = ? AND identity = ?"
+        return bool(self._connection.execute(query, _names(seen)).fetchone())
 
     def settle(self, seen: Seen) -> None:
         """That file is no longer the store, and whoever still has it open has nothing to save."""
-        self._connection.execute("INSERT INTO settled VALUES (?, ?)", (str(seen.store), seen.identity))
+        self._connection.execute("INSERT INTO settled VALUES (?, ?, ?)", _names(seen))
+
+
+def _names(seen: Seen) -> tuple[str, str, str]:
+    """An inode may be too large for an INTEGER."""
+    return str(seen.store), str(seen.log), seen.identity
 
 
 @contextmanager

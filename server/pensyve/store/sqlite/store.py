@@ -158,9 +158,9 @@ class SqliteStore:
     @asynccontextmanager
     async def _transaction(self, slot: _Slot, begin: str) -> AsyncIterator[Connection]:
         async def start() -> None:
-            connection = await self._connected(slot)
+            before, connection = slot.connection, await self._connected(slot)
             await connection.rows(begin)
-            if slot is self._writer and not self._guard.holds(slot.generation):
+            if (slot is self._writer or slot.connection is not before) and not self._is_in_place(slot):
                 await slot.close()
                 raise StoreBusy(_REPLACED)
 
@@ -188,12 +188,15 @@ class SqliteStore:
                 if slot.read_only:
                     await slot.close()
 
+    def _is_in_place(self, slot: _Slot) -> bool:
+        return slot.read_only or self._guard.holds(slot.generation)
+
     async def _confirm(self, slot: _Slot) -> None:
         """A write counts only if the files that took it are still the store."""
         if not self._guard.is_current():
             with suppress(Unavailable):
                 await self._patiently(self._open)
-        if not self._guard.holds(slot.generation):
+        if not self._is_in_place(slot):
             raise Unavailable(_REPLACED)
 
     async def _apart(self, job: Callable[[], T]) -> T:
