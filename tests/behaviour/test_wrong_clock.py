@@ -5,7 +5,8 @@ from datetime import timedelta
 
 import pytest
 
-from pensyve.models.reads import Recall, Status
+from pensyve.models.capture import Capture, Note
+from pensyve.models.reads import Brief, Recall, Status
 from pensyve.models.upkeep import DailyUpkeep
 from pensyve.models.usage import LogInjection
 from pensyve.models.writes import Observe
@@ -44,6 +45,18 @@ async def test_fresh_events_come_back_old_ones_stay_archived_and_upkeep_goes_on(
     await memory.call(DailyUpkeep())
     assert await recalled(memory) == set()
     assert memory.problems.take_untold() == []
+
+
+@on_each_database
+async def test_a_conversation_held_then_is_not_the_last_work_until_then(memory, clock):
+    for days, subject in ((365, "paging"), (-365, "sorting")):
+        clock.advance(days=days)
+        said = {"prompt": f"add {subject} to the comments endpoint", "answer": f"The endpoint now has {subject}."}
+        notes = [Note(kind=kind, text=text, at=clock()) for kind, text in said.items()]
+        await memory.call(Capture(conversation=subject, notes=notes))
+    briefing = (await memory.call(Brief())).model_dump_json()
+    assert "sorting" in briefing
+    assert "paging" not in briefing
 
 
 @on_each_database

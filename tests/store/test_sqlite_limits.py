@@ -129,3 +129,13 @@ def test_a_server_that_starts_on_a_read_only_disk_writes_once_it_is_writable(sma
         server.call("remember", entity="api", fact="Dinner is at six")
         assert server.recall_ids("dinner")
         assert "read-only" not in messages(server)
+
+
+async def test_the_log_shrinks_after_a_large_transaction(local):
+    store = local.backend.store
+    async with store.write("default") as session:
+        await session.run("INSERT INTO search_payloads VALUES (-1, zeroblob(20000000))")
+    log = store.file.with_name("memory.db-wal")
+    assert log.stat().st_size > 20e6
+    await local.call(Remember(entity="a", fact="Stored after"))
+    assert log.stat().st_size < 11e6

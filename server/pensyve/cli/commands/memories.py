@@ -106,9 +106,7 @@ def forget(
 
 
 def restore(
-    target: Annotated[
-        str | None, Argument(metavar="ID", help="A forget's snapshot id, or a memory's id.")
-    ] = None,
+    target: Annotated[str | None, Argument(metavar="ID", help="A forget's snapshot id, or a memory's id.")] = None,
     backup: Annotated[
         Path | None, Option(metavar="FILE", help="Put this backup in the store's place. Hosts may stay open.")
     ] = None,
@@ -148,10 +146,8 @@ def _merge_backup(backup: Path, as_json: bool) -> None:
     report = run(lambda client: merge_backup(client, backup), model=True)
     if as_json:
         print_json(report)
-        return
-    say(f"Added {report.imported:,} memories.")
-    for reason, count in report.skipped.items():
-        say(f"Skipped {count:,}: {reason}.")
+    else:
+        say(f"Added {report.imported:,} memories. Skipped {report.skipped:,} that are here already, or blocked.")
 
 
 def erase(

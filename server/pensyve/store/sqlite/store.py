@@ -226,9 +226,9 @@ class SqliteStore:
             return slot.connection
         await slot.close()
         with anyio.CancelScope(shield=True):
-            slot.connection = await Connection.open(self.file, wait=_ATTEMPT, reads_only=slot is self._reader)
-            slot.generation, slot.read_only = generation, bool(unwritable)
-        return slot.connection
+            connection = await Connection.open(self.file, wait=_ATTEMPT, reads_only=slot is self._reader)
+            slot.connection, slot.generation, slot.read_only = connection, generation, bool(unwritable)
+        return connection
 
     async def _open(self) -> None:
         try:
