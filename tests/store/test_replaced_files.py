@@ -1,5 +1,6 @@
 """The store's files deleted or replaced under running servers, and restoring a backup."""
 
+import os
 import re
 import shlex
 import shutil
@@ -43,8 +44,8 @@ def facts(file):
 def told(*servers):
     replies = [server.hook("UserPromptSubmit", prompt="ok") for server in servers * 2]
     lines = [line for reply in replies for line in reply.get("systemMessage", "").splitlines()]
-    # A server's own upkeep may have been writing at that very moment.
-    return [line for line in lines if "the store" in line and "during this write" not in line]
+    # A server's own upkeep may have been at work at that very moment.
+    return [line for line in lines if "the store" in line and "during this call" not in line]
 
 
 def follow(product, advice):
@@ -90,22 +91,24 @@ def test_when_a_new_process_comes_first_the_server_saves_the_old_store_for_mergi
     assert facts(store) == {"alpha", "bravo", "charlie"}
 
 
-def test_a_server_that_only_exits_puts_the_store_back_unless_the_whole_home_is_gone(product, store):
+def test_a_server_that_only_exits_puts_the_store_back(product, store):
     with product.mcp() as server:
         remember(server, "alpha")
         store.unlink()
     assert facts(store) == {"alpha"}
-    with product.mcp() as server:
-        remember(server, "bravo")
-        server.call("status")
-        product.home.rename(product.root / "trash")
-    assert not store.exists()
+
+
+async def test_closing_does_not_bring_back_a_home_that_is_gone(local, tmp_path):
+    await local.call(Remember(entity="a", fact="Stored before"))
+    local.settings.path.rename(tmp_path / "trash")
+    await local.backend.store.close()
+    assert not local.settings.path.exists()
 
 
 @pytest.mark.parametrize(
     ("put", "then"), [*((shutil.copyfile, then) for then in ("writes", "exits", "is killed")), (shutil.move, "writes")]
 )
-def test_a_backup_copied_over_the_open_store_is_not_corrupted(product, store, tmp_path, put, then):
+def test_a_backup_copied_over_the_open_store_corrupts_and_loses_nothing(product, store, tmp_path, put, then):
     product.cli("remember", "alpha", "alpha")
     product.cli("backup", backup := tmp_path / "backup.db")
     with product.mcp() as server:
@@ -118,9 +121,8 @@ def test_a_backup_copied_over_the_open_store_is_not_corrupted(product, store, tm
             server.process.kill()
     product.cli("remember", "echo", "echo")
     assert facts(store) == {"alpha", "echo", *["delta"] * (then == "writes")}
-    if put is shutil.move:
-        [saved] = (product.home / "replaced").glob("*.db")
-        assert facts(saved) == {"alpha", "bravo", "charlie"}
+    [saved] = (product.home / "replaced").glob("*.db")
+    assert facts(saved) == {"alpha", "bravo", "charlie"}
 
 
 def test_a_home_that_is_copied_with_its_log_after_a_crash_keeps_the_log(product, tmp_path):
@@ -185,6 +187,16 @@ async def test_a_write_whose_file_goes_before_its_commit_is_not_acknowledged(loc
         async with store.write("default"):
             store.file.unlink()
     await local.call(Remember(entity="a", fact="Stored after"))
+
+
+async def test_a_read_in_the_middle_of_a_copy_does_not_call_the_store_corrupt(local):
+    store = local.backend.store
+    await local.call(Remember(entity="a", fact="Stored before"))
+    await store.purge()
+    with pytest.raises(Unavailable, match="try again"):
+        async with store.read("default") as session:
+            os.truncate(store.file, 8192)
+            await session.run("SELECT * FROM memories")
 
 
 async def test_an_earlier_plain_copy_of_the_same_file_is_told_from_a_checkpoint(local, tmp_path):

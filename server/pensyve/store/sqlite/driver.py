@@ -60,6 +60,11 @@ def connect(file: Path, *, wait: float) -> sqlite.Connection:
     return _open(file, "mode=ro&readonly_shm=1" if log.exists() and log.stat().st_size else "immutable=1", wait)
 
 
+def connect_to_read(file: Path, *, wait: float) -> sqlite.Connection:
+    """Closing it leaves the log where it is, even if no other connection is open."""
+    return _open(file, "mode=ro", wait)
+
+
 def connect_to_write(file: Path, *, wait: float) -> sqlite.Connection:
     return _open(file, "mode=rw", wait)
 

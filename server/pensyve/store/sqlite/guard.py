@@ -20,9 +20,10 @@ from pensyve.errors import StoreBusy, StoreCorrupt, StoreReadOnly
 from pensyve.files import printable, private_folder
 from pensyve.problems import Problems
 from pensyve.store.migrations import Migration
-from pensyve.store.sqlite import backups, ledger, schema
+from pensyve.store.sqlite import backups, ledger, repair, schema
 from pensyve.store.sqlite.driver import (
     connect,
+    connect_to_read,
     connect_to_write,
     connect_without_log,
     explained,
@@ -142,12 +143,15 @@ class Guard:
             if not self._put_back(shared):
                 self._start_empty(shared)
         elif seen and files.store == seen.store and not self._follows(seen):
+            kept = self._save_overwritten()
             self._take_without_log(shared)
             shared.settle(seen)
-            self._tell(
-                "was overwritten while in use, and now holds only what that copy held;"
-                " next time use `pensyve restore --backup FILE`, which keeps what it replaces"
+            remedy = (
+                f"`pensyve restore --merge --backup {shlex.quote(printable(kept))}` adds what its log had"
+                if kept
+                else "next time use `pensyve restore --backup FILE`, which keeps what it replaces"
             )
+            self._tell(f"was overwritten while in use, and now holds only what that copy held; {remedy}")
         elif seen and files.store != seen.store and files.log == seen.log:
             self._take_without_log(shared)
         elif seen and files.store == seen.store and self._has_lost_log(files):
@@ -194,6 +198,17 @@ class Guard:
     def _take_without_log(self, shared: Ledger) -> None:
         with closing(connect_without_log(self._file)) as source, backups.draft(source, self._file) as new:
             self._install(new, shared)
+
+    def _save_overwritten(self) -> Path | None:
+        """The log over a copy that was made since the last checkpoint is the store as it was. Others give damage."""
+        kept = self._backups.place_for_replaced()
+        with suppress(StoreCorrupt), explained(self._file):
+            with closing(connect_to_read(self._file, wait=self._wait)) as with_its_log:
+                backups.copy(with_its_log, kept)
+            if not repair.row_damage(kept, wait=self._wait):
+                return kept
+        kept.unlink(missing_ok=True)
+        return None
 
     def _save_displaced(self, held: _Held, shared: Ledger) -> None:
         if not shared.is_settled(held.seen):

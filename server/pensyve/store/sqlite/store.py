@@ -29,7 +29,7 @@ FILE_NAME = "memory.db"
 LOCK_WAIT = 15.0
 # SQLite's own wait cannot be cancelled, so it is kept short and repeated: a hook's deadline must be able to end it.
 _ATTEMPT = 0.1
-_REPLACED = "the store's file was deleted or replaced during this write; try again"
+_REPLACED = "the store's file was deleted or replaced during this call; try again"
 _NEWER = "a newer Pensyve has upgraded the store, so this one only reads it; upgrade the plugin in this host"
 
 
@@ -165,8 +165,10 @@ class SqliteStore:
                 raise StoreBusy(_REPLACED)
 
         async with slot.lock:
+            was_held = False
             try:
                 await self._patiently(start)
+                was_held = not slot.read_only
                 assert slot.connection
                 with explained(self.file):
                     yield slot.connection
@@ -174,7 +176,7 @@ class SqliteStore:
                         await slot.connection.rows("COMMIT")
                         if slot is self._writer:
                             await self._confirm(slot)
-            except BaseException:
+            except BaseException as error:
                 # Also after a cancelled BEGIN, which the connection's thread may still have carried out.
                 with anyio.CancelScope(shield=True):
                     try:
@@ -183,6 +185,9 @@ class SqliteStore:
                                 await slot.connection.worker.rollback()
                     except Unavailable:
                         await slot.close()
+                # A file that is being copied over only looks corrupt.
+                if isinstance(error, StoreCorrupt) and was_held and not self._guard.is_current():
+                    raise Unavailable(_REPLACED) from error
                 raise
             finally:
                 if slot.read_only:
