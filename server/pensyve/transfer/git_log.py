@@ -73,7 +73,7 @@ def changed_files(root: Path, hashes: Sequence[str]) -> dict[str, list[str]]:
 
 
 def _git(root: Path, *arguments: str, stdin: bytes = b"") -> bytes | None:
-    return git.output(root, *arguments, stdin=stdin, patient=True, offline=True)
+    return git.output(root, *arguments, stdin=stdin, patient=True)
 
 
 def _parsed(fields: list[str]) -> Iterator[Commit]:

@@ -19,7 +19,7 @@ _NOT_ITS_OWN = {"examples", "fixtures", "testdata", "third_party", "skills"}
 
 def repository_notes(root: Path) -> list[Path]:
     """Their paths from the root. A link is left out: in a clone it could lead to any file of the user's."""
-    names = map(PurePosixPath, git.fields(git.output(root, "ls-files", "-z", patient=True, offline=True)))
+    names = map(PurePosixPath, git.fields(git.output(root, "ls-files", "-z", patient=True)))
     found = [Path(name) for name in names if _is_own(name) and (_is_rules(name) or _is_record(name))]
     return [path for path in found if (root / path).resolve() == root.resolve() / path and text_of(root / path).strip()]
 

@@ -21,9 +21,8 @@ def is_tracked(path: Path) -> bool:
 def deleted(root: Path, folder: str) -> set[str]:
     """The files that this branch once had in the folder and that someone deleted, committed or not."""
     only = ("--name-only", "--no-renames", "--diff-filter=D")
-    return _names(root, "log", "--format=", *only, "HEAD", "--", folder) | _names(
-        root, "diff", *only, "HEAD", "--", folder
-    )
+    uncommitted = _file_names(git.differences(root, *only, "HEAD", "--", folder, patient=True))
+    return _names(root, "log", "--format=", *only, "HEAD", "--", folder) | uncommitted
 
 
 def on_other_branches(root: Path, folder: str) -> set[str]:
@@ -53,5 +52,8 @@ def ignored(folder: Path, paths: list[Path]) -> set[Path]:
 
 def _names(folder: Path, command: str, *arguments: str) -> set[str]:
     """Nothing outside a repository, before its first commit, or without git."""
-    paths = git.fields(git.output(folder, "--literal-pathspecs", command, "-z", *arguments, patient=True))
-    return {name for path in paths if (name := path.strip("\n").rpartition("/")[2])}
+    return _file_names(git.output(folder, "--literal-pathspecs", command, "-z", *arguments, patient=True))
+
+
+def _file_names(listing: bytes | None) -> set[str]:
+    return {name for path in git.fields(listing) if (name := path.strip("\n").rpartition("/")[2])}

@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from typing import NamedTuple
 from pensyve.workspace import git
 
 _MAX_WALKED = 5_000
+_SUBMODULE = "160000"
 _SKIPPED_FOLDERS = ("node_modules", "__pycache__", "venv", "target", "dist", "build", "vendor")
 # In a repository so large that git is slow, an answer is reused for a while, so that git takes a small share of time.
 _SLOW_SECONDS = 0.1
@@ -61,12 +63,25 @@ class Repository:
     def content_at(self, commit: str, path: str) -> bytes | None:
         return self._git("cat-file", "blob", f"{commit}:./{path}")
 
+    def is_left_out(self, path: str) -> bool:
+        """Whether this checkout omits a file or folder on purpose: it is sparse, or a submodule is not initialised."""
+        return any(f"{other}/".startswith(f"{path}/") or path.startswith(f"{other}/") for other in self._left_out)
+
+    @cached_property
+    def _left_out(self) -> list[str]:
+        entries = (entry.partition("\t") for entry in git.fields(self._git("ls-files", "-z", "-t", "--stage")))
+        return [
+            path
+            for status, _, path in entries
+            if status.startswith("S") or (status[2:8] == _SUBMODULE and not (self.root / path / ".git").exists())
+        ]
+
     @cached_property
     def _untracked(self) -> list[str]:
         return git.fields(self._git("ls-files", "-z", "--others", "--exclude-standard"))
 
     def _compare(self, commit: str) -> Changes | None:
-        listing = self._git("diff-index", "-z", "--name-status", "--find-renames", "--relative", commit, "--")
+        listing = self._git("--name-status", "--find-renames", "--relative", commit, "--", ask=git.differences)
         if listing is None:
             return None
         changes = Changes({}, list(self._untracked), [])
@@ -95,13 +110,13 @@ class Repository:
     def _line(self, *arguments: str) -> str | None:
         return (self._git(*arguments) or b"").decode("ascii", "replace").strip() or None
 
-    def _git(self, *arguments: str) -> bytes | None:
+    def _git(self, *arguments: str, ask: Callable[..., bytes | None] = git.output) -> bytes | None:
         key, started = (self.root, arguments), time.monotonic()
         expires, answer = _slow_answers.get(key, (0.0, None))
         if started < expires:
             return answer
         _slow_answers.pop(key, None)
-        answer = git.output(self.root, *arguments)
+        answer = ask(self.root, *arguments)
         seconds = time.monotonic() - started
         is_large = len(answer or b"") > 1 << 16 or seconds > 10 * _SLOW_SECONDS
         if seconds > _SLOW_SECONDS and is_large:

@@ -129,6 +129,8 @@ class WorkingTree:
         """`missing` if any anchored code is gone, `changed` if any differs, and None if all is as it was."""
         result: CodeState | None = None
         for anchor in checkable(list(anchors[:MOST_ANCHORS])):
+            if self._is_left_out(anchor):
+                continue
             if anchor.fingerprint == _FOLDER:
                 if not self._has_folder(anchor):
                     return "missing"
@@ -139,7 +141,7 @@ class WorkingTree:
         return result
 
     def current(self, anchor: Anchor) -> Anchor | None:
-        if not anchor.fingerprint:
+        if not anchor.fingerprint or self._is_left_out(anchor):
             return anchor
         if anchor.fingerprint == _FOLDER:
             return anchor if self._has_folder(anchor) else None
@@ -148,6 +150,9 @@ class WorkingTree:
         if found.path == anchor.path and found.source.matches(anchor):
             return anchor
         return found.source.anchor(found.path, anchor.symbol).model_copy(update={"commit": self._repository.head()})
+
+    def _is_left_out(self, anchor: Anchor) -> bool:
+        return not os.path.lexists(self._root / anchor.path) and self._repository.is_left_out(anchor.path)
 
     def _find(self, anchor: Anchor) -> Place | None:
         source = sources.read(sources.locate(self._root, anchor.path))
