@@ -7,7 +7,6 @@ import os
 import re
 import shlex
 import tomllib
-from collections.abc import Collection
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -18,7 +17,6 @@ from pensyve.errors import InvalidInput
 from pensyve.files import NotText, encoding_of, printable
 from pensyve.models.base import describe
 from pensyve.models.fields import Name
-from pensyve.models.identity import same_project
 
 Inject = Literal["on", "quiet", "off"]
 Extraction = Literal["off", "endpoint", "host"]
@@ -32,9 +30,15 @@ def find_home(*, gateway: bool = False) -> Path:
     """A relative PENSYVE_PATH counts from the user's home, as in the plugin's launcher, which has a copy of this."""
     if not (given := os.environ.get("PENSYVE_PATH")):
         return default_home() / "gateway" if gateway else default_home()
-    path = Path(given).expanduser()
-    # Release 1.0.0 counted from the working directory, and a home that it made there must still open.
-    return path.absolute() if path.is_absolute() or path.is_dir() else Path.home() / path
+    return released_home() or Path.home() / Path(given).expanduser()
+
+
+def released_home() -> Path | None:
+    """Release 1.0.0's commands counted from the working directory, and a home that they made there must still open."""
+    path = Path(os.environ.get("PENSYVE_PATH") or default_home()).expanduser()
+    if path.is_absolute() or not any((path / name).is_file() for name in ("memory.db", "config.toml")):
+        return None
+    return None if path.resolve() == (Path.home() / path).resolve() else path.absolute()
 
 
 def config_text(home: Path) -> str:
@@ -67,11 +71,13 @@ def is_loopback(host: str | None) -> bool:
 
 
 class ProjectSettings(BaseModel):
-    """One project's table. Its marks find it again after a move, or from another clone."""
+    """What was set for a project in one folder. Its marks find it again after a move, or from another clone."""
 
     capture: bool | None = None
     inject: Inject | None = None
     marks: list[str] = []
+    joined: list[str] = []
+    """The folders and remotes that `pensyve projects merge` made one project with it."""
 
 
 class Settings(BaseSettings):
@@ -135,17 +141,6 @@ class Settings(BaseSettings):
         """How to run the CLI, for messages: plugin users have only the one in the home."""
         installed = self.path / "bin" / "pensyve"
         return shlex.quote(printable(installed)) if installed.exists() else "pensyve"
-
-    def for_project(self, root: Path, marks: Collection[str]) -> Self:
-        """With that project's own table applied. The environment still comes first."""
-        changes = {
-            name: value
-            for key, table in self.projects.items()
-            if key == self.project or Path(key).expanduser() == root or same_project(marks, table.marks)
-            for name, value in table.model_dump(exclude={"marks"}, exclude_none=True).items()
-            if not os.environ.get(f"PENSYVE_{name.upper()}")
-        }
-        return self.model_copy(update=changes) if changes else self
 
 
 class GatewaySettings(Settings):

@@ -5,7 +5,7 @@ from threading import Barrier
 
 import pytest
 
-from pensyve import client as door
+from pensyve.client import client as door
 from pensyve.config import Settings
 from pensyve.errors import Unavailable
 from pensyve.models.reads import Status

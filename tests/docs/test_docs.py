@@ -57,9 +57,9 @@ def test_links_lead_somewhere_and_every_shown_command_exists(file):
     links = re.findall(r"\]\((?!https?:)([^)#]+)", text)
     assert [link for link in links if not (file.parent / link).exists()] == []
     for words, rest in re.findall(
-        r"(?m)(?:^|`|uv run |\$\()pensyve ([a-z]+(?: create| list| revoke)?)([^`\n#|]*)", text
+        r"(?m)(?:^|`|uv run |\$\()pensyve ([a-z]+(?: create| list| revoke| merge| split)?)([^`\n#|]*)", text
     ):
-        if words != "keys":
+        if words not in ("keys", "projects"):
             assert set(re.findall(r"(?<= )--[a-z-]+", rest)) <= set(commands[words]), (words, rest)
 
 

@@ -45,6 +45,8 @@ async def examine(folder: Path) -> list[Finding]:
         return [bad("settings", error)]
     findings = [_settings(settings)]
     async with connect(settings, folder) as client:
+        if client.workspace and client.workspace.problem:
+            findings.append(bad("project", client.workspace.problem))
         memory = client.backend.local
         found = _local(client, memory) if memory else _gateway(client)
         findings += [finding async for finding in found]

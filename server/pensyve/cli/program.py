@@ -6,12 +6,14 @@ import io
 import os
 import pkgutil
 import sys
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
 from pensyve import __version__
+from pensyve.config import released_home
 from pensyve.problems import summary
 
 # Each is a function, or a `typer.Typer` if it has subcommands. Its module in `commands` is imported only when used.
@@ -35,6 +37,7 @@ COMMANDS = {
     "log": "log:command",
     "migrate": "maintenance:migrate",
     "observe": "memories:observe",
+    "projects": "projects:projects",
     "recall": "reading:recall",
     "reindex": "maintenance:reindex",
     "reject": "review:reject",
@@ -81,6 +84,12 @@ def _options(
     version: Annotated[bool, typer.Option("--version", help="Print the version.", callback=_show_version)] = False,
 ) -> None:
     """Memory for coding agents. Start with `pensyve setup`."""
+    if home := released_home():
+        print(
+            f"note: PENSYVE_PATH is relative, so this command uses {home} while the plugin uses"
+            f" {Path.home() / os.environ['PENSYVE_PATH']}; give it a full path",
+            file=sys.stderr,
+        )
 
 
 def main() -> None:

@@ -14,13 +14,14 @@ import anyio
 
 from pensyve.client import anchoring
 from pensyve.client.backend import Backend
+from pensyve.client.project_settings import settings_in
 from pensyve.config import Settings
 from pensyve.errors import NotAllowed, Unavailable
 from pensyve.files import write_private
 from pensyve.memory import LocalMemory
 from pensyve.models.base import R, Request
 from pensyve.models.caller import LOCAL_USER, Caller
-from pensyve.models.reads import StatusReport
+from pensyve.models.reads import Briefing, Recalled, StatusReport
 from pensyve.models.usage import LogInjection
 from pensyve.problems import Problems
 from pensyve.redaction.requests import noted, redacted
@@ -42,7 +43,7 @@ class Client:
     def here(self) -> Settings:
         if self.workspace is None:
             return self.settings
-        return self.settings.for_project(self.workspace.root, self.workspace.checkout.marks)
+        return settings_in(self.settings, self.workspace)
 
     @property
     def problems(self) -> Problems:
@@ -73,12 +74,23 @@ class Client:
             if request.needs != "read" and root:
                 self.problems.record(f"a write failed: {error}")
             raise
+        if self.workspace and self.workspace.problem:
+            reply = self._warned(reply, self.workspace.problem)
         if isinstance(reply, StatusReport) and root:
             # Past failures are listed, but health is the state now.
             return cast(R, reply.but(problems=reply.problems + self.problems.earlier(reply.problems)))
         if root:
             reply = await anchoring.renewed(root, request, reply, self.backend, self.caller)
         return noted(await anchoring.checked(root, reply), secrets)
+
+    def _warned(self, reply: R, problem: str) -> R:
+        if isinstance(reply, StatusReport):
+            return cast(R, reply.with_problems([problem]))
+        if isinstance(reply, Recalled):
+            return cast(R, reply.but(notice="; ".join(filter(None, (problem, reply.notice)))))
+        if isinstance(reply, Briefing):
+            return cast(R, reply.but(problems=[*reply.problems, problem]))
+        return reply
 
     async def log(self, injection: LogInjection) -> None:
         """Someone who may only read still gets memories; they are just not logged."""

@@ -19,7 +19,7 @@ from pensyve.config import Settings, find_home
 from pensyve.errors import PensyveError
 from pensyve.hooks.dispatch import answer
 from pensyve.hooks.task import note_stored
-from pensyve.hosts.table import project_folder, session_of
+from pensyve.hosts.table import project_folder, read_event, session_of
 from pensyve.mcp.calls import ToolResult, call_tool, compact
 from pensyve.mcp.tools import HOOK_TOOL, TOOLS
 from pensyve.mcp.wire import Connection
@@ -39,17 +39,26 @@ class Workstation:
         self._config_stamp = 0
         self._session = str(uuid.uuid4())
         self._folder = project_folder({}) or Path.cwd()
+        self._latest_folders: dict[str | None, Path] = {}
+        """Where each conversation was at its last hook; under None, where the last one to send a hook was."""
         self._upkeep_due = 0.0
         self._started_at = datetime.now(UTC)
 
     async def client_for(self, meta: Mapping[str, Any]) -> Client:
-        client = await self.client_at(project_folder(meta))
+        named = project_folder(meta)
+        # A folder that the host named only when it started the server may have been left since.
+        if named == project_folder({}):
+            named = self._latest_folders.get(session_of(meta)) or named
+        client = await self.client_at(named)
         return client.acting(session=(session_of(meta) or self._session)[:200])
 
     async def client_at(self, folder: Path | None) -> Client:
         return await self.connected().at(folder or self._folder)
 
     async def on_hook(self, meta: Mapping[str, Any], event: dict[str, Any]) -> dict[str, Any]:
+        _, asked = read_event(event, meta)
+        if asked.folder and not asked.agent_id:
+            self._latest_folders |= {None: asked.folder, asked.session_id: asked.folder}
         return await answer(event, self.client_at, self.later, meta)
 
     def on_reply(self, client: Client, reply: object) -> None:

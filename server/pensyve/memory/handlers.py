@@ -21,6 +21,7 @@ from pensyve.memory.operations import (
     fixes,
     forgetting,
     importing,
+    projects,
     recall,
     recent,
     remember,
@@ -38,6 +39,7 @@ from pensyve.models.capture import Capture, Fetch, FindFixes, ListTriggers
 from pensyve.models.commits import FindNewCommits, StoreCommits
 from pensyve.models.export import Export, RestoreExport
 from pensyve.models.extraction import ClaimExtraction, EstimateExtraction, FinishExtraction
+from pensyve.models.projects import ListProjects, MergeProjects, SplitProject
 from pensyve.models.reads import Brief, FindTied, Inspect, Recall, RecallGrouped, Relevant, Status
 from pensyve.models.rules import FindRule, Withdraw
 from pensyve.models.transfer import ListDocuments, ListProven, ListReviewed, RefreshDocument, Screen
@@ -129,6 +131,9 @@ HANDLERS: dict[type[Request[Any]], Handler] = dict(
         _entry(Undo, undoing.undo),
         _entry(Erase, erasing.erase),
         _entry(PreviewErase, erasing.preview),
+        _entry(ListProjects, projects.list_projects),
+        _entry(MergeProjects, projects.merge),
+        _entry(SplitProject, projects.split),
         _entry(Audit, audit.log),
         _entry(VerifyAudit, audit.verify),
         _entry(Export, export.export_page),

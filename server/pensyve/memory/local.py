@@ -12,7 +12,7 @@ from pensyve.config import Settings
 from pensyve.errors import StateConflict, Unavailable
 from pensyve.memory.encoder import Encoder
 from pensyve.memory.operation import Clock, Operation
-from pensyve.memory.projects import find_project
+from pensyve.memory.projects import placed
 from pensyve.models.base import R, Request, reply_adapter
 from pensyve.models.caller import Caller
 from pensyve.models.upkeep import DailyUpkeep, Extract, FillVectors, Progress
@@ -44,8 +44,7 @@ class LocalMemory:
         writes = request.needs != "read"
         request, secrets = redacted(request) if writes and self.settings.redact else (request, [])
         if caller.checkout and not caller.project:
-            project = await find_project(self._operation(caller), caller.checkout, writes=writes)
-            caller = caller.but(project=project)
+            caller = await placed(self._operation(caller), caller.checkout, request)
         operation = self._operation(caller)
         if writes and caller.idempotency_key:
             return noted(await _once(operation, request), secrets)

@@ -1,74 +1,85 @@
-"""Which project a checkout belongs to.
-
-A project keeps every mark that it has been seen with, so it outlives a move, a first commit and a new remote.
-"""
+"""Placing a caller in its project before its request runs. Only a write moves memories."""
 
 from __future__ import annotations
 
-import hashlib
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any
 
 import anyio
 
 from pensyve.errors import Unavailable
 from pensyve.memory.operation import Operation
-from pensyve.models import identity
-from pensyve.models.caller import Checkout
+from pensyve.memory.placement import Known, Placement, candidate_ids, place
+from pensyve.models.base import Request
+from pensyve.models.caller import Caller, Checkout
+from pensyve.models.transfer import ListDocuments, ListProven, ListReviewed, Screen
+from pensyve.models.usage import LogInjection
 from pensyve.store import projects
+from pensyve.store.protocol import Session
 
 _READ_PATIENCE = 0.3
+# These fill and empty the repository's own files, where another project's memories have no place.
+_OWN_PROJECT_ONLY = (ListDocuments, ListProven, ListReviewed, Screen)
 
 
-class ProjectMatch(NamedTuple):
-    project: str
-    new_marks: list[str]
-    absorbs: str | None = None
-    """The project that this folder was until its remote showed it to be another's clone."""
-
-
-async def find_project(op: Operation, checkout: Checkout, *, writes: bool) -> str:
+async def placed(op: Operation, checkout: Checkout, request: Request[Any]) -> Caller:
+    """The caller with its project, and with whatever else this request sees from its folder."""
     async with op.read() as session:
-        known = await projects.related(session, checkout.marks)
-    found = decide(checkout, known)
-    if not found.new_marks:
-        return found.project
-    if writes:
-        return await _record(op, checkout)
-    # A read notes what is new about a known project when it can, and works all the same when it cannot.
-    if found.project in known.values() and op.caller.role != "read":
+        known = await _known(session, checkout)
+    found = place(checkout, known)
+    # A hook logs what it has read, and that is no more the user's say than the read was.
+    if request.needs != "read" and not isinstance(request, LogInjection):
+        if found.marks or found.stale or found.absorbs:
+            found = await _settle(op, checkout)
+    elif _is_harmless(found, known, checkout) and op.caller.role != "read":
+        # A read notes what is new about a known folder when it can, and works all the same when it cannot.
         with suppress(Unavailable), anyio.move_on_after(_READ_PATIENCE):
-            return await _record(op, checkout)
-    return found.project
+            await _note(op, checkout)
+    parents = [place(parent, known).project for parent in checkout.parents]
+    others = [*found.also_sees, *(parent for parent in parents if parent in known and parent != found.project)]
+    return op.caller.but(project=found.project, also_sees=tuple(others) if _looks_around(request) else ())
 
 
-def decide(checkout: Checkout, known: dict[str, str]) -> ProjectMatch:
-    """`known` maps marks to projects, and has all the marks of each project in it."""
-    marks = checkout.marks
-    project = identity.project_of(marks, known) or _new_id(checkout)
-    new_marks = [mark for mark in marks if mark not in known]
-    former = known.get(checkout.folder, project)
-    if former == project:
-        return ProjectMatch(project, new_marks)
-    theirs = identity.marks_of(former, known)
-    same_work = not identity.hosted_apart(marks, theirs) or identity.share_history(marks, theirs)
-    return ProjectMatch(project, [*new_marks, checkout.folder], former if same_work else None)
+def _looks_around(request: Request[Any]) -> bool:
+    """A change reaches another project's memory only by naming it."""
+    if request.needs == "read":
+        return not isinstance(request, _OWN_PROJECT_ONLY)
+    return any(getattr(request, name, None) for name in ("memory_id", "supersedes"))
 
 
-async def _record(op: Operation, checkout: Checkout) -> str:
+async def _known(session: Session, checkout: Checkout) -> Known:
+    checkouts = [checkout, *checkout.parents]
+    marks = [mark for each in checkouts for mark in each.marks]
+    return await projects.related(session, marks, [name for each in checkouts for name in candidate_ids(each)])
+
+
+def _is_harmless(found: Placement, known: Known, checkout: Checkout) -> bool:
+    return bool(found.marks) and found.project in known and checkout.folder in known[found.project].rows
+
+
+async def _note(op: Operation, checkout: Checkout) -> None:
     async with op.running():
         session = await op.begin()
-        found = decide(checkout, await projects.related(session, checkout.marks))
-        if found.absorbs:
-            await projects.merge(session, found.absorbs, found.project)
-            op.audit("merge_projects")
-        if found.new_marks:
-            await projects.assign(session, found.new_marks, found.project)
+        known = await _known(session, checkout)
+        if _is_harmless(found := place(checkout, known), known, checkout):
+            await projects.save(session, found.marks)
             op.audit("identify_project")
-    return found.project
 
 
-def _new_id(checkout: Checkout) -> str:
-    """Made from what clones share where it can be, so that separate stores tend to agree on it."""
-    basis = checkout.remote or next(iter(checkout.roots), checkout.folder)
-    return f"{checkout.name[:60]}-{hashlib.sha256(basis.encode()).hexdigest()[:8]}"
+async def _settle(op: Operation, checkout: Checkout) -> Placement:
+    async with op.running():
+        session = await op.begin()
+        known = await _known(session, checkout)
+        found = place(checkout, known)
+        if found.absorbs:
+            await projects.merge(session, known[found.absorbs], found.project)
+            op.audit("merge_projects")
+            found = place(checkout, await _known(session, checkout))
+        if found.takes_from:
+            await projects.move(session, found.takes_from, found.project, [checkout.folder])
+            op.audit("split_project")
+        if found.marks or found.stale:
+            await projects.drop(session, found.stale)
+            await projects.save(session, found.marks)
+            op.audit("identify_project")
+    return found

@@ -9,9 +9,12 @@ from pydantic import Field, model_validator
 from pensyve.errors import InvalidInput, NotAllowed
 from pensyve.models.base import Model
 from pensyve.models.fields import Name, Role, Source, Time
+from pensyve.models.identity import canonical
 
 LOCAL_USER = "local"
 """The `user_id` of a store's only user. It holds no login name, so a home can move between machines."""
+
+MOST_PARENTS = 8
 
 _ROLES: tuple[Role, ...] = get_args(Role)
 
@@ -22,12 +25,22 @@ class Checkout(Model):
     name: Name
     folder: Name
     remote: Name | None = None
+    """As release 1.0.0 spells it, which is how its stores know it."""
+    real_host: Name | None = None
+    """The host that the remote's SSH alias stands for."""
     roots: list[Name] = Field(default=[], max_length=8)
+    parents: list[Checkout] = Field(default=[], max_length=MOST_PARENTS)
+    """What it is a part of, nearest first: a submodule's superprojects, or the folders above one outside git."""
+
+    @property
+    def repository(self) -> str | None:
+        """The remote's mark, in the one spelling that all its addresses share."""
+        return canonical(self.remote, self.real_host) if self.remote else None
 
     @property
     def marks(self) -> list[str]:
         """Strongest first."""
-        return [mark for mark in (self.remote, self.folder, *self.roots) if mark]
+        return [mark for mark in dict.fromkeys((self.repository, self.remote, self.folder, *self.roots)) if mark]
 
 
 class Keys(Model):
@@ -50,6 +63,8 @@ class Caller(Keys):
     namespace: Name = "default"
     checkout: Checkout | None = None
     """Where `project` comes from when it is not given."""
+    also_sees: tuple[str, ...] = Field(default=(), exclude=True)
+    """Set by the memory: other projects, and folders by their marks, whose memories this request sees too."""
     all_projects: bool = False
     all_runs: bool = False
     """Also sees this user's own memories of any run, and of any agent unless `agent_id` names one."""

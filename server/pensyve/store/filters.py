@@ -90,7 +90,7 @@ class Filter:
 
     @cached_property
     def sql(self) -> str:
-        clauses = [scope_sql(self.caller, "m"), *(sql for name, sql in _OPTIONAL.items() if getattr(self, name))]
+        clauses = [scope_sql(self._viewer, "m"), *(sql for name, sql in _OPTIONAL.items() if getattr(self, name))]
         if self.files:
             clauses.append(self._tied[0])
         # Unlike LIKE, `replace` minds case in both databases.
@@ -126,6 +126,11 @@ class Filter:
             params |= {"as_of": self.as_of or END_OF_TIME, "known_at": self.known_at or END_OF_TIME}
         return params
 
+    @property
+    def _viewer(self) -> Caller:
+        """Another project's paths count from its own root, so they say nothing of this one's files."""
+        return self.caller.but(also_sees=()) if self.files else self.caller
+
     @cached_property
     def _pairs(self) -> dict[str, str]:
         return {f"pair{number}": line for number, line in enumerate(metadata_lines(self.metadata or {}))}
@@ -137,14 +142,20 @@ class Filter:
 
 def scope_sql(caller: Caller, table: str) -> str:
     """A row is visible when each key that it has equals the caller's."""
-    tests = {key: f"{table}.{key} IS NULL OR {table}.{key} = :{key}" for key in scope_params(caller)}
+    tests = {key: f"{table}.{key} IS NULL OR {table}.{key} = :{key}" for key in _scope_keys(caller)}
     if caller.all_runs:
         for key in ["run_id"] if caller.agent_id else ["run_id", "agent_id"]:
             tests[key] += f" OR {table}.user_id = :user_id"
+    if caller.also_sees and "project" in tests:
+        tests["project"] += f" OR {table}.project IN :also_sees OR {table}.origin IN :also_sees"
     return " AND ".join([f"{table}.namespace = :namespace", *(f"({test})" for test in tests.values())])
 
 
 def scope_params(caller: Caller) -> dict[str, Any]:
+    return _scope_keys(caller) | ({"also_sees": caller.also_sees} if caller.also_sees else {})
+
+
+def _scope_keys(caller: Caller) -> dict[str, Any]:
     keys = {"user_id": caller.user_id, "agent_id": caller.agent_id, "run_id": caller.run_id}
     return keys if caller.all_projects else {"project": caller.project, **keys}
 

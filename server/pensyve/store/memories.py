@@ -26,6 +26,8 @@ class MemoryRow(Record):
     seq: int = Field(exclude=True)
     digest: str = Field(exclude=True)
     embedded: bool = Field(exclude=True)
+    origin: str | None = Field(default=None, exclude=True)
+    """The mark that it follows when its project is split."""
     # Redaction can lengthen a text past the limit, and a stored row must always load.
     content: str
     entity: str
@@ -45,8 +47,9 @@ def _columns(values: Mapping[str, Any]) -> dict[str, Any]:
     return {**values, **lists}
 
 
-async def insert(session: Session, record: Record, digest: str) -> MemoryRow:
+async def insert(session: Session, record: Record, digest: str, origin: str | None = None) -> MemoryRow:
     fields = {name: getattr(record, name) for name in Record.model_fields}
+    fields["origin"] = origin
     values = _columns(fields) | {"entity_key": normalised(record.entity), "digest": digest, "embedded": False}
     columns = ", ".join(f'"{name}"' for name in values)
     [row] = await session.run(

@@ -14,8 +14,8 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from pensyve.files import printable
-from pensyve.models.caller import Checkout
-from pensyve.workspace import git
+from pensyve.models.caller import MOST_PARENTS, Checkout
+from pensyve.workspace import git, ssh_config
 
 _SCP_STYLE = re.compile(r"(?:[^@/]+@)?(?P<host>[^:/\\]{2,}):(?P<path>.*)")
 
@@ -25,6 +25,8 @@ class Workspace:
     root: Path
     """The top of the working tree, or the folder itself outside git."""
     checkout: Checkout
+    problem: str | None = None
+    """Why git would not say which project this is."""
 
 
 _known: dict[Path, tuple[object, Path, Workspace]] = {}
@@ -33,7 +35,9 @@ _known: dict[Path, tuple[object, Path, Workspace]] = {}
 def workspace_at(folder: Path) -> Workspace:
     """Blocks while git runs."""
     git_dir, workspace = _look(folder)
-    _known[folder] = _stamp(folder, git_dir, workspace), git_dir, workspace
+    # The remedy for a problem is outside the repository, where no stamp would notice it.
+    if not workspace.problem:
+        _known[folder] = _stamp(folder, git_dir, workspace), git_dir, workspace
     return workspace
 
 
@@ -64,20 +68,41 @@ def _look(folder: Path) -> tuple[Path, Workspace]:
     root = top_of(folder)
     if root is None:
         root = folder.resolve()
-        return root / ".git", Workspace(root, Checkout(name=_name(root.name), folder=_folder_mark(root)))
-    git_dir = root / (_git(root, "rev-parse", "--git-common-dir") or ".git")
+        # What was noted in the user's home folder, or above it, is not about all that lies below.
+        above = [_plain(place) for place in root.parents[:-1] if not Path.home().resolve().is_relative_to(place)]
+        return root / ".git", Workspace(root, _plain(root).but(parents=above[:MOST_PARENTS]))
+    common = _git(root, "rev-parse", "--git-common-dir")
+    git_dir = root / (common or ".git")
     main = _main_folder(git_dir.resolve())
     url = _remote_url(root)
-    remote = _remote_mark(url, main) if url else None
+    remote, real_host = _remote(url, main) if url else (None, None)
     # A shallow clone's oldest commit is only where its history was cut.
     commits = (
         []
         if (git_dir / "shallow").exists()
         else _git(root, "rev-list", "--max-parents=0", "--first-parent", "HEAD").split()
     )
-    name = remote.rpartition("/")[2] if remote and remote.startswith("remote:") else main.name
-    roots = [f"root:{commit}" for commit in commits]
-    return git_dir, Workspace(root, Checkout(name=_name(name), folder=_folder_mark(main), remote=remote, roots=roots))
+    checkout = Checkout(
+        name=_name(remote.rpartition("/")[2] if remote and remote.startswith("remote:") else main.name),
+        folder=_folder_mark(main),
+        remote=remote,
+        real_host=real_host,
+        roots=[f"root:{commit}" for commit in commits],
+        parents=_superprojects(root),
+    )
+    return git_dir, Workspace(root, checkout, None if common else git.ownership_problem(root))
+
+
+def _plain(folder: Path) -> Checkout:
+    return Checkout(name=_name(folder.name), folder=_folder_mark(folder))
+
+
+def _superprojects(root: Path) -> list[Checkout]:
+    outer = top_of(root.parent)
+    if outer in (None, root) or not _git(root, "rev-parse", "--show-superproject-working-tree"):
+        return []
+    parent = _look(root.parent)[1].checkout
+    return [parent.but(parents=[]), *parent.parents][:MOST_PARENTS]
 
 
 def _git(folder: Path, *arguments: str) -> str:
@@ -94,22 +119,29 @@ def _remote_url(root: Path) -> str | None:
     return urls.get("remote.origin.url") or next(reversed(urls.values()), None)
 
 
-def _remote_mark(url: str, base: Path) -> str | None:
-    """One mark for every spelling of a remote, without its credentials. A local remote is known by its folder."""
+def _remote(url: str, base: Path) -> tuple[str | None, str | None]:
+    """A remote's mark, without its credentials, and its real host if it names an SSH alias.
+
+    A local remote is known by its folder.
+    """
     if "://" in url:
         try:
             parts = urlsplit(url)
         except ValueError:
-            return None
+            return None, None
         host, path = (None if parts.scheme == "file" else parts.hostname), unquote(parts.path)
+        over_ssh = "ssh" in parts.scheme
     else:
         scp = _SCP_STYLE.fullmatch(url)
         host, path = (scp["host"], scp["path"]) if scp else (None, url)
+        over_ssh = True
     if host:
         mark = printable(f"remote:{host}/{path.strip('/').removesuffix('.git')}").lower()
-        return mark if len(mark) <= 200 else f"remote:{hashlib.sha256(mark.encode()).hexdigest()}"
+        if len(mark) > 200:
+            return f"remote:{hashlib.sha256(mark.encode()).hexdigest()}", None
+        return mark, ssh_config.real_host(host) if over_ssh else None
     local = base / os.path.expanduser(path)  # noqa: PTH111 (Path.expanduser raises for an unknown user)
-    return _folder_mark(_main_folder(local.resolve())) if local.is_dir() else None
+    return _folder_mark(_main_folder(local.resolve())) if local.is_dir() else None, None
 
 
 def _folder_mark(folder: Path) -> str:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,14 +14,16 @@ from typer import Argument, Option
 
 from pensyve.cli.output import print_json, print_table, say, warn
 from pensyve.cli.running import AsJson
-from pensyve.config import GatewaySettings, config_text, find_home, read_config, setting_name
+from pensyve.client.project_settings import is_own, settings_in, tables_for
+from pensyve.config import GatewaySettings, Settings, config_text, find_home, read_config, setting_name
 from pensyve.errors import InvalidInput
 from pensyve.files import printable, write_private
 from pensyve.models.base import describe
-from pensyve.models.identity import same_project
+from pensyve.models.projects import Project
 from pensyve.workspace.project import Workspace, workspace_at
 
 NAMES = [name for name in GatewaySettings.model_fields if name != "projects"]
+GATEWAY_ONLY = [name for name in NAMES if name not in Settings.model_fields]
 PER_PROJECT = ("capture", "inject")
 
 
@@ -46,7 +50,11 @@ def config(
 
 def _change(name: str, value: str | None, project: bool, as_json: bool) -> None:
     name = known(setting_name(name))
-    change(find_home(), name, value, workspace_at(Path.cwd()) if project else None)
+    home, workspace = find_home(gateway=name in GATEWAY_ONLY), workspace_at(Path.cwd()) if project else None
+    change(home, name, value, workspace)
+    if workspace and value is not None:
+        for key in _set_otherwise(home, name, workspace):
+            warn(f"{key} keeps its own setting of {name}; change it there")
     variable = "PORT" if name == "port" else f"PENSYVE_{name.upper()}"
     if os.environ.get(variable):
         warn(f"{variable} is set in the environment, which comes before the file")
@@ -54,14 +62,14 @@ def _change(name: str, value: str | None, project: bool, as_json: bool) -> None:
         _show([name], as_json)
     else:
         when = "" if name in PER_PROJECT else " Running servers take it up when they next start."
-        say(f"Saved in {find_home() / 'config.toml'}.{when}")
+        say(f"Saved in {home / 'config.toml'}.{when}")
 
 
 def _show(names: list[str], as_json: bool) -> None:
-    workspace = workspace_at(Path.cwd())
-    settings = GatewaySettings.load().for_project(workspace.root, workspace.checkout.marks)
+    own, gateway = settings_in(Settings.load(), workspace_at(Path.cwd())), GatewaySettings.load(find_home(gateway=True))
     values: dict[str, object] = {}
     for name in names:
+        settings = gateway if name in GATEWAY_ONLY else own
         value = getattr(settings, {"capture": "captures", "extractor": "extraction"}.get(name, name))
         values[name] = "(hidden)" if isinstance(value, SecretStr) else str(value) if isinstance(value, Path) else value
     if as_json:
@@ -85,21 +93,54 @@ def change(home: Path, name: str, value: str | None, workspace: Workspace | None
         raise InvalidInput(f"only {' and '.join(PER_PROJECT)} can be set for one project; leave out --project")
     read_config(home)  # Refuses a file that is not TOML, rather than writing over it.
     document = tomlkit.parse(config_text(home))
-    table: Any = _project_table(document, workspace) if workspace else document
+    table: Any = _project_table(document, home, workspace, None if value else name) if workspace else document
     for spelling in [key for key in table if setting_name(key) == name and (key != name or value is None)]:
         del table[spelling]
     if value is not None:
         table[name] = _typed(home, name, printable(value))
+    _save(home, document)
+
+
+def follow_projects(home: Path, projects: Sequence[Project]) -> None:
+    """After a merge or a split, let each folder's table reach the folders that are now one project with it."""
+    read_config(home)
+    document: Any = tomlkit.parse(before := config_text(home))
+    for table in document.get("projects", {}).values():
+        folders = {mark for mark in table.get("marks", []) if mark.startswith("folder:")}
+        table.pop("joined", None)
+        if project := next((each for each in projects if each.joined and folders.intersection(each.marks)), None):
+            table["joined"] = [mark for mark in project.marks if not mark.startswith("root:")]
+    if tomlkit.dumps(document) != before:
+        _save(home, document)
+
+
+def _save(home: Path, document: Any) -> None:
     write_private((home / "config.toml").resolve(), tomlkit.dumps(document), durable=True)
 
 
-def _project_table(document: Any, workspace: Workspace) -> Any:
-    projects = document.setdefault("projects", tomlkit.table(is_super_table=True))
-    marks = workspace.checkout.marks
-    key = next((key for key, table in projects.items() if same_project(marks, table.get("marks", []))), None)
-    table = projects.setdefault(key or printable(workspace.root), tomlkit.table())
-    table["marks"] = list(dict.fromkeys([*table.get("marks", []), *marks]))
+def _project_table(document: Any, home: Path, workspace: Workspace, unsetting: str | None) -> Any:
+    """The folder's own table. Another's is never set from here: the two may prove to be copies of a template."""
+    projects, settings = document.setdefault("projects", tomlkit.table(is_super_table=True)), Settings.load(home)
+    for key in reversed(_project_keys(settings, workspace)):
+        if unsetting and unsetting in projects[key]:
+            return projects[key]
+    own = (key for key, table in settings.projects.items() if is_own(key, table, workspace.checkout))
+    table = projects.setdefault(next(own, printable(workspace.root)), tomlkit.table())
+    table["marks"] = workspace.checkout.marks
     return table
+
+
+def _set_otherwise(home: Path, name: str, workspace: Workspace) -> list[str]:
+    """The project's other folders in which this setting has another value."""
+    settings = Settings.load(home)
+    keys = _project_keys(settings, workspace)
+    values = {key: getattr(settings.projects[key], name) for key in keys}
+    return [key for key, value in values.items() if value not in (None, values[keys[-1]])]
+
+
+def _project_keys(settings: Settings, workspace: Workspace) -> list[str]:
+    """The tables of the project itself, without those of what it is a part of."""
+    return tables_for(settings, replace(workspace, checkout=workspace.checkout.but(parents=[])))
 
 
 def _typed(home: Path, name: str, value: str) -> object:

@@ -10,13 +10,15 @@ from typer import Argument, Option, Typer
 
 from pensyve.cli.output import print_json, print_table, say, warn
 from pensyve.cli.running import AsJson, run
-from pensyve.config import GatewaySettings, Settings, find_home
+from pensyve.config import GatewaySettings, Settings, find_home, read_config
 from pensyve.errors import Unavailable
 from pensyve.files import printable
 from pensyve.store import api_keys, open_store
 from pensyve.store.protocol import Store
 
 T = TypeVar("T")
+
+_SHAPES_A_GATEWAY = {"port", "host", "api_keys", "rate_limit", "database_url", "namespace", "model", "extractor_model"}
 
 keys = Typer(help="Make, list and revoke the gateway's named keys.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -31,7 +33,13 @@ def serve(
     with _needs_gateway("serve"):
         from pensyve.gateway.server import serve as serve_forever
 
-    anyio.run(serve_forever, GatewaySettings.load(find_home(gateway=True), host=host, port=port))
+    home, own = find_home(gateway=True), find_home()
+    if unused := sorted(_SHAPES_A_GATEWAY.intersection(read_config(own)).difference(read_config(home))):
+        warn(
+            f"the gateway's settings are in {home / 'config.toml'}, so it does not use {', '.join(unused)} from"
+            f" {own / 'config.toml'}; to set one for it, run `pensyve config` with PENSYVE_PATH={home}"
+        )
+    anyio.run(serve_forever, GatewaySettings.load(home, host=host, port=port))
 
 
 def ui(

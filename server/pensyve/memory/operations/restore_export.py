@@ -22,7 +22,8 @@ from pensyve.models.export import (
     RestoreExport,
     TombstoneEntry,
 )
-from pensyve.models.identity import project_of
+from pensyve.models.identity import project_of, unrelated
+from pensyve.models.projects import ProjectMark
 from pensyve.models.transfer import KNOWN
 from pensyve.ranking.vectors import Vectors
 from pensyve.store import conflicts, episodes, export, memories, namespaces, projects
@@ -137,14 +138,16 @@ async def _carry_corrections(op: Operation, session: Session, entries: Sequence[
 
 
 async def _project_here(session: Session, project: ProjectEntry) -> str:
-    return project_of(project.marks, await projects.related(session, project.marks)) or project.id
+    known = await projects.related(session, project.marks)
+    alike = {other.id: other.marks for other in known.values() if not unrelated(project.marks, other.marks)}
+    return project_of(project.marks, alike) or project.id
 
 
 async def _add_context(op: Operation, session: Session, page: Page, mapped: dict[str, str]) -> None:
     for project in page.projects:
-        known = await projects.related(session, project.marks)
+        known = {mark for other in (await projects.related(session, project.marks)).values() for mark in other.rows}
         if marks := [mark for mark in project.marks if mark not in known]:
-            await projects.assign(session, marks, mapped[project.id])
+            await projects.save(session, [ProjectMark(mark=mark, project=mapped[project.id]) for mark in marks])
             op.audit("identify_project")
     for entity in page.entities:
         if await export.add_entity(session, entity):

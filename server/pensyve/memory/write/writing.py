@@ -134,13 +134,23 @@ async def _reinforce(op: Operation, prepared: Prepared, twin: MemoryRow, step: R
 
 async def _insert(op: Operation, prepared: Prepared, step: Create, keys: Keys, digest: str) -> MemoryRow:
     session = await op.begin()
-    row = await memories.insert(session, _record(op, step, keys, prepared.comparison.surprise), digest)
+    record = _record(op, step, keys, prepared.comparison.surprise)
+    row = await memories.insert(session, record, digest, _origin(op, step, keys))
     await indexing.add_words(session, row)
     if prepared.vectors:
         await indexing.add_vectors(op, session, row.seq, prepared.vectors)
     op.audit("create", row.id, digest)
     op.touch(row, is_new=True)
     return row
+
+
+def _origin(op: Operation, step: Create, keys: Keys) -> str | None:
+    """A correction stays with what it corrects, and an extracted lesson with its episode."""
+    if not keys.project:
+        return None
+    if step.correction:
+        return step.correction.old.origin
+    return op.caller.checkout.folder if op.caller.checkout and step.draft.source != "extracted" else None
 
 
 async def _replace(op: Operation, old: MemoryRow, row: MemoryRow) -> list[MemoryRow]:
