@@ -10,6 +10,7 @@ import argparse
 import json
 from collections import Counter
 from collections.abc import Iterable
+from datetime import date, timedelta
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ from benchmarks.real.transcripts import Record
 from pensyve.capture.cleaning import clean
 from pensyve.statements import hinting
 from pensyve.statements.lifting import SEVERAL, directives, gist, statements
+from pensyve.statements.withdrawals import may_withdraw, meant, nearest, withdrawals
 from pensyve.text.splitting import sentences
 
 RATE = 0.16
@@ -30,6 +32,8 @@ RATE = 0.16
 class Prompt(NamedTuple):
     features: dict[str, float]
     durable: str | None
+    meets_rule: bool
+    """It may take back a rule that was lifted earlier, so it gets a hint whatever its score."""
 
 
 class Gate(NamedTuple):
@@ -37,7 +41,7 @@ class Gate(NamedTuple):
     threshold: float
 
     def passes(self, prompt: Prompt) -> bool:
-        return hinting.score(prompt.features, self.weights) >= self.threshold
+        return prompt.meets_rule or hinting.score(prompt.features, self.weights) >= self.threshold
 
 
 def read(project: str) -> tuple[Counter[str], list[Prompt]]:
@@ -45,6 +49,7 @@ def read(project: str) -> tuple[Counter[str], list[Prompt]]:
     turns, labels = projects.turns_of(projects.load(project)), projects.labels(project)
     lifted: dict[str, str] = {}
     said_in: dict[frozenset[str], set[str]] = {}
+    rule_days: list[date] = []
     prompts = []
     for key, turn in turns.items():
         text = clean(turn["prompt"])
@@ -52,13 +57,24 @@ def read(project: str) -> tuple[Counter[str], list[Prompt]]:
         for sentence in sentences(text):
             said_in.setdefault(gist(sentence), set()).add(key[0])
         repeated = [order for order in directives(text) if len(said_in.get(gist(order), ())) == SEVERAL]
-        lifted |= dict.fromkeys(repeated, "instruction") | blunt
         if turn["kind"] == "typed":
-            prompts.append(Prompt(hinting.features(text), labels.get(key, {}).get("durable")))
+            durable = labels.get(key, {}).get("durable")
+            prompts.append(Prompt(hinting.features(text), durable, meets_rule(text, lifted)))
+        found = dict.fromkeys(repeated, "instruction") | blunt
+        new_rules = [each for each, kind in found.items() if kind == "instruction" and each not in lifted]
+        rule_days += [date.fromisoformat(turn["at"][:10])] * len(new_rules)
+        lifted |= found
     memories: list[Record] = [{"content": text} for text in lifted]
     counts = captures(turns, labels, memories)
-    counts.update(rules=sum(kind == "instruction" for kind in lifted.values()))
+    fortnights = (sum(day <= other < day + timedelta(14) for other in rule_days) for day in rule_days)
+    counts.update(rules=len(rule_days), fortnight=max(fortnights, default=0))
     return counts, prompts
+
+
+def meets_rule(prompt: str, lifted: Iterable[str]) -> bool:
+    rules = {text: text for text in lifted}
+    takes_back = any(meant(withdrawal, rules) for withdrawal in withdrawals(prompt))
+    return takes_back or (may_withdraw(prompt) and nearest(prompt, rules) is not None)
 
 
 def fit(prompts: list[Prompt]) -> Gate:
@@ -72,7 +88,7 @@ def fit(prompts: list[Prompt]) -> Gate:
     return Gate(weights, round(float(np.quantile(scores, 1 - RATE, method="higher")), 2))
 
 
-def figures(counts: Iterable[Counter[str]]) -> dict[str, object]:
+def figures(counts: list[Counter[str]]) -> dict[str, object]:
     total = sum(counts, Counter[str]())
     judged = total["lifted_right"] + total["lifted_wrong"]
     return {
@@ -80,6 +96,7 @@ def figures(counts: Iterable[Counter[str]]) -> dict[str, object]:
         "capture_recall": round(total["durable_lifted"] / total["durable"], 3),
         "hint_recall": round(total["durable_hinted"] / total["durable"], 3),
         "hint_rate": round(total["hinted"] / total["prompts"], 3),
+        "rules_a_fortnight": max(each["fortnight"] for each in counts),
         "of": {"judged": judged} | {name: total[name] for name in ("rules", "durable", "prompts")},
     }
 
@@ -98,7 +115,7 @@ def main() -> None:
         counts[name].update(prompts=len(own), hinted=len(hinted), durable_hinted=durable)
     groups = {name: [name] for name in counts} | {"all": list(counts)}
     for title, names in groups.items():
-        print(f"{title:13}", json.dumps(figures(counts[name] for name in names)))
+        print(f"{title:13}", json.dumps(figures([counts[name] for name in names])))
     if wants_weights:
         print(json.dumps(fit([prompt for own in prompts.values() for prompt in own])._asdict(), indent=4))
 

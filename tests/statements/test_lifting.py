@@ -32,6 +32,10 @@ Never put a ticket number in the commit message: it breaks the changelog.
 how many times do i have to say it, no new deps
 How many times do I have to tell you? No inline styles.
 never git push --force
+never rebase
+from now on no more semicolons
+never use `any`
+Always show me the diff first
 i told you before, dont use any
 for future reference, use make test
 Ab sofort bitte nur noch pnpm verwenden.
@@ -58,6 +62,10 @@ A customer wrote: I always want my receipts by post. Add a postal option.
 My manager says we must always squash, but I disagree.
 dont touch _models.py, im editing it
 Never restart the worker. It is migrating right now.
+never stop the server, im testing on it
+always show the sidebar on desktop
+Never redirect guests to the login page
+dont ever do that again
 I prefer the second layout.
 never seen this error before
 Always fails on the second run

@@ -1,6 +1,6 @@
 import pytest
 
-from pensyve.statements.withdrawals import meant, nearest, withdrawals
+from pensyve.statements.withdrawals import may_withdraw, meant, nearest, withdrawals
 
 RULES = {
     "rebase": "never rebase a pushed branch",
@@ -14,6 +14,9 @@ RULES = {
     "tabs": "Never use tabs. They break the YAML files.",
     "changelog": "Always update the changelog",
     "dates": "Always use moment for dates",
+    "quotes": "Always use single quotes",
+    "mypy": "Always run mypy before a release",
+    "emoji": "Never put emojis in headings",
 }
 
 
@@ -53,6 +56,23 @@ def taken_back(prompt, **options):
         ("I was wrong about tabs", "tabs"),
         ("forget that, tabs are fine", "tabs"),
         ("from now on use luxon for dates", "dates"),
+        ("delete the squash rule", "squash"),
+        ("the squash rule is outdated", "squash"),
+        ("that rule about tabs was silly, drop it", "tabs"),
+        ("forget that i said never rebase", "rebase"),
+        ("forget about not rebasing", "rebase"),
+        ("ignore the rebase thing", "rebase"),
+        ("i dont care about tabs anymore", "tabs"),
+        ("i'm ok with tabs now", "tabs"),
+        ("ok i give up, you can use tabs", "tabs"),
+        ("pushed branches can be rebased now", "rebase"),
+        ("emojis are fine in headings now", "emoji"),
+        ("squashing is optional now", "squash"),
+        ("mypy isnt needed anymore", "mypy"),
+        ("skip mypy from now on", "mypy"),
+        ("we got rid of mypy", "mypy"),
+        ("from now on run pyright before a release instead", "mypy"),
+        ("change of plan: always use double quotes", "quotes"),
     ],
 )
 def test_a_rule_is_taken_back_or_changed(prompt, key):
@@ -91,6 +111,12 @@ def test_a_rule_is_taken_back_or_changed(prompt, key):
         "the changelog doesn't render anymore",
         "once the freeze ends new deps are fine again",
         "the ban on tabs is not lifted",
+        "tabs are fine in Makefiles now",
+        "you can use tabs",
+        "skip mypy",
+        "the tests aren't needed anymore",
+        "Always run pyright before a release",
+        "Always use double quotes in JSON",
         *RULES.values(),
     ],
 )
@@ -107,6 +133,13 @@ def test_that_rule_is_the_one_just_given():
     [withdrawal] = withdrawals("actually, scratch that rule")
     assert meant(withdrawal, RULES, "tabs") == ["tabs"]
     assert meant(withdrawal, RULES) == []
+
+
+@pytest.mark.parametrize("prompt", ["stop running mypy, CI does it", "no more mypy", "forget about mypy"])
+def test_words_that_may_be_for_the_moment_are_left_to_the_model(prompt):
+    assert taken_back(prompt) == set()
+    assert may_withdraw(prompt)
+    assert nearest(prompt, RULES) == "mypy"
 
 
 def test_the_rule_that_a_prompt_may_replace():

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from pensyve.statements.own_words import DONT, Sentence, cue, own_sentences
-from pensyve.text.terms import ROUTINE_TERMS, query_terms
+from pensyve.text.terms import ROUTINE_TERMS, query_terms, stems
 from pensyve.text.words import content_words
 
 Kind = Literal["instruction", "correction", "decision"]
@@ -25,7 +25,9 @@ _IN_HAND = r"(?:the|this|that|these|those|it|them|you|your|an?|any\w*|another|my
 # A bare verb after "always" or "never" makes an order: "never push", but not "never seen" or "always fails".
 _BARE_VERB = (
     r"(?!\w*(?:[^e]ed|[^su]s|\w\wing)\b|(?:seen|been|heard|had|got|thought|knew|saw|mind|the|a|an|on|in|at|true|false"
-    r"|null|empty|was|ran|did|done|made|said|sent|went|\d+)\b)\w"
+    r"|null|empty|was|ran|did|done|made|said|sent|went|\d+)\b)"
+    # "Always show the sidebar" tells the product what to do, and not the agent.
+    r"(?!(?:show(?! me\b)|display|hide|render|redirect)\b)\w"
 )
 
 LASTING = cue(
@@ -141,7 +143,7 @@ def statements(prompt: str) -> list[PromptStatement]:
             if not (following.is_firm or following.text.endswith("?") or LASTING.search(sentence.plain)):
                 continue
             stop = following.end if following.is_firm else stop
-        if len(content_words(prompt[start:stop])) >= 2:
+        if _has_subject(prompt[start:stop], kind):
             found.append(PromptStatement(kind, prompt[start:stop], everywhere))
             end = stop
     # A prompt full of rules is a task's specification or a pasted document.
@@ -167,6 +169,12 @@ def gist(sentence: str) -> frozenset[str]:
 def widens_the_last(prompt: str) -> bool:
     """Whether a prompt opens by saying that the rule just given holds in every project."""
     return any(map(_widens, own_sentences(prompt)[:1]))
+
+
+def _has_subject(text: str, kind: Kind) -> bool:
+    """A rule may name its subject in one word, as "never rebase" does."""
+    words = content_words(text)
+    return len(words) >= 2 or (kind == "instruction" and ("`" in text or bool(set(stems(words)) - ROUTINE_TERMS)))
 
 
 def _widens(sentence: Sentence) -> bool:

@@ -22,7 +22,8 @@ TENTATIVE = cue(
 )
 ONE_OFF = cue(
     r"\b(?:for now|right now|this time|this once|just once|for the moment|at the moment|yet|temporarily|tonight)\b",
-    r"(?<!from )(?<!starting )\btoday\b|\b(?:while|until) (?:i|we|it)\b|\b(?:i'?m|i am|we'?re) (?:still )?\w+ing it\b",
+    r"(?<!from )(?<!starting )\btoday\b|\b(?:while|until) (?:i|we|it)\b",
+    r"\b(?:i'?m|i am|we'?re) (?:still )?\w+ing (?:on |in |with )?(?:it|them|there)\b",
     r"\b(?:for|in|on|during) th(?:is|at) (?:one|pr|commit|branch|task|change|session|conversation|chat|run|test"
     r"|function|file|case|ticket|refactor|page|script)\b",
 )

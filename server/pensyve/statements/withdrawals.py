@@ -13,65 +13,102 @@ from pensyve.statements.own_words import DONT, Sentence, cue, own_sentences
 from pensyve.text.terms import ROUTINE_TERMS, query_terms
 
 _RULE = r"(?:rule|instruction|policy|convention|restriction|ban|requirement|preference)s?"
-_SAID = r"(?:what|everything) i (?:said|told you|asked)"
+_SAID = r"(?:what|everything|that) i (?:said|told you|asked)"
 _START = r"(?:^|[,;:—–] *| - |\b(?:and|so|please|you can) )"
 _FROM_NOW = r"(?:now|again|from now on|going forward|these days|after all)"
 _FINE = r"(?:(?:totally|perfectly|actually) )?(?:fine|ok(?:ay)?|allowed|permitted|acceptable|welcome)"
 _FORGET = r"(?:forget|scrap|scratch|never ?mind|nvm)"
 _WHAT = r"([^,;:—–]+?)"
+# "Tests are fine now" may be about a rule, but "the tests are fine now" is about the work in hand.
+_IN_GENERAL = r"(?!(?:the|this|that|these|those|it|them|my|everything|all)\b)"
 
 _NAMES_A_RULE = cue(
     rf"{_START}(?:{_FORGET}|ignore|disregard)(?: about)? (?:{_SAID}|.{{0,60}}\b{_RULE}\b)",
-    rf"(?:{_START}|\b(?:let'?s|we(?:'ve|'re| have| are)?|i'?m) )(?:drop|cancel|remov|lift|withdraw|revok|retir|ditch)"
-    rf"[pl]?(?:e|ed|ing)? (?:the|that|my|our) .{{0,40}}\b{_RULE}(?=\W*$|[,;]| (?:about|on|against|that|i)\b)",
+    rf"(?:{_START}|\b(?:let'?s|we(?:'ve|'re| have| are)?|i'?m) )"
+    r"(?:(?:drop|cancel|remov|delet|kill|lift|withdraw|revok|retir|ditch)[pl]?(?:e|ed|ing)?|g[eo]t rid of)"
+    rf" (?:the|that|my|our) .{{0,40}}\b{_RULE}(?=\W*$|[,;]| (?:about|on|against|that|i)\b)",
+    rf"\b{_RULE}\b.{{0,60}}(?:\bwas a mistake|[,;] (?:just |so )?(?:drop|ditch|{_FORGET}) it\W*$)",
     rf"\b{_RULE}\b.{{0,60}}\b(?:no longer (?:appl|hold|stand|needed|valid)|(?:doesn'?t|does not|{DONT}) (?:apply|hold)"
-    r" any ?more|(?:is|are) (?:gone|dead|obsolete|lifted|cancell?ed|withdrawn|dropped|void|(?:off|over)\W*$))",
+    r" any ?more|(?:is|are) (?:gone|dead|obsolete|outdated|lifted|cancell?ed|withdrawn|dropped|void"
+    r"|(?:off|over)\W*$))",
     r"\bi take (?:(?:it|that) )?back\b",
 )
 # These are also said of a task, so they count only if they name the very thing that a rule asks or forbids.
 _TAKES_BACK = cue(
     rf"{_START}{_FORGET}(?: about)? (?:the|that|my) .{{1,60}}\b(?:thing|stuff|business|any ?more)\b",
+    rf"{_START}(?:(?:ignore|disregard) (?:the|that|my) .{{1,60}}\bthing\b|{_FORGET} about (?:not|never|always) )",
     r"\b(?:changed my mind|i was wrong) (?:about|on)\b",
+    rf"\b(?:i|we) (?:{DONT} (?:care about|mind) {_IN_GENERAL}.{{1,60}} any ?more|no longer care about {_IN_GENERAL})",
 )
 # A rule of a linter, a firewall or a style sheet is not one of the user's.
 _OTHER_RULES = cue(rf"\b(?:\w*lint\w*|ruff|css|firewall|rewrite|validation|iam|cors|make|grammar) {_RULE}")
 _ALLOWS = cue(
-    rf"{_START}(?!(?:the|this|that|it|my|everything|all)\b){_WHAT}(?:'s| is| are) (?:{_FINE} {_FROM_NOW}|now {_FINE}"
+    rf"{_START}{_IN_GENERAL}{_WHAT}(?:'s| is| are) (?:{_FINE}(?: (?:in|for|on) {_WHAT})? {_FROM_NOW}|now {_FINE}"
     r"|no longer (?:banned|forbidden|off.limits))",
+    rf"\b(?:i'?m|i am|we'?re|we are) {_FINE} with {_IN_GENERAL}{_WHAT} {_FROM_NOW}",
     rf"\bit(?:'?s| is) (?:now {_FINE} to {_WHAT}(?:[,;.!]|$)|{_FINE} to {_WHAT} {_FROM_NOW})",
     rf"\b(?:you(?: can| may|(?:'re| are) (?:allowed|free) to)|feel free to) {_WHAT} (?:from now on|going forward)",
 )
 # After one of these, "class components are fine" needs no "now".
-_SECOND_THOUGHTS = cue(rf"\b(?:changed my mind|on second thoughts?|i was wrong|{_FORGET} (?:that|it)(?=\W*$|[,.;:!]))")
-_IS_FINE = cue(rf"{_START}(?!(?:the|this|that|it|my|everything|all)\b){_WHAT}(?:'s| is| are) {_FINE}(?=\W*$|[,;])")
+_SECOND_THOUGHTS = cue(
+    r"\b(?:changed my mind|change of plans?|on second thoughts?|i was wrong|i give up)",
+    rf"\b{_FORGET} (?:that|it)(?=\W*$|[,.;:!])",
+)
+_IS_FINE = cue(rf"{_START}{_IN_GENERAL}{_WHAT}(?:'s| is| are) {_FINE}(?=\W*$|[,;])")
+_YOU_CAN = cue(r"\byou (?:can|may) ([^,;]+)")
 # "Stop running the tests" is mostly for the moment, so it must repeat the whole of a rule.
 _STOPS = cue(rf"{_START}(?:stop|quit) (\w+ing [^,;]+)")
 # "You can push now" is mostly a go-ahead, so it must repeat the whole of a rule that has no condition.
-_GO_AHEAD = cue(rf"\b(?:you|we)(?: can| may|(?:'re| are) allowed to) (?:now ([^,;]+)|{_WHAT} (?:now|again)\b)")
+_GO_AHEAD = cue(
+    rf"\b(?:you|we)(?: can| may|(?:'re| are) allowed to) (?:now ([^,;]+)|{_WHAT} (?:now|again)\b)",
+    rf"{_START}{_WHAT} (?:can|may) be {_WHAT} {_FROM_NOW}\b",
+)
 _CONDITION = cue(r"\b(?:without|until|unless|before)\b")
 _RELEASES = cue(
     rf"(?:\bno need to|\b(?:you|we) {DONT}(?: (?:need|have) to)?|^{DONT}(?: bother)?) {_WHAT} any ?more\b",
     r"\b(?:you|we) (?:no longer(?: (?:need|have) to)?|(?:can|have|'ve) stop(?:ped)?|stopped) ([^,;]+)",
     rf"\bi (?:no longer (?:want|need)(?: you to)? ([^,;]+)|{DONT} (?:want|need)(?: you to)? {_WHAT} any ?more\b)",
-    rf"\byou (?:can|may) (?:skip|drop|leave out) {_WHAT} (?:from now on|going forward)",
+    rf"(?:^|\byou (?:can|may) )(?:skip|drop|leave out) {_WHAT} (?:from now on|going forward)",
+    rf"{_START}{_IN_GENERAL}{_WHAT} (?:is|are)(?: optional {_FROM_NOW}| now optional"
+    r"| no longer (?:needed|necessary)|(?:n'?t| not) (?:needed|necessary|required) any ?more)",
+    rf"^we(?:'ve| have)? (?:got rid of|dropped|ditched) {_IN_GENERAL}([^,;]+)",
     rf"{_START}{_WHAT} (?:is|are) (?:no longer|not) (?:required|mandatory)",
     r"^we(?:'ve| have)? (?:switched|moved|migrated) (?:away from|from|off) (\S+)",
 )
 _CHANGE = cue(
     _SECOND_THOUGHTS.pattern,
-    rf"\b(?:any ?more|no longer|after all|back (?:on|to using)|feel free|(?:is|are) {_FINE}|{_RULE}|{_SAID})\b",
+    rf"\b(?:any ?more|no longer|after all|back (?:on|to using)|feel free|(?:is|are) {_FINE}|{_SAID})\b",
+    rf"\b(?:that|my|our|your|earlier) {_RULE}\b|{_START}(?:{_FORGET}|disregard|no more|stop \w+ing)\b",
 )
 # The words of giving and taking back a rule, which say nothing of its subject.
 _FRAME = frozenset(
     query_terms(
         "always never ever must forget ignore disregard scrap scratch nevermind mind drop cancel remove lift withdraw "
+        "delete kill get got rid outdated mistake care "
         "revoke retire ditch rule instruction policy convention restriction ban requirement preference said told asked "
         "thing stuff business longer apply hold stand valid anymore gone dead obsolete void take back changed earlier "
         "fine okay allowed now going forward future use using add adding make sure need want prefer actually "
         "everything avoid stop instead rather time many say tell remember yesterday nvm wrong"
     )
 )
+# A project has one of each, so a rule that asks for another ends the rule that asked for the first.
+_ALTERNATIVES = [
+    frozenset(query_terms(names))
+    for names in (
+        "npm pnpm yarn bun",
+        "pip uv poetry pipenv conda",
+        "jest vitest mocha",
+        "pytest unittest",
+        "tabs spaces",
+        "single double",
+        "absolute relative",
+        "british american",
+        "english german french spanish portuguese italian dutch russian chinese japanese korean",
+    )
+]
 _USE_FOR = cue(r"\buse (?P<means>\S+(?: \S+)?) (?:for|as|to) (?P<end>[^,;.]+)")
+_LEAD_INS = frozenset(query_terms("git run new write put include"))
+_AS_WELL = cue(r"\b(?:also|too|as well)\b")
 _MOST = 10
 
 Form = Literal["names", "takes_back", "allows", "go_ahead", "releases", "stops", "new_rule"]
@@ -95,7 +132,7 @@ def withdrawals(prompt: str, *, scripted: bool = False) -> list[Withdrawal]:
     found = [each for sentence in firm for each in _of_sentence(sentence, rethinks)]
     if scripted:
         return [each for each in found if each.form not in ("go_ahead", "stops")][:_MOST]
-    # "From now on don't squash" is too short to be lifted as a rule, but it does end one.
+    # "From now on don't push" is too short to be lifted as a rule, but it does end one.
     short = [each.text for each in firm if LASTING.search(each.plain) and not statements(each.text)]
     rules = [*(each.text for each in statements(prompt)), *short]
     return [*found, *(Withdrawal(text, "new_rule", text) for text in rules)][:_MOST]
@@ -140,10 +177,10 @@ def _of_sentence(sentence: Sentence, rethinks: bool) -> list[Withdrawal]:
     forms: list[tuple[Form, re.Pattern[str]]]
     forms = [("allows", _ALLOWS), ("go_ahead", _GO_AHEAD), ("releases", _RELEASES), ("stops", _STOPS)]
     if rethinks:
-        forms.append(("allows", _IS_FINE))
+        forms += [("allows", _IS_FINE), ("go_ahead", _YOU_CAN)]
     for form, pattern in forms:
         if (match := pattern.search(sentence.plain)) and not re.search(r"(?i)\b(?:if|when|once)\b", sentence.plain):
-            subject = next(filter(None, match.groups()))
+            subject = " ".join(filter(None, match.groups()))
             quoted = " ".join(re.findall(r"`([^`]*)`", spoken))
             found.append(Withdrawal(text, form, re.sub(r"\bX\b", quoted.replace("\\", " "), subject)))
     return found
@@ -188,7 +225,9 @@ def _contradicts(withdrawal: Withdrawal, rule: str) -> bool:
         return True
     if _is_about(now_asked, forbidden) and _share(set(forbidden), set(now_asked)) > 0.7:
         return True
-    if not forbidden and not now_forbidden and _has_other_means(withdrawal.subject, rule):
+    if not (forbidden or now_forbidden or _AS_WELL.search(withdrawal.subject)) and (
+        _has_other_means(withdrawal.subject, rule) or _swaps_one_term(withdrawal.subject, set(now_asked), set(asked))
+    ):
         return True
     changed = set(subject) ^ set(subject_of(rule))
     return len(changed) == 2 < len(subject) == len(subject_of(rule)) and all(map(str.isdigit, changed))
@@ -197,15 +236,24 @@ def _contradicts(withdrawal: Withdrawal, rule: str) -> bool:
 def _has_other_means(new: str, old: str) -> bool:
     """As "use spaces for indentation" has after "use tabs for indentation"."""
     now, before = _USE_FOR.search(new), _USE_FOR.search(old)
-    if not now or not before or re.search(r"(?i)\b(?:also|too|as well)\b", new):
+    if not now or not before:
         return False
     same_end = subject_of(now["end"]) == subject_of(before["end"]) != []
     return same_end and set(subject_of(now["means"])).isdisjoint(subject_of(before["means"]))
 
 
+def _swaps_one_term(words: str, new: set[str], old: set[str]) -> bool:
+    """As "use double quotes" does after "use single quotes". But "run ruff first" only adds to "run mypy first"."""
+    if len(new - old) != 1 or len(old - new) != 1:
+        return False
+    is_instead = bool(new & old and re.search(r"(?i)\binstead\b", words))
+    return is_instead or any(new ^ old <= names for names in _ALTERNATIVES)
+
+
 def _stance(rule: str) -> tuple[list[str], list[str]]:
     """The terms of what a rule asks for, and of what it forbids. Its reason is neither."""
-    first = re.split(r"(?i)[.!] | because | since ", LASTING.sub(" ", rule.replace("’", "'")))[0]
+    bare = _SECOND_THOUGHTS.sub(" ", LASTING.sub(" ", rule.replace("’", "'")))
+    first = re.split(r"(?i)[.!] | because | since ", bare)[0]
     asked, forbidden = "", ""
     for clause in re.split(r"[,;:]| but ", first):
         before, *after = NEGATION.split(clause, maxsplit=1)
@@ -218,7 +266,7 @@ def _stance(rule: str) -> tuple[list[str], list[str]]:
 
 def _is_about(subject: list[str], part: list[str]) -> bool:
     """Whether the words have the term that this part of a rule begins with, and little that it lacks."""
-    opening = part[1:2] if part[:1] in (["git"], ["run"], ["new"], ["write"]) and part[1:] else part[:1]
+    opening = part[1:2] if part[1:] and part[0] in _LEAD_INS else part[:1]
     return bool(opening) and opening[0] in subject and _share(set(subject), set(part)) > 0.6
 
 
