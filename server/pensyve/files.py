@@ -5,8 +5,12 @@ from __future__ import annotations
 import os
 import tempfile
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pensyve.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from charset_normalizer import CharsetMatch
 
 # In order of preference: the library scores a short text so loosely that it would take some valid UTF-8 for UTF-16.
 _ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]
@@ -25,12 +29,31 @@ def encoding_of(data: bytes) -> str:
 
     tried = _ENCODINGS + _UNMARKED_UTF16 * (b"\0" in data)
     readings = from_bytes(data, cp_isolation=tried, threshold=float("inf"), preemptive_behaviour=False)
-    for reading in sorted(readings, key=lambda reading: [*_ENCODINGS, reading.encoding].index(reading.encoding)):
+    for reading in sorted(readings, key=_preference):
         start = str(reading)[:8000].rstrip("\0")
         is_binary = start.count("\0") > 1 + len(start) // 1000
         if not is_binary and (reading.encoding == "utf_8" or reading.bom or reading.chaos < _MOST_CHAOS):
+            if reading.encoding == "cp1252":
+                _refuse_damaged_utf8(data)
             return reading.encoding.replace("_", "-")
+    if b"\0" not in data:
+        _refuse_damaged_utf8(data)
     raise NotText("it is not UTF-8, UTF-16 or Windows-1252 text; save it as UTF-8")
+
+
+def _preference(reading: CharsetMatch) -> int:
+    """A line of Russian or Japanese in UTF-16 is often valid UTF-8 too, but has its blanks only when read rightly."""
+    if reading.encoding in _ENCODINGS:
+        return _ENCODINGS.index(reading.encoding)
+    return -1 if not reading.chaos and any(blank in str(reading) for blank in " \n") else len(_ENCODINGS)
+
+
+def _refuse_damaged_utf8(data: bytes) -> None:
+    """As Windows-1252, one stray byte would garble every other sign in the file, and hide its front matter."""
+    before, *after = (text := data.decode("utf-8", "replace")).split("\ufffd")
+    if 0 < len(after) * 2 <= len(text) - len(text.encode("ascii", "ignore")):
+        line = before.count("\n") + 1
+        raise NotText(f"it is UTF-8, but line {line} has a byte that is not; mend that line and save it again")
 
 
 def decoded(data: bytes) -> str:

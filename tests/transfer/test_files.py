@@ -51,6 +51,14 @@ async def test_a_short_file_is_read_and_any_other_encoding_than_utf8_is_named(lo
     assert report.notices == (named and [f"{file} is not UTF-8; it was read as {named}"])
 
 
+async def test_a_damaged_file_in_a_folder_is_named_with_its_line(local, tmp_path):
+    write(tmp_path / "notes" / "good.md", FACT)
+    (tmp_path / "notes" / "bad.md").write_bytes("Größe ≠ 0\n".encode() + b"It\x92s final.\n")
+    report = await import_files(local, [tmp_path / "notes"])
+    assert list(await stored(local)) == [FACT]
+    assert "bad.md: it is UTF-8, but line 2" in report.notices[0]
+
+
 async def test_an_export_survives_powershell_and_gzip(local, tmp_path):
     await local.call(Remember(entity="dev", fact=FACT))
     text = "".join([line async for line in export_lines(local)]).replace("\n", "\r\n")

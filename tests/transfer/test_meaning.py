@@ -91,6 +91,20 @@ def test_an_instruction_files_title_stays_when_it_is_a_prohibition():
     ]
 
 
+@pytest.mark.parametrize(
+    ("title", "kept"),
+    [("Commit message rules", True), ("提交信息规范", True), ("Shop", False), ("Shop: notes for agents", False)],
+)
+def test_an_instruction_files_title_stays_when_it_names_a_subject(title, kept):
+    [content] = holding("English", f"# {title}\n\n## Notes\n\nEnglish only, and no full stop.", ".cursorrules")
+    assert content.startswith(f"{title} > Notes" if kept else "Notes")
+
+
+def test_a_step_keeps_its_number_when_code_cuts_the_list():
+    text = "To release:\n\n1. Tag the commit\n\n```sh\ngit tag v1\n```\n\n2. Push the tag\n"
+    assert "2. Push the tag" in holding("Push the tag", text)[0]
+
+
 def test_tags_and_comment_lines_are_context_and_comments_are_counted():
     document = read(
         "<code style>\n\nLines are short.\n\n</code style>\n\n// Tests\n\nNo sleeps.\n\n%% redo\n\nthis %%\n"

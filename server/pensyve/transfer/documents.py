@@ -120,6 +120,7 @@ def _add_sections(
 ) -> None:
     """An instruction file's title seldom says anything of a rule, so there the subject is the section's."""
     general = rule_files.is_instructions(name) and folder is None and not leads.qualifies(" ".join(titles))
+    general = general and not rule_files.names_a_subject(titles[0])
     for section in found:
         own = [heading for heading in section.headings if heading != titles[0]]
         context = own if general and own else [*dict.fromkeys(titles), *own]

@@ -79,7 +79,8 @@ class _Import:
                 await self._open(source)
             except (UnknownFormat, NotText) as error:
                 self._tally.skip_file("a file that is empty or in no known format", source.path)
-                strangers += [f"{printable(source.path)}: {error}"] if source.found == "named" else []
+                is_told = source.found == "named" or isinstance(error, NotText)
+                strangers += [f"{printable(source.path)}: {error}"] if is_told else []
             except (InvalidInput, front_matter.PastLimit, OSError) as error:
                 self._tally.skip_file("a file that is damaged or cannot be read", source.path)
                 told = self._tally.errors if source.found == "named" else self._tally.notices

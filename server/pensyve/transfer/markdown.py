@@ -184,7 +184,7 @@ class Passages:
         current: Block | None = None
         for item, line in items:
             bare = item[marker.end() :] if (marker := _MARKER.match(item)) else item
-            for piece in _item_pieces(bare if room == 0 else item if steps else f"- {bare}"):
+            for piece in _item_pieces(bare if room == 0 else item if is_ordered else f"- {bare}"):
                 if self._waits and self.blocks[-1].size <= _LONGEST:
                     current = self.blocks[-1]
                     current.add(piece, "\n")
