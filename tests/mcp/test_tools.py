@@ -120,6 +120,14 @@ async def test_a_list_sent_as_text_is_a_list_and_other_text_stays_text(call):
         assert len((await call("recall", query="arm64", types=types))["memories"]) == found
 
 
+async def test_null_as_text_a_python_list_and_a_choice_in_capitals_are_understood(call):
+    stored = await call("remember", entity="null", fact="Jobs run on arm64", trigger="null", scope="Project")
+    assert "trigger" not in stored
+    found = await call("recall", query="arm64", entity="null", as_of="null", types="['Semantic', 'procedural']")
+    assert [memory["id"] for memory in found["memories"]] == [stored["id"]]
+    assert (await call("recall", query="arm64", entity="other"))["memories"] == []
+
+
 async def test_forgetting_an_unknown_entity_names_it_and_its_near_match(call):
     await call("remember", entity="Billing", fact="Invoices are monthly")
     reply = await call("forget", entity="biling")

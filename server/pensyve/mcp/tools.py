@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import json
 from contextlib import suppress
 from dataclasses import dataclass
@@ -48,20 +49,28 @@ class Tool:
             raise InvalidInput(f"unknown argument {', '.join(unknown[:5])}; {self.name} takes {', '.join(known)}")
         given = {name: _as_declared(value, known[name]) for name, value in arguments.items() if value is not None}
         required = self.schema.get("required", [])
+        # The word may be an entity's real name, but never a time, an id or a command.
+        given = {name: value for name, value in given.items() if value != "null" or name in (*required, "entity")}
         # Some models fill in every argument, with null or an empty value for those that they mean to leave out.
         return self.request.parse({name: value for name, value in given.items() if name in required or _says(value)})
 
 
 def _as_declared(value: Any, field: dict[str, Any]) -> Any:
-    """A list that was sent as JSON text, or as its only item, is a list. Its empty items are left out."""
+    """A list that was sent as text, or as its only item, is a list without its empty items. A choice has no case."""
     if field.get("type") != "array":
+        return value.lower() if "enum" in field and isinstance(value, str) else value
+    value = _list_in(value) if isinstance(value, str) else value
+    if not isinstance(value, list):
         return value
-    if isinstance(value, str):
-        with suppress(ValueError, RecursionError):
-            if isinstance(parsed := json.loads(value), list | None):
-                value = parsed or []
-        value = [value] if isinstance(value, str) else value
-    return [item for item in value if _says(item)] if isinstance(value, list) else value
+    return [_as_declared(item, field.get("items", {})) for item in value if _says(item)]
+
+
+def _list_in(text: str) -> list[Any]:
+    for parse in (json.loads, ast.literal_eval):
+        with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+            if isinstance(parsed := parse(text), list | None):
+                return parsed or []
+    return [text]
 
 
 def _says(value: Any) -> bool:
