@@ -19,8 +19,7 @@ from pensyve.config import Settings
 from pensyve.hosts.transcript import Answer, Edit, Prompt, TurnEnd
 from pensyve.memory import LocalMemory
 from pensyve.memory.encoder import Encoder
-from pensyve.memory.operation import Operation
-from pensyve.memory.operations.capture import derived_id
+from pensyve.memory.operation import Operation, derived_id
 from pensyve.memory.search import gathering, injection
 from pensyve.memory.search.query import prepare_query, with_lesson_count
 from pensyve.models.caller import Caller

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from pensyve.capture.cleaning import clean
-from pensyve.hooks import dispatch
+from pensyve.hooks import handlers
 from pensyve.hooks.hook import Reply
 from pensyve.note_format import framed, hint
 from tests.support.product import context_of
@@ -18,7 +18,7 @@ async def test_any_handler_can_add_a_hint_outside_the_frame(local, send, monkeyp
     async def handler(hook):
         return Reply(text, hint="Store the cause.")
 
-    monkeypatch.setitem(dispatch.HANDLERS, "after_tool", handler)
+    monkeypatch.setitem(handlers.HANDLERS, "after_tool", handler)
     assert context_of(await send(local, "PostToolUse")) == f"{text}\n{hint('Store the cause.')}".strip()
     assert context_of(await send(inject_off(local), "PostToolUse")) == text
 

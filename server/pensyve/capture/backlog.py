@@ -1,25 +1,29 @@
 """How far each transcript has been captured, and capturing the rest. The transcript itself is the queue."""
 
+from __future__ import annotations
+
 import hashlib
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
 import anyio
 from pydantic import BaseModel, ValidationError
 
-from pensyve.capture.reader import Cursor, TranscriptReader, batches
 from pensyve.client import Client
 from pensyve.config import Settings
 from pensyve.files import local_path, write_private
 from pensyve.hosts.events import HookEvent
 from pensyve.hosts.table import transcript_at
-from pensyve.hosts.transcript import Transcript
-from pensyve.models.capture import Capture, Captured, Fetch
+from pensyve.hosts.transcript import Cursor, Transcript
 from pensyve.models.work import Work
 from pensyve.problems import DAY, state_folder
+
+if TYPE_CHECKING:
+    from pensyve.models.capture import Capture, Captured
 
 _KEPT = 30 * DAY
 # An ordinary turn is embedded at once. A backlog is found by its words until its vectors follow.
@@ -100,6 +104,10 @@ class Backlog:
 
         `branch` is the one on which the turn has just ended. A host may record only the one that it began on.
         """
+        # Most conversations start with nothing to catch up, and reading a transcript takes long to import.
+        from pensyve.capture.reader import TranscriptReader, batches
+        from pensyve.models.capture import Capture, Fetch
+
         replies: list[Captured] = []
         async with _locks.setdefault(self._file(checkpoint), anyio.Lock()):
             checkpoint = _load(self._file(checkpoint)) or checkpoint

@@ -10,7 +10,7 @@ import anyio
 
 from pensyve.capture.note_taker import NoteTaker
 from pensyve.client import Client
-from pensyve.hosts.transcript import START, Answer, Header, Position, Prompt, Step, Transcript, TurnEnd
+from pensyve.hosts.transcript import START, Answer, Cursor, Header, Position, Prompt, Step, Transcript, TurnEnd
 from pensyve.models.capture import Capture, Note
 from pensyve.models.transfer import KNOWN
 from pensyve.models.work import Work
@@ -23,16 +23,6 @@ _LONGEST_REPLAY = 4 * 2**20
 # Small enough for a gateway's body limit, and for other writers to get their turn.
 _BATCH = 48
 _BATCH_SECONDS = 0.2
-
-
-@dataclass(frozen=True)
-class Cursor:
-    """Notes up to `done` are stored; reading from `replay` recovers the open turn and failures."""
-
-    replay: Position = START
-    done: Position = START
-    edited: tuple[str, ...] = ()
-    """The files of the open turn, which may have begun too far back to be read again."""
 
 
 class TranscriptReader:

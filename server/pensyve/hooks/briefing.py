@@ -8,7 +8,6 @@ from pathlib import Path
 
 import anyio
 
-from pensyve.capture.reader import TranscriptReader
 from pensyve.files import local_path
 from pensyve.hooks import host_memories
 from pensyve.hooks.capturing import branch_of, catch_up
@@ -105,6 +104,8 @@ def _request(hook: Hook, reason: str) -> Brief:
 
 def _conversation(event: HookEvent) -> str | None:
     """The name that capture knows it by, which is its transcript's."""
+    from pensyve.capture.reader import TranscriptReader
+
     with suppress(OSError):
         transcript = transcript_at(local_path(event.transcript_path), event.session_id, event.transcript_host)
         if event.transcript_path and transcript.revision() and (reader := TranscriptReader.open(transcript)):

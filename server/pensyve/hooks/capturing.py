@@ -13,7 +13,6 @@ from pensyve.errors import InvalidInput, Unavailable
 from pensyve.files import local_path, printable
 from pensyve.hooks import host_memories
 from pensyve.hooks.hook import Hook, Reply
-from pensyve.hooks.rules import told
 from pensyve.hooks.task import end_turn
 from pensyve.problems import summary
 from pensyve.workspace.git import current_branch
@@ -33,6 +32,9 @@ async def capture_turn(hook: Hook) -> Reply:
 
 
 async def _capture_transcript(hook: Hook) -> Reply:
+    # Slow to import, and the briefing comes through this module.
+    from pensyve.hooks.rules import told
+
     checkpoint = follow(hook)
     if checkpoint is None or checkpoint.paused:
         return Reply()

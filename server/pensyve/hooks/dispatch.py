@@ -10,20 +10,14 @@ import anyio
 
 from pensyve.client import Client
 from pensyve.config import find_home
-from pensyve.hooks.briefing import after_missed_briefing, brief_session, note_briefing_due
-from pensyve.hooks.capturing import capture_turn
-from pensyve.hooks.causes import cause_to_log
-from pensyve.hooks.commands import after_command, before_command
-from pensyve.hooks.files import at_file
+from pensyve.hooks.briefing import brief_session, note_briefing_due
 from pensyve.hooks.hook import EventHandler, Hook, Later, Reply, conversation_of
-from pensyve.hooks.prompt import recall_for_prompt
-from pensyve.hooks.subagent import brief_subagent
 from pensyve.hosts.events import HookEvent, HookOutput, Moment
 from pensyve.hosts.host import Fields, Host
 from pensyve.hosts.json_lines import Json
 from pensyve.hosts.table import read_event
 from pensyve.models.fields import ID_PREFIX
-from pensyve.models.usage import LogInjection
+from pensyve.models.usage import Cause, LogInjection
 from pensyve.note_format import hint
 from pensyve.problems import Problems, summary
 from pensyve.text.splitting import opening
@@ -31,27 +25,6 @@ from pensyve.text.splitting import opening
 DEADLINE = 3.5
 _ANNOUNCED = 4
 _FIRST_WORDS = 48
-
-
-def _or_at_file(at_command: EventHandler) -> EventHandler:
-    """One event gets one frame. A rule or a fix comes first, and the file's notes wait for the next event."""
-
-    async def handle(hook: Hook) -> Reply:
-        reply = await at_command(hook)
-        return reply if reply.text or reply.hint else await at_file(hook)
-
-    return handle
-
-
-HANDLERS: dict[Moment, EventHandler] = {
-    "session_start": brief_session,
-    "subagent_start": brief_subagent,
-    "prompt": after_missed_briefing(recall_for_prompt),
-    "before_tool": _or_at_file(before_command),
-    "after_tool": _or_at_file(after_command),
-    "turn_end": capture_turn,
-    "before_compaction": capture_turn,
-}
 _TELLS_PROBLEMS: tuple[Moment, ...] = ("session_start", "prompt")
 
 
@@ -68,13 +41,22 @@ async def answer(
         with anyio.fail_after(DEADLINE):
             if event.moment == "session_start":
                 await note_briefing_due(find_home(), event)
-            reply = await _handle(HANDLERS[event.moment], host, event, await client_at(event.folder), later)
+            reply = await _handle(_handler(event.moment), host, event, await client_at(event.folder), later)
     except TimeoutError:
         problems.record("a hook ran out of time; the store may be locked or slow")
     except Exception as error:
         problems.record(summary(error))
     untold = problems.take_untold() if event.moment in _TELLS_PROBLEMS else []
     return host.reply(event, HookOutput(reply.text, reply.hold, _message([reply.message, *untold[-3:]])))
+
+
+def _handler(moment: Moment) -> EventHandler:
+    if moment == "session_start":
+        return brief_session
+    # A conversation's start gets a process of its own, which has no use for the others.
+    from pensyve.hooks.handlers import HANDLERS
+
+    return HANDLERS[moment]
 
 
 def tell_user(fields: Fields, lines: list[str]) -> Json:
@@ -96,12 +78,18 @@ async def _handle(handle: EventHandler, host: Host, event: HookEvent, client: Cl
         reply.text = f"{reply.text}\n{hint(reply.hint)}".lstrip()
     if reply.text:
         ids = [memory.id for memory in reply.shown]
-        cause = cause_to_log(hook, reply.cause) if ids else None
+        cause = _logged(hook, reply.cause) if ids and reply.cause else None
         entry = LogInjection(event=event.name, characters=len(reply.text), memory_ids=ids, cause=cause)
         later(lambda: client.log(entry))
     if reply.shown and client.here.inject == "on":
         reply.message = reply.message or _announcement(reply)
     return reply
+
+
+def _logged(hook: Hook, cause: Cause) -> Cause | None:
+    from pensyve.hooks.causes import cause_to_log
+
+    return cause_to_log(hook, cause)
 
 
 def _announcement(reply: Reply) -> str:

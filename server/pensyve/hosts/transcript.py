@@ -73,6 +73,16 @@ START: Position = 0
 
 
 @dataclass(frozen=True)
+class Cursor:
+    """Notes up to `done` are stored; reading from `replay` recovers the open turn and failures."""
+
+    replay: Position = START
+    done: Position = START
+    edited: tuple[str, ...] = ()
+    """The files of the open turn, which may have begun too far back to be read again."""
+
+
+@dataclass(frozen=True)
 class Entry:
     """One record, with the positions from which it and the next are read."""
 

@@ -18,9 +18,9 @@ def main() -> None:
     gc.disable()
     import anyio
 
-    # On Windows, importing numpy hangs once a thread is reading stdin.
-    import numpy  # noqa: F401
-
+    # Other processes import these when they need them. On Windows, importing numpy hangs while a thread reads stdin.
+    import pensyve.hooks.handlers
+    import pensyve.memory.handlers  # noqa: F401
     from pensyve.mcp.stdio import serve
 
     gc.freeze()

@@ -7,12 +7,16 @@ import threading
 from collections.abc import Sequence
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 import anyio
 
 from pensyve.embedding import Embedder
+from pensyve.embedding.model_files import locate
 from pensyve.errors import Unavailable
-from pensyve.ranking.vectors import Passage, Vectors
+
+if TYPE_CHECKING:
+    from pensyve.ranking.vectors import Passage, Vectors
 
 _WORDS_ONLY = "recall goes by words only, and new memories get their vectors later"
 _SHORT_QUERY = 200
@@ -65,6 +69,13 @@ class Encoder:
         threading.Thread(target=download, daemon=True).start()
         await asyncio.wrap_future(done)
         return self._embedder.ready
+
+    def seems_usable(self, stored: str | None) -> bool:
+        """As far as can be told without loading it: the files are there, and have not failed in this process."""
+        with suppress(Unavailable):
+            locate(self.name, download=False, progress=False)
+            return not self._failure and stored in (None, self.name)
+        return False
 
     def problem_with(self, stored: str | None) -> str | None:
         """Why vectors cannot be used beside those of the `stored` model, or None if they can. Await `ready` first."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import pkgutil
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -19,6 +20,18 @@ from pensyve.models.upkeep import DailyUpkeep, Extract, FillVectors, Progress
 from pensyve.redaction.requests import noted, redacted
 from pensyve.store import open_store, replies
 from pensyve.store.protocol import Session, Store
+
+QUICK_HANDLERS = {
+    "Audit": "audit:log",
+    "Brief": "status:brief",
+    "Inspect": "browsing:inspect",
+    "LogInjection": "feedback:log_injection",
+    "RecentInjections": "feedback:recent_injections",
+    "RecentWork": "recent:recent_work",
+    "ReviewQueue": "review:review_queue",
+    "Status": "status:status",
+}
+"""The entries of `handlers.HANDLERS` that a short-lived process needs. Importing them all would double its time."""
 
 
 class _Replayed(Exception):
@@ -83,7 +96,8 @@ class LocalMemory:
 
 
 async def _handle(operation: Operation, request: Request[R]) -> R:
-    # The operations are a third of this package's import time, and a hook that talks to a gateway needs none.
+    if name := QUICK_HANDLERS.get(request.wire_name()):
+        return cast(R, await pkgutil.resolve_name(f"pensyve.memory.operations.{name}")(operation, request))
     from pensyve.memory.handlers import HANDLERS
 
     return cast(R, await HANDLERS[type(request)](operation, request))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import hashlib
+import uuid
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field, replace
@@ -120,3 +122,8 @@ class Operation:
         async with self._stack:
             yield
             await self.commit()
+
+
+def derived_id(op: Operation, *parts: str | None) -> str:
+    owner = op.caller.project, op.caller.user_id, op.caller.agent_id, op.caller.run_id
+    return str(uuid.UUID(bytes=hashlib.sha256(repr((*owner, *parts)).encode()).digest()[:16], version=4))

@@ -7,7 +7,6 @@ from pensyve.memory.operation import Operation
 from pensyve.memory.views import view
 from pensyve.models.record import Record
 from pensyve.models.rules import STATEMENT_ENTITIES, WITHDRAWALS, WithdrawnRule
-from pensyve.statements.lifting import is_rule
 from pensyve.store import listings, memories, rules
 from pensyve.store.memories import MemoryRow
 from pensyve.store.protocol import Session
@@ -54,6 +53,9 @@ async def forgotten_by_others(op: Operation, session: Session) -> list[MemoryRow
 
 
 def _is_guess(row: Record) -> bool:
+    # Its patterns are slow to compile, and most briefings meet no captured statement.
+    from pensyve.statements.lifting import is_rule
+
     # Capture pins only instructions, so someone chose to pin any other. `sources` are the turns that repeated it.
     chosen = row.pinned and row.entity != "instructions"
     return not (chosen or row.sources or row.replaces or is_rule(row.content))

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
-from typing import Any, ClassVar, Generic, Self, TypeVar, cast
+from types import GenericAlias
+from typing import Any, ClassVar, Generic, Self, TypeVar, cast, get_args
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
@@ -69,6 +70,10 @@ class Request(Model, Generic[R]):
     released_as: ClassVar[str | None] = None
     """For a class that was renamed, the name that released plugins still send."""
 
+    def __class_getitem__(cls, reply: Any) -> Any:
+        """No field has the reply's type, so the model that pydantic would make for each would only slow the start."""
+        return GenericAlias(cls, reply)
+
     @classmethod
     def wire_name(cls) -> str:
         """Its name in the gateway's internal routes and in queued writes."""
@@ -96,8 +101,8 @@ def describe(errors: Iterable[Mapping[str, Any]]) -> str:
 
 
 def reply_type(request: type[Request[Any]]) -> Any:
-    declared = (getattr(base, "__pydantic_generic_metadata__", {}).get("args") for base in request.__mro__)
-    return next(arguments for arguments in declared if arguments)[0]
+    bases = (base for each in request.__mro__ for base in vars(each).get("__orig_bases__", ()))
+    return next(get_args(base)[0] for base in bases if isinstance(base, GenericAlias))
 
 
 @cache

@@ -6,13 +6,16 @@ import unicodedata
 from collections.abc import Sequence
 from datetime import datetime
 from itertools import islice
+from typing import TYPE_CHECKING
 
-from pensyve.models.browsing import State
 from pensyve.models.caller import Caller
 from pensyve.models.fields import normalised
 from pensyve.store.filters import LIVE, NOT_WITHDRAWN, Filter, like_escaped, scope_params, scope_sql
 from pensyve.store.memories import MemoryRow, select
 from pensyve.store.protocol import Row, Session
+
+if TYPE_CHECKING:
+    from pensyve.models.browsing import State
 
 _STATES: dict[State, str] = {
     "live": "TRUE",

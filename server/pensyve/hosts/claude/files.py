@@ -12,7 +12,6 @@ from pensyve.hosts.claude.transcript import LINE_FORMAT
 from pensyve.hosts.files import HostFiles, MemoryFolder, home_folder, includes, text_of
 from pensyve.hosts.json_lines import JsonLinesTranscript
 from pensyve.hosts.transcript import Transcript
-from pensyve.text import front_matter
 
 _INDEX_LINES = 200
 
@@ -54,6 +53,9 @@ class ClaudeFiles(HostFiles):
 
 
 def _has_paths(rule: Path) -> bool:
+    # YAML is slow to import, and the briefing comes through this module.
+    from pensyve.text import front_matter
+
     with suppress(front_matter.PastLimit):
         return "paths" in front_matter.split(text_of(rule))[0]
     return False

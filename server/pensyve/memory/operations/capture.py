@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import hashlib
-import uuid
 from collections import defaultdict
 from datetime import datetime
 
 from pensyve.memory import standing
-from pensyve.memory.operation import Operation
+from pensyve.memory.operation import Operation, derived_id
 from pensyve.memory.operations import episodes, fixes, rules
 from pensyve.memory.views import view
 from pensyve.memory.write import quotes, writing
@@ -170,8 +168,3 @@ def _episode(op: Operation, request: Capture, times: list[datetime]) -> Episode:
         started_at=min(times),
         active_at=max(times),
     )
-
-
-def derived_id(op: Operation, *parts: str | None) -> str:
-    owner = op.caller.project, op.caller.user_id, op.caller.agent_id, op.caller.run_id
-    return str(uuid.UUID(bytes=hashlib.sha256(repr((*owner, *parts)).encode()).digest()[:16], version=4))

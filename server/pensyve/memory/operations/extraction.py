@@ -11,12 +11,12 @@ import anyio
 
 from pensyve.extraction import question, reading
 from pensyve.extraction.question import BYTES_A_TOKEN, INSTRUCTIONS, MESSAGE_OVERHEAD, Room
+from pensyve.memory.extractor_use import HORIZON, THE_STORE, spender_of
 from pensyve.memory.operation import Operation
 from pensyve.memory.operations import extracted
 from pensyve.memory.operations.episodes import IDLE_LIMIT
 from pensyve.memory.search import search
 from pensyve.memory.search.query import prepare_query
-from pensyve.models.caller import LOCAL_USER
 from pensyve.models.extraction import (
     MOST_MESSAGES,
     Assignment,
@@ -35,12 +35,9 @@ from pensyve.store.filters import Filter
 from pensyve.store.memories import MemoryRow
 from pensyve.store.protocol import Session
 
-# Choosing an extractor must not send it years of history.
-_HORIZON = timedelta(days=7)
 _LEASE, _LEASE_TIME = "extraction", timedelta(minutes=3)
 _MOST_STORED = 40
 _QUERY_CHARACTERS = 6000
-_THE_STORE = ""
 
 
 async def extract(op: Operation, request: Extract) -> Extracted:
@@ -65,7 +62,7 @@ async def extract(op: Operation, request: Extract) -> Extracted:
     async def claim_with_lease(request: ClaimExtraction) -> Assignment:
         async with op.store.write(op.caller.namespace) as session:
             await leases.hold(session, _LEASE, op.clock() + _LEASE_TIME)
-        return await _claim(op, request, None, _THE_STORE)
+        return await _claim(op, request, None, THE_STORE)
 
     try:
         return await reading.read(wanted, claim_with_lease, ask, partial(extracted.keep, op, None))
@@ -78,7 +75,7 @@ async def extract(op: Operation, request: Extract) -> Extracted:
 
 async def claim(op: Operation, request: ClaimExtraction) -> Assignment:
     """A user's own extractor is given only what that user can see, and has its own cap."""
-    return await _claim(op, request, op.visible(include_archived=True), _spender(op))
+    return await _claim(op, request, op.visible(include_archived=True), spender_of(op))
 
 
 async def estimate(op: Operation, request: EstimateExtraction) -> Estimate:
@@ -86,7 +83,7 @@ async def estimate(op: Operation, request: EstimateExtraction) -> Estimate:
     async with op.read() as session:
         wanted = _wanted(op, request, op.visible(include_archived=True))
         unread = await extractions.backlog(session, wanted, room.message)
-        made = await extractions.calls_on(session, op.now.date(), [_spender(op)])
+        made = await extractions.calls_on(session, op.now.date(), [spender_of(op)])
     sizes = [each.characters + each.turns * MESSAGE_OVERHEAD for each in unread]
     # A call ends with a whole message, so it falls short of its room by half a message or so.
     calls = sum(
@@ -103,30 +100,9 @@ async def estimate(op: Operation, request: EstimateExtraction) -> Estimate:
     )
 
 
-async def calls_today(op: Operation, session: Session) -> int:
-    return await extractions.calls_on(session, op.now.date(), [_THE_STORE, _spender(op)])
-
-
-async def problems(op: Operation, session: Session) -> list[str]:
-    """For `status`. A gateway cannot know whether a user's own extractor is still on."""
-    if op.settings.extraction == "off" and _spender(op) == _THE_STORE:
-        return []
-    where = None if op.settings.extraction == "endpoint" else Filter(op.caller.but(all_projects=True))
-    failing = await extractions.failing(session, where, op.now - _HORIZON)
-    return [
-        f"extraction failed for {count} episode{'s' * (count > 1)}: {problem}."
-        " No memory was lost, and `pensyve consolidate` tries again"
-        for problem, count in failing.items()
-    ]
-
-
-def _spender(op: Operation) -> str:
-    return _THE_STORE if op.caller.user_id in (None, LOCAL_USER) else str(op.caller.user_id)
-
-
 def _wanted(op: Operation, request: Selection, where: Filter | None) -> Wanted:
     now = op.clock()
-    active_since = None if request.backlog else now - _HORIZON
+    active_since = None if request.backlog else now - HORIZON
     return Wanted(where, now, active_since, now - IDLE_LIMIT, request.finished_before, request.retry)
 
 

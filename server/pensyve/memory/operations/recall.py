@@ -6,9 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from pensyve.memory import contradictions, standing
-from pensyve.memory.operation import Operation
+from pensyve.memory.operation import Operation, derived_id
 from pensyve.memory.operations import recent
-from pensyve.memory.operations.capture import derived_id
 from pensyve.memory.search import injection, search
 from pensyve.memory.search.query import prepare_query
 from pensyve.memory.views import view

@@ -7,8 +7,7 @@ from functools import partial
 
 from pensyve.memory import contradictions
 from pensyve.memory.handover import handover
-from pensyve.memory.operation import Operation
-from pensyve.memory.operations.capture import derived_id
+from pensyve.memory.operation import Operation, derived_id
 from pensyve.memory.views import view
 from pensyve.models.reads import Brief, Recalled
 from pensyve.models.record import Episode

@@ -7,13 +7,13 @@ from dataclasses import replace
 from datetime import datetime, time, timedelta
 from typing import Any
 
-from pensyve.memory import contradictions, standing
+from pensyve.memory import contradictions, extractor_use, standing
 from pensyve.memory.operation import Operation
-from pensyve.memory.operations import extraction, recent
+from pensyve.memory.operations import recent
 from pensyve.memory.views import view
 from pensyve.models.reads import Brief, Briefing, Stats, Status, StatusReport
 from pensyve.models.usage import Activity, Day, Days
-from pensyve.store import entities, injections, listings, memories
+from pensyve.store import entities, injections, listings, memories, namespaces
 
 _PINNED = 40
 
@@ -21,13 +21,15 @@ _PINNED = 40
 async def status(op: Operation, request: Status) -> StatusReport:
     problems = await op.store.problems()
     where = op.visible(entity=request.entity, include_archived=True)
-    if problem := await op.model_problem():
+    async with op.read() as session:
+        stored_model = await namespaces.model(session)
+    if not op.encoder.seems_usable(stored_model) and (problem := await op.model_problem()):
         problems.append(problem)
     async with op.read() as session:
-        problems += await extraction.problems(op, session)
+        problems += await extractor_use.problems(op, session)
         rows = await listings.counts_by_type(session, where)
         counts = Counter(await injections.totals(session, op.caller))
-        counts["extractor_calls"] = await extraction.calls_today(op, session)
+        counts["extractor_calls"] = await extractor_use.calls_today(op, session)
         waiting = replace(where, pending=True, excluded=await standing.set_aside(op, session))
         counts["pending_review"] = await memories.count(session, waiting)
         counts["pending_review"] += 0 if request.entity else len(await standing.forgotten_by_others(op, session))

@@ -8,7 +8,6 @@ from typing import Any
 from pensyve import retention
 from pensyve.memory import rights
 from pensyve.memory.operation import Operation
-from pensyve.memory.write import quotes
 from pensyve.store import conflicts, memories
 from pensyve.store.filters import Filter
 from pensyve.store.memories import MemoryRow
@@ -30,6 +29,9 @@ async def supersede(op: Operation, old: MemoryRow, new: MemoryRow, valid_until: 
         op.audit("override", new.id, new.digest)
         op.settled(new, old)
         return old
+    # It is slow to import, and logging a briefing comes through this module.
+    from pensyve.memory.write import quotes
+
     await quotes.cut_from_prompts(op, old)
     return await change(
         op, old, "supersede", superseded_by=new.id, superseded_at=op.now, valid_until=valid_until or new.event_time

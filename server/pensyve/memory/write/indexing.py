@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from pensyve.memory.operation import Operation
 from pensyve.models.record import Statement
-from pensyve.ranking.vectors import Vectors
 from pensyve.store import memories, namespaces
 from pensyve.store.memories import MemoryRow
 from pensyve.store.protocol import Session
 from pensyve.text.splitting import titled
 from pensyve.text.terms import links, terms
+
+if TYPE_CHECKING:
+    from pensyve.ranking.vectors import Vectors
 
 
 async def encode(op: Operation, statements: Sequence[Statement]) -> list[Vectors]:
