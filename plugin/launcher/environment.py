@@ -62,12 +62,21 @@ class Environment:
 
 def _source_digest() -> str:
     digest = hashlib.sha256()
-    for source in _SOURCES:
-        for path in sorted([PLUGIN / source, *(PLUGIN / source).rglob("*")]):
-            name = path.relative_to(PLUGIN)
-            if path.is_file() and "__pycache__" not in name.parts and not path.name.startswith("."):
-                digest.update(os.fsencode(name.as_posix()) + b"\0" + path.read_bytes() + b"\0")
+    # Each hook that runs as a command pays for this, and with pathlib it would take five times as long.
+    for name in sorted(name for source in _SOURCES for name in _files(source)):
+        with open(f"{PLUGIN}/{name}", "rb", buffering=0) as file:  # noqa: PTH123
+            digest.update(os.fsencode(name) + b"\0" + file.read() + b"\0")
     return digest.hexdigest()[:12]
+
+
+def _files(name: str) -> Iterator[str]:
+    path = f"{PLUGIN}/{name}"
+    if os.path.isfile(path):  # noqa: PTH113
+        yield name
+    elif os.path.isdir(path):  # noqa: PTH112
+        for child in os.listdir(path):  # noqa: PTH208
+            if child != "__pycache__" and not child.startswith("."):
+                yield from _files(f"{name}/{child}")
 
 
 def _lock(descriptor: int) -> None:

@@ -106,7 +106,8 @@ def _build(environment: Environment, log: BinaryIO) -> None:
         with suppress(InstallFailed):
             _run(log, *pip, ".[gateway]")
     # Proves the install, and compiles what a start needs, which would otherwise make the first hook late.
-    _run(log, python, "-I", "-c", "import pensyve.cli.commands.hook, pensyve.embedding, pensyve.mcp.stdio")
+    modules = ("cli.commands.hook", "embedding.onnx_model", "hooks.handlers", "mcp.stdio", "memory.handlers")
+    _run(log, python, "-I", "-c", "; ".join(f"import pensyve.{module}" for module in modules))
 
 
 def _run(log: BinaryIO, *command: str | Path) -> None:

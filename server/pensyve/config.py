@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ipaddress
+import json
 import os
 import re
 import shlex
@@ -10,8 +11,7 @@ import tomllib
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, Field, SecretStr, ValidationError, field_validator
-from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
+from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, field_validator
 
 from pensyve.errors import InvalidInput
 from pensyve.files import NotText, encoding_of, printable
@@ -80,9 +80,9 @@ class ProjectSettings(BaseModel):
     """The folders and remotes that `pensyve projects merge` made one project with it."""
 
 
-class Settings(BaseSettings):
+class Settings(BaseModel):
     # Unknown keys pass, since two hosts on different versions read one file.
-    model_config = SettingsConfigDict(env_prefix="PENSYVE_", env_ignore_empty=True, extra="ignore", frozen=True)
+    model_config = ConfigDict(defer_build=True, extra="ignore", frozen=True)
 
     path: Path
     namespace: Name = "default"
@@ -109,11 +109,23 @@ class Settings(BaseSettings):
         home = (home or find_home()).expanduser().absolute()
         given = {name: value for name, value in overrides.items() if value is not None}
         try:
-            return cls(**{**read_config(home), **EnvSettingsSource(cls)(), **given, "path": home})
+            return cls(**{**read_config(home), **cls._from_environment(), **given, "path": home})
         except ValidationError as error:
             raise InvalidInput(
                 f"bad setting: {describe(error.errors())}; check the PENSYVE_ variables and {home / 'config.toml'}"
             ) from None
+
+    @classmethod
+    def _from_environment(cls) -> dict[str, str]:
+        """A name may be in any case, and an empty variable is not set."""
+        given = {name.lower(): value for name, value in os.environ.items() if value}
+        names = {field.validation_alias or f"pensyve_{name}": name for name, field in cls.model_fields.items()}
+        return {names[variable]: value for variable, value in given.items() if variable in names}
+
+    @field_validator("projects", mode="before")
+    @classmethod
+    def _from_json(cls, projects: object) -> object:
+        return json.loads(projects) if isinstance(projects, str) else projects
 
     @field_validator("url", "extractor_url")
     @classmethod
