@@ -76,8 +76,6 @@ class ProjectSettings(BaseModel):
     capture: bool | None = None
     inject: Inject | None = None
     marks: list[str] = []
-    joined: list[str] = []
-    """The folders and remotes that `pensyve projects merge` made one project with it."""
 
 
 class Settings(BaseModel):

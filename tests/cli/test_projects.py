@@ -37,8 +37,8 @@ def test_settings_follow_a_merge_and_a_split(product):
     here, other = product.project, product.repo("other")
     for folder in (here, other):
         product.cli("remember", "name", f"This is {folder.name}", cwd=folder)
-    product.run("config", "set", "capture", "off", "--project", cwd=other)
     assert "projects split other-" in product.run("projects", "merge", "other").stdout
+    product.run("config", "set", "capture", "off", "--project", cwd=other)
     assert "joined by: other-" in product.run("projects").stdout
     assert captures(product, here, other) == [False, False]
     listed = product.cli("projects", "split", cwd=other)["projects"]
@@ -75,6 +75,17 @@ def test_tools_write_to_the_project_that_the_conversation_is_now_in(product):
         server.call("remember", entity="place", fact="After the move")
     for folder, fact in [(product.project, "Before the move"), (other, "After the move")]:
         assert [memory["content"] for memory in product.cli("inspect", "place", cwd=folder)["memories"]] == [fact]
+
+
+def test_outside_git_a_step_into_a_subfolder_does_not_move_the_tools(product):
+    notes = product.root / "notes"
+    (notes / "drafts").mkdir(parents=True)
+    product.env["CLAUDE_PROJECT_DIR"] = str(notes)
+    with product.mcp() as server:
+        server.cwd = notes / "drafts"
+        server.hook("UserPromptSubmit", prompt="tidy the drafts")
+        server.call("remember", entity="place", fact="Drafts are dated")
+    assert len(product.cli("inspect", "place", cwd=notes)["memories"]) == 1
 
 
 def test_serve_uses_the_gateway_settings_that_config_saved(product):

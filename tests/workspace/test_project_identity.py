@@ -1,15 +1,20 @@
 """Which folders are one project."""
 
+import random
 import shutil
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pensyve.client.project_settings import follow_projects, settings_in
+from pensyve.config import Settings
 from pensyve.errors import NotAllowed
+from pensyve.models.caller import Checkout
 from pensyve.models.identity import canonical
 from pensyve.models.projects import ListProjects, MergeProjects, SplitProject
 from pensyve.models.reads import Brief, Inspect, Recall, Status
+from pensyve.models.rules import Withdraw
 from pensyve.models.transfer import ListReviewed
 from pensyve.models.trust import Forget
 from pensyve.models.usage import LogInjection
@@ -167,8 +172,8 @@ async def test_a_wrong_remote_that_is_set_back_leaves_two_projects(places, tmp_p
     await places.project(point(ours, theirs if kind == "a path" else SECOND))
     (ours / ".git/config").write_text(settings)
     if (kind, used) == ("one template", "ours"):
-        # Until the folder is next used, nothing tells this from a repository that was renamed.
-        await places.note(ours, "ours")
+        # Until the folder is next opened, nothing tells this from a repository that was renamed.
+        await places.project(ours)
     for folder in (theirs, ours):
         await places.note(folder, folder.name)
     assert (await places.notes(ours), await places.notes(theirs)) == (["ours"], ["theirs"])
@@ -307,6 +312,58 @@ async def test_a_split_folder_takes_what_was_written_there_and_stays_apart(every
     await places.note(second, "e")
     assert (await places.notes(first), await places.notes(second)) == (["a", "d"], ["b", "c", "e"])
     assert await places.notes(clone(first, "third", FIRST)) == ["a", "d"]
+
+
+async def test_settings_stay_with_each_side_of_a_split(places, tmp_path):
+    first = repository(tmp_path / "first", FIRST)
+    second = clone(first, "second", FIRST)
+    await places.note(first, "a")
+    await places.note(second, "b")
+    follow_projects(tmp_path, (await places.call(second, SplitProject())).projects)
+    workspaces = [workspace_at(folder) for folder in (first, second, clone(first, "third", FIRST))]
+    for made_in, expected in [(workspaces[0], ["off", "on", "off"]), (workspaces[1], ["on", "off", "on"])]:
+        table = {"inject": "off", "marks": made_in.checkout.marks}
+        settings = Settings.load(tmp_path, projects={str(made_in.root): table})
+        assert [settings_in(settings, workspace).inject for workspace in workspaces] == expected
+
+
+async def test_a_split_takes_back_what_was_written_under_a_siblings_remote(everywhere, tmp_path):
+    places, theirs = everywhere, repository(tmp_path / "theirs", SECOND)
+    await places.note(theirs, "a")
+    await places.note(ours := clone(theirs, "ours", FIRST), "b")
+    await places.note(point(ours, SECOND), "c")
+    await places.call(point(ours, FIRST), SplitProject())
+    assert (await places.notes(theirs), await places.notes(ours)) == (["a"], ["b", "c"])
+
+
+@pytest.mark.parametrize("seed", range(6))
+async def test_whatever_the_remotes_no_read_moves_a_memory_and_none_reaches_another_history(places, seed):
+    """Two clones each of two repositories, whose remotes are set at random once each has been used."""
+    chance, remotes = random.Random(seed), [None, *(f"remote:example.com/{name}" for name in "abcd")]
+
+    def client(folder, remote):
+        checkout = Checkout(name="app", folder=f"folder:{folder}", remote=remote, roots=[f"root:{folder[0]}"])
+        return places.client.acting(checkout=checkout)
+
+    folders = ["a1", "a2", "b1", "b2"]
+    for folder in folders:
+        await client(folder, f"remote:example.com/{folder[0]}").call(Observe(about_entity="here", content=folder))
+    for step in range(25):
+        here, before = client(folder := chance.choice(folders), chance.choice(remotes)), await places.stored()
+        seen = {memory.content for memory in (await here.call(Inspect(entity="here"))).memories}
+        assert folder in seen and {content[0] for content in seen} == {folder[0]}
+        assert await places.stored() == before
+        if chance.random() < 0.5:
+            await here.call(Observe(about_entity="here", content=f"{folder} {step}"))
+
+
+async def test_a_parents_rule_can_be_taken_back_in_its_subfolder(places, tmp_path):
+    (tmp_path / "notes/drafts").mkdir(parents=True)
+    rule = Remember(entity="here", fact="Never rebase a pushed branch", pinned=True)
+    await places.call(tmp_path / "notes", rule, source="user")
+    words = Withdraw(conversation="one", prompt="forget the rebase thing, rebasing is fine now")
+    assert len((await places.call(tmp_path / "notes/drafts", words)).withdrawn) == 1
+    assert not (await places.call(tmp_path / "notes", Brief())).pinned
 
 
 async def test_a_submodule_sees_its_parent_and_writes_to_itself(everywhere, tmp_path):

@@ -25,6 +25,7 @@ from pensyve.mcp.tools import HOOK_TOOL, TOOLS
 from pensyve.mcp.wire import Connection
 from pensyve.models.writes import EpisodeEnded, Stored
 from pensyve.problems import Problems, summary
+from pensyve.workspace.project import top_of
 
 _UPKEEP_EVERY = 600.0
 _MODEL_KEPT = 900.0
@@ -58,7 +59,8 @@ class Workstation:
     async def on_hook(self, meta: Mapping[str, Any], event: dict[str, Any]) -> dict[str, Any]:
         _, asked = read_event(event, meta)
         if asked.folder and not asked.agent_id:
-            self._latest_folders |= {None: asked.folder, asked.session_id: asked.folder}
+            folder = self._folder if _is_plain_subfolder(asked.folder, self._folder) else asked.folder
+            self._latest_folders |= {None: folder, asked.session_id: folder}
         return await answer(event, self.client_at, self.later, meta)
 
     def on_reply(self, client: Client, reply: object) -> None:
@@ -128,6 +130,11 @@ async def serve(*, with_hooks: bool) -> None:
         await connection.serve()
         background.cancel_scope.cancel()
     await workstation.close()
+
+
+def _is_plain_subfolder(folder: Path, start: Path) -> bool:
+    """Outside git each folder is a project, but a `cd` into a subfolder is no move to other work."""
+    return start != Path.home() and folder.is_relative_to(start) and not top_of(folder)
 
 
 def _modified(file: Path) -> int:

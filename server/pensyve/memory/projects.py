@@ -12,6 +12,7 @@ from pensyve.memory.operation import Operation
 from pensyve.memory.placement import Known, Placement, candidate_ids, place
 from pensyve.models.base import Request
 from pensyve.models.caller import Caller, Checkout
+from pensyve.models.rules import Withdraw
 from pensyve.models.transfer import ListDocuments, ListProven, ListReviewed, Screen
 from pensyve.models.usage import LogInjection
 from pensyve.store import projects
@@ -41,10 +42,10 @@ async def placed(op: Operation, checkout: Checkout, request: Request[Any]) -> Ca
 
 
 def _looks_around(request: Request[Any]) -> bool:
-    """A change reaches another project's memory only by naming it."""
+    """A change reaches another project's memory only by naming it, or by taking a rule back in words."""
     if request.needs == "read":
         return not isinstance(request, _OWN_PROJECT_ONLY)
-    return any(getattr(request, name, None) for name in ("memory_id", "supersedes"))
+    return isinstance(request, Withdraw) or any(getattr(request, name, None) for name in ("memory_id", "supersedes"))
 
 
 async def _known(session: Session, checkout: Checkout) -> Known:
@@ -62,6 +63,9 @@ async def _note(op: Operation, checkout: Checkout) -> None:
         session = await op.begin()
         known = await _known(session, checkout)
         if _is_harmless(found := place(checkout, known), known, checkout):
+            # A remote that was set by mistake must not outlast its being set back, or it would draw in its real owner.
+            if checkout.repository in known[found.project].rows[checkout.folder].earlier_remotes:
+                await projects.drop(session, found.stale)
             await projects.save(session, found.marks)
             op.audit("identify_project")
 

@@ -46,6 +46,14 @@ class KnownProject:
     def remotes(self) -> list[str]:
         return sorted(filter(is_hosted, self.marks))
 
+    @property
+    def set_apart(self) -> bool:
+        return any(row.chosen for row in self.rows.values())
+
+    @cached_property
+    def split_from(self) -> list[str]:
+        return sorted({row.split_from for row in self.folders if row.split_from} - {self.id})
+
     @cached_property
     def joined(self) -> list[str]:
         return sorted({former for row in self.rows.values() for former in row.joined_from})
@@ -65,6 +73,8 @@ class Project(Model):
     joined: list[str]
     """The projects that were merged into it."""
     split_from: list[str]
+    set_apart: bool
+    """Whether a user split it off."""
     also_sees: list[str] = []
     """For the current project, the others whose memories this folder sees."""
 

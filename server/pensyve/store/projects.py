@@ -47,6 +47,17 @@ async def counts(session: Session, where: Filter) -> dict[str, int]:
     return {row["project"]: int(row["n"]) for row in rows}
 
 
+async def other_with(session: Session, folder: ProjectMark) -> str | None:
+    """A project besides the folder's own that holds memories written in it."""
+    [row] = await session.run(
+        "SELECT min(project) AS project FROM memories"
+        " WHERE namespace = :namespace AND origin = :origin AND project <> :own",
+        origin=folder.mark,
+        own=folder.project,
+    )
+    return row["project"] and str(row["project"])
+
+
 async def save(session: Session, marks: Sequence[ProjectMark]) -> None:
     names = list(ProjectMark.model_fields)
     await session.run_many(

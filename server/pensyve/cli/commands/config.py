@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -19,7 +18,6 @@ from pensyve.config import GatewaySettings, Settings, config_text, find_home, re
 from pensyve.errors import InvalidInput
 from pensyve.files import printable, write_private
 from pensyve.models.base import describe
-from pensyve.models.projects import Project
 from pensyve.workspace.project import Workspace, workspace_at
 
 NAMES = [name for name in GatewaySettings.model_fields if name != "projects"]
@@ -98,23 +96,6 @@ def change(home: Path, name: str, value: str | None, workspace: Workspace | None
         del table[spelling]
     if value is not None:
         table[name] = _typed(home, name, printable(value))
-    _save(home, document)
-
-
-def follow_projects(home: Path, projects: Sequence[Project]) -> None:
-    """After a merge or a split, let each folder's table reach the folders that are now one project with it."""
-    read_config(home)
-    document: Any = tomlkit.parse(before := config_text(home))
-    for table in document.get("projects", {}).values():
-        folders = {mark for mark in table.get("marks", []) if mark.startswith("folder:")}
-        table.pop("joined", None)
-        if project := next((each for each in projects if each.joined and folders.intersection(each.marks)), None):
-            table["joined"] = [mark for mark in project.marks if not mark.startswith("root:")]
-    if tomlkit.dumps(document) != before:
-        _save(home, document)
-
-
-def _save(home: Path, document: Any) -> None:
     write_private((home / "config.toml").resolve(), tomlkit.dumps(document), durable=True)
 
 

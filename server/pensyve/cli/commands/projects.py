@@ -4,9 +4,9 @@ from typing import Annotated
 
 from typer import Argument, Context, Option, Typer
 
-from pensyve.cli.commands.config import follow_projects
 from pensyve.cli.output import print_json, print_table, say
 from pensyve.cli.running import AsJson, ask
+from pensyve.client.project_settings import follow_projects
 from pensyve.config import find_home
 from pensyve.files import printable
 from pensyve.models.projects import ListProjects, MergeProjects, Project, ProjectsChanged, SplitProject
@@ -22,6 +22,7 @@ def listing(context: Context, as_json: AsJson = False) -> None:
     if context.invoked_subcommand:
         return
     reply = ask(ListProjects)
+    follow_projects(find_home(), reply.projects)
     if as_json:
         print_json(reply)
     else:
@@ -50,7 +51,7 @@ def split(
     """Undo a merge. With no project named, set this folder apart, with the memories that were written in it."""
     entities = [printable(name) for name in entity or []]
     reply = ask(SplitProject, project=project, entities=entities, memory_ids=memory_id)
-    _report(reply, as_json, "Split {target} from {source}. `pensyve projects merge {target} {source}` undoes it.")
+    _report(reply, as_json, "Split {target} from {source}. `pensyve projects merge {target} {source}` joins them.")
 
 
 def _report(reply: ProjectsChanged, as_json: bool, sentence: str) -> None:

@@ -55,6 +55,9 @@ async def split(op: Operation, request: SplitProject) -> ProjectsChanged:
         formers = {former: project for project in known.values() for former in project.joined}
         target = _named(name, formers, "merged project")
         source, marks = formers[target].id, _before_merge(formers[target], target)
+    elif row and row.project == op.caller.project and (host := await projects.other_with(session, row)):
+        # The folder wrote there while it had that project's remote.
+        source, target, marks = host, row.project, [row]
     elif checkout and op.caller.project:
         source, target, marks = _folder_alone(checkout, row, known, op.caller.project)
     else:
@@ -122,12 +125,13 @@ def _named(name: str, ids: Collection[str], kind: str) -> str:
 
 
 async def _listed(op: Operation, session: Session) -> list[Project]:
-    """The caller's own project, and those in which it has a memory to see. An admin also sees those with merges."""
+    """The caller's own project, and those in which it has a memory to see. An admin also sees merges and splits."""
     caller, known = op.caller, await projects.every(session)
     counts = await projects.counts(session, Filter(caller.but(all_projects=True), include_archived=True))
-    joined = [project.id for project in known.values() if project.joined and caller.role == "admin"]
+    regrouped = [each for each in known.values() if (each.joined or each.set_apart) and caller.role == "admin"]
+    parts = [name for each in regrouped for name in (each.id, *each.split_from) if name in known]
     listed = []
-    for name in sorted({*counts, *joined, *filter(None, [caller.project])}):
+    for name in sorted({*counts, *parts, *filter(None, [caller.project])}):
         project, current = known.get(name, KnownProject(name, {})), name == caller.project
         listed.append(
             Project(
@@ -136,7 +140,8 @@ async def _listed(op: Operation, session: Session) -> list[Project]:
                 memories=counts.get(name, 0),
                 marks=sorted(project.marks.difference(map(merged_mark, project.joined))),
                 joined=project.joined,
-                split_from=sorted({row.split_from for row in project.folders if row.split_from} - {name}),
+                split_from=project.split_from,
+                set_apart=project.set_apart,
                 also_sees=[other for other in caller.also_sees if current and other in known],
             )
         )

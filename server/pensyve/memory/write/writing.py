@@ -150,7 +150,8 @@ def _origin(op: Operation, step: Create, keys: Keys) -> str | None:
         return None
     if step.correction:
         return step.correction.old.origin
-    return op.caller.checkout.folder if op.caller.checkout and step.draft.source != "extracted" else None
+    is_from_here = keys.project == op.caller.project and step.draft.source != "extracted"
+    return op.caller.checkout.folder if op.caller.checkout and is_from_here else None
 
 
 async def _replace(op: Operation, old: MemoryRow, row: MemoryRow) -> list[MemoryRow]:
