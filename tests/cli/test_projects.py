@@ -37,7 +37,7 @@ def test_settings_follow_a_merge_and_a_split(product):
     here, other = product.project, product.repo("other")
     for folder in (here, other):
         product.cli("remember", "name", f"This is {folder.name}", cwd=folder)
-    assert "projects split other-" in product.run("projects", "merge", "other").stdout
+    assert "projects split other-" in product.run("projects", "merge", other).stdout
     product.run("config", "set", "capture", "off", "--project", cwd=other)
     assert "joined by: other-" in product.run("projects").stdout
     assert captures(product, here, other) == [False, False]

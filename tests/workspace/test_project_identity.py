@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from pensyve.client.project_settings import follow_projects, settings_in
 from pensyve.config import Settings
-from pensyve.errors import NotAllowed
+from pensyve.errors import InvalidInput, NotAllowed
 from pensyve.models.caller import Checkout
 from pensyve.models.identity import canonical
 from pensyve.models.projects import ListProjects, MergeProjects, SplitProject
@@ -298,6 +298,20 @@ async def test_a_merge_is_listed_and_each_step_of_it_can_be_undone(everywhere, t
     assert await places.stored() == before
     assert [await places.notes(folder) for folder in folders] == [["a"], ["b"], ["c"]]
     assert not any(project.joined for project in (await places.call(folders[0], ListProjects())).projects)
+
+
+async def test_a_bare_split_on_the_side_that_took_a_project_in_undoes_the_merge(places, tmp_path):
+    api, docs, web = (repository(tmp_path / name) for name in ("api", "api-docs", "web"))
+    for folder in (api, docs, web):
+        await places.note(folder, folder.name)
+    before = await places.stored()
+    for name in ("api", "web"):
+        await places.call(docs, MergeProjects(project=name))
+    with pytest.raises(InvalidInput, match=f"name one of {before['api']}, {before['web']}"):
+        await places.call(docs, SplitProject())
+    for folder in (web, docs):
+        await places.call(folder, SplitProject())
+    assert await places.stored() == before
 
 
 async def test_a_split_folder_takes_what_was_written_there_and_stays_apart(everywhere, tmp_path):

@@ -1,15 +1,19 @@
 """The `projects` command: which folders share memories, and changing that."""
 
+from pathlib import Path
 from typing import Annotated
 
+import anyio
 from typer import Argument, Context, Option, Typer
 
 from pensyve.cli.output import print_json, print_table, say
-from pensyve.cli.running import AsJson, ask
+from pensyve.cli.running import AsJson, ask, run
+from pensyve.client.client import Client
 from pensyve.client.project_settings import follow_projects
 from pensyve.config import find_home
 from pensyve.files import printable
 from pensyve.models.projects import ListProjects, MergeProjects, Project, ProjectsChanged, SplitProject
+from pensyve.models.reads import Status
 
 _ROOT_SHOWN = 12
 
@@ -32,13 +36,17 @@ def listing(context: Context, as_json: AsJson = False) -> None:
 
 @projects.command()
 def merge(
-    project: Annotated[str, Argument(help="A project's id, or the start of it.")],
+    project: Annotated[str, Argument(help="A project's id, the start of it, or a path such as ../old.")],
     into: Annotated[str | None, Argument(help="The project that takes it in; by default, this folder's.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Make two projects one. `projects split` undoes it."""
-    reply = ask(MergeProjects, project=project, into=into)
-    _report(reply, as_json, "Merged {source} into {target}. `pensyve projects split {source}` undoes it.")
+
+    async def job(client: Client) -> ProjectsChanged:
+        names = {"project": await _project_at(client, project), "into": into and await _project_at(client, into)}
+        return await client.call(MergeProjects.parse(names))
+
+    _report(run(job), as_json, "Merged {source} into {target}. `pensyve projects split {source}` undoes it.")
 
 
 @projects.command()
@@ -52,6 +60,14 @@ def split(
     entities = [printable(name) for name in entity or []]
     reply = ask(SplitProject, project=project, entities=entities, memory_ids=memory_id)
     _report(reply, as_json, "Split {target} from {source}. `pensyve projects merge {target} {source}` joins them.")
+
+
+async def _project_at(client: Client, name: str) -> str | None:
+    """A bare name is an id, even if a folder has that name too."""
+    folder = Path(name)
+    if not ((folder.name != name or name == "..") and await anyio.Path(folder).is_dir()):
+        return printable(name)
+    return (await (await client.acting(project=None).at(Path.cwd() / folder)).call(Status())).project
 
 
 def _report(reply: ProjectsChanged, as_json: bool, sentence: str) -> None:

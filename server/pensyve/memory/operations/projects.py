@@ -51,7 +51,7 @@ async def split(op: Operation, request: SplitProject) -> ProjectsChanged:
     checkout = op.caller.checkout
     folder = checkout.folder if checkout else ""
     row = next((each.rows[folder] for each in known.values() if folder in each.rows), None)
-    if name := request.project or (row and row.joined_from and row.joined_from[-1]):
+    if name := request.project or (row and _merge_meant(request, row, known[row.project])):
         formers = {former: project for project in known.values() for former in project.joined}
         target = _named(name, formers, "merged project")
         source, marks = formers[target].id, _before_merge(formers[target], target)
@@ -70,6 +70,18 @@ async def split(op: Operation, request: SplitProject) -> ProjectsChanged:
     if folder in (mark.mark for mark in marks):
         op.caller = op.caller.but(project=target)
     return ProjectsChanged(source=source, target=target, projects=await _listed(op, session))
+
+
+def _merge_meant(request: SplitProject, row: ProjectMark, project: KnownProject) -> str | None:
+    """The merge that brought this folder in, or else the one that is all that it shares its project with."""
+    if row.joined_from:
+        return row.joined_from[-1]
+    if request.entities or request.memory_ids or any(not each.joined_from for each in project.folders if each != row):
+        return None
+    formers = sorted({each.joined_from[-1] for each in project.rows.values() if each.joined_from})
+    if len(formers) > 1:
+        raise InvalidInput(f"several projects were merged into {project.id}; name one of {', '.join(formers)}")
+    return next(iter(formers), None)
 
 
 def _before_merge(project: KnownProject, former: str) -> list[ProjectMark]:
@@ -119,8 +131,9 @@ async def _claim(op: Operation, session: Session, request: SplitProject, source:
 
 
 def _named(name: str, ids: Collection[str], kind: str) -> str:
-    """By its id, or by a start of it that only one has."""
-    matches = [name] if name in ids else [each for each in ids if each.startswith(name)]
+    """By its id, by the name in its id, or by a start of it that only one has."""
+    starting = [each for each in ids if each.startswith(name)]
+    matches = [name] if name in ids else [each for each in starting if each.rpartition("-")[0] == name] or starting
     return lookup.only(matches, kind, name, "`pensyve projects` lists them")
 
 
