@@ -111,6 +111,7 @@ class AsyncPensyve:
         filters: Mapping[str, Value] | None = None,
         all_runs: bool = False,
         include_archived: bool = False,
+        include_superseded: bool | None = None,
         explain: bool = False,
         tuning: Mapping[str, Any] | None = None,
     ) -> reads.Recalled:

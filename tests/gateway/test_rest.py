@@ -11,19 +11,6 @@ FACT = {"entity": "alice", "fact": "Prefers dark mode and vim keybindings"}
 MEMORY_FIELDS = {"id", "content", "memory_type", "confidence", "stability", "score"}
 
 
-@pytest.fixture
-def api(gateway):
-    """A call that must have the given status; it gives the reply's JSON."""
-    http = gateway.http()
-
-    async def call(route, body=None, status=200, **options):
-        response = await http.request(*route.split(" "), json=body, **options)
-        assert response.status_code == status, response.text
-        return response.json()
-
-    return call
-
-
 async def test_health_and_readiness(api):
     assert await api("GET /v1/health") == {"status": "ok", "version": __version__}
     assert await api("GET /v1/ready") == {"status": "ready"}

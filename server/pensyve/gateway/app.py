@@ -21,6 +21,7 @@ from pensyve.gateway.access import Access
 from pensyve.gateway.arguments import PROJECT_HEADER, header_text
 from pensyve.gateway.failures import Failure, no_such_route
 from pensyve.gateway.guards import MCP, PAGE, Guards
+from pensyve.gateway.replies import describe_additions
 from pensyve.gateway.rest import ROUTES
 from pensyve.gateway.telemetry import Telemetry
 from pensyve.gateway.web import site
@@ -33,6 +34,7 @@ class _Gateway(FastAPI):
         """FastAPI knows neither of the key, which is checked before a route is chosen, nor of the routes' bodies."""
         spec = super().openapi()
         spec["components"]["schemas"] |= {name: body for route in ROUTES for name, body in route.bodies.items()}
+        describe_additions(spec["components"]["schemas"])
         spec["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
         return spec | {"security": [{"key": []}]}
 

@@ -1,4 +1,4 @@
-"""Errors as HTTP replies: `{"error": "what happened and what to do"}`."""
+"""Errors as HTTP replies, which say what happened and what to do."""
 
 from __future__ import annotations
 
@@ -15,6 +15,12 @@ from pensyve.remote import wire
 
 class Failure(Model):
     error: str
+    detail: str
+    """The same text."""
+
+    @classmethod
+    def saying(cls, message: str) -> dict[str, str]:
+        return cls(error=message, detail=message).public()
 
 
 class TooLarge(InvalidInput):
@@ -53,10 +59,10 @@ def refusal(error: BaseException) -> JSONResponse:
     if isinstance(error, BadKey):
         headers["WWW-Authenticate"] = "Bearer"
     message = summary(error) if isinstance(error, PensyveError) else "the gateway failed unexpectedly; see its log"
-    return JSONResponse({"error": printable(message)}, status_of(error), headers)
+    return JSONResponse(Failure.saying(printable(message)), status_of(error), headers)
 
 
 async def no_such_route(request: Request, error: Exception) -> JSONResponse:
     assert isinstance(error, HTTPException)
     cause = f"this route does not take {request.method}" if error.status_code == 405 else "there is no such route"
-    return JSONResponse({"error": f"{cause}; /openapi.json lists the routes"}, error.status_code, error.headers)
+    return JSONResponse(Failure.saying(f"{cause}; /openapi.json lists the routes"), error.status_code, error.headers)

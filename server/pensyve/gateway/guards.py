@@ -9,11 +9,12 @@ from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pensyve.config import is_loopback
-from pensyve.errors import NotAllowed
+from pensyve.errors import InvalidInput, NotAllowed
 from pensyve.gateway.access import Access, Identity
 from pensyve.gateway.arguments import header_text
 from pensyve.gateway.export import IMPORT
 from pensyve.gateway.failures import TooLarge
+from pensyve.gateway.rest import MEMORIES
 from pensyve.remote import wire
 
 _MEGABYTE = 2**20
@@ -52,6 +53,9 @@ class Guards:
             identity = request.state.identity = await self._access.identify(_bearer(request.headers))
             if path != _UNCOUNTED:
                 await self._access.count(identity)
+        # The router would redirect this to the route that forgets everything.
+        if request.method == "DELETE" and path != MEMORIES == path.rstrip("/"):
+            raise InvalidInput("the memory's id is empty; give it after /v1/memories/")
         return await self._app(scope, _limited(receive, request.headers, _body_limit(path, identity)), send)
 
 

@@ -9,21 +9,28 @@ from functools import cached_property
 from typing import Any, get_type_hints
 
 from fastapi import FastAPI
+from pydantic import Field
 from pydantic.alias_generators import to_pascal
 from starlette.requests import Request as HttpRequest
 from starlette.responses import JSONResponse
 
+from pensyve.errors import InvalidInput
 from pensyve.gateway.access import Access
-from pensyve.gateway.arguments import IDEMPOTENCY_HEADER, claims, gathered, json_object
+from pensyve.gateway.arguments import IDEMPOTENCY_HEADER, PROJECT_HEADER, claims, gathered, json_object
 from pensyve.gateway.replies import as_json
 from pensyve.models.base import Model, Request, reply_type
 from pensyve.models.caller import Keys
+from pensyve.models.fields import MOST_RESULTS
 
 _ID = {"type": "string", "pattern": "^[0-9a-fA-F-]{8,36}$", "description": "An id, or its first 8 or more characters"}
 _WIDER = {
     "all_projects": {"type": "boolean", "description": "Look in every project"},
     "all_runs": {"type": "boolean", "description": "Also this user's own memories of every agent and run"},
 }
+
+
+class _Long(Model):
+    limit: int = Field(ge=1, description=f"More than {MOST_RESULTS:,} counts as that many")
 
 
 @dataclass(frozen=True)
@@ -40,16 +47,25 @@ class Route:
     only: tuple[str, ...] | None = None
     """The request's fields that it takes beside the path's, if not all."""
     aliases: Mapping[str, str] = field(default_factory=dict)
+    ignored: tuple[str, ...] = ()
+    """Arguments that the Rust Pensyve's clients send, and that change nothing here."""
+    blank: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """For an argument, the ones that it stands for when it is empty."""
+    long: bool = False
+    """Whether `limit` may go past the request's own."""
+    scoped: bool = True
+    """If not, a scope is refused, since its sender would expect it to narrow the request."""
 
     def add_to(self, app: FastAPI, access: Access) -> None:
-        known = [*self._fields, *self._scope, *self.aliases]
+        known = [*self._fields, *self._scope, *self.aliases, *self.ignored]
 
         async def answer(http: HttpRequest) -> JSONResponse:
             given = gathered([*http.query_params.multi_items(), *json_object(await http.body()).items()], known)
             arguments = gathered([(self.aliases.get(name, name), value) for name, value in given.items()], known)
-            own = {name: value for name, value in arguments.items() if name in self._fields}
-            request = self.request.parse(own | http.path_params)
-            reply = await access.client(http.state.identity, **claims(arguments, http.headers)).call(request)
+            request, said = self._parse(arguments, http.path_params), claims(arguments, http.headers)
+            if said["project"] and not self.scoped:
+                raise InvalidInput(f"this route reaches every project; if you mean that, leave out {PROJECT_HEADER}")
+            reply = await access.client(http.state.identity, **said).call(request)
             return JSONResponse(as_json(self.shape(request, reply) if self.shape else reply))
 
         app.add_api_route(
@@ -62,6 +78,18 @@ class Route:
             response_model=get_type_hints(self.shape)["return"] if self.shape else reply_type(self.request),
             openapi_extra=self._described(),
         )
+
+    def _parse(self, arguments: Mapping[str, Any], in_path: Mapping[str, Any]) -> Request[Any]:
+        own: dict[str, Any] = {}
+        for name in arguments.keys() & self._fields.keys():
+            is_blank = name in self.blank and isinstance(arguments[name], str) and not arguments[name].strip()
+            own |= self.blank[name] if is_blank else {name: arguments[name]}
+        longer = (
+            {"limit": min(_Long.parse({"limit": own.pop("limit")}).limit, MOST_RESULTS)}
+            if self.long and "limit" in own
+            else {}
+        )
+        return self.request.parse({**own, **in_path}).but(**longer)
 
     @cached_property
     def bodies(self) -> dict[str, Any]:
@@ -85,14 +113,19 @@ class Route:
     @cached_property
     def _fields(self) -> dict[str, Any]:
         """From the JSON schema, which leaves out internal fields such as `anchors`."""
-        return {
+        fields = {
             name: schema
             for name, schema in self._schema["properties"].items()
             if name not in self._in_path and (self.only is None or name in self.only)
         }
+        if self.long:
+            fields["limit"] = _Long.model_json_schema()["properties"]["limit"] | {"default": fields["limit"]["default"]}
+        return fields
 
     @cached_property
     def _scope(self) -> dict[str, Any]:
+        if not self.scoped:
+            return {}
         keys = {name: {"type": "string", "description": "A scope key"} for name in Keys.model_fields}
         return keys | (_WIDER if self.request.needs == "read" else {})
 

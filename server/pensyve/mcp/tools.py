@@ -99,7 +99,7 @@ TOOLS = {
             "words, or paste the error. Best first; a low score is probably unrelated. code: changed or missing means "
             "that the code a memory describes has moved on, so verify it. A query of * lists the newest; with since, "
             "a timeline. Times are ISO 8601 or dates.",
-            hidden=("sources", "filters", "include_archived", "explain", "tuning"),
+            hidden=("sources", "filters", "include_archived", "include_superseded", "explain", "tuning"),
         ),
         Tool(
             "pensyve_remember",
@@ -138,7 +138,7 @@ TOOLS = {
             Inspect,
             "List an entity's memories, newest first, or one memory's history by id. With neither: the entities, and "
             "what needs review.",
-            hidden=("filters",),
+            hidden=("filters", "include_superseded"),
         ),
     )
 }

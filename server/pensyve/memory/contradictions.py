@@ -19,9 +19,16 @@ async def unsettled(session: Session, where: Filter, rows: Sequence[MemoryRow]) 
     """The pairs that touch these memories and whose two sides both pass the filter."""
     pairs = await conflicts.touching(session, [row.id for row in rows]) if rows else []
     # Release 1.0.0 also recorded pairs with a raw turn.
-    lessons = replace(where, lessons=True)
+    lessons = replace(where, lessons=True, include_superseded=False)
     sides = await memories.by_id(session, lessons, [side for pair in pairs for side in (pair.newer, pair.older)])
-    return [(sides[pair.newer], sides[pair.older]) for pair in pairs if pair.newer in sides and pair.older in sides]
+    found = [(sides[pair.newer], sides[pair.older]) for pair in pairs if pair.newer in sides and pair.older in sides]
+    return found if where.as_of or where.known_at else [as_last_stated(*pair) for pair in found]
+
+
+def as_last_stated(newer: MemoryRow, older: MemoryRow) -> Pair:
+    """A pair is recorded by event time. The older side becomes the newer by being stated again."""
+    has_turned = (older.restated_at or older.event_time) > (newer.restated_at or newer.event_time)
+    return (older, newer) if has_turned else (newer, older)
 
 
 def newer_first(rows: Sequence[MemoryRow], pairs: Sequence[Pair]) -> list[MemoryRow]:

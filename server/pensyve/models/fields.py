@@ -14,6 +14,8 @@ CONTENT_LIMIT = 32 * 1024
 QUERY_LIMIT = 64 * 1024
 NAME_LIMIT = 200
 ID_PREFIX = 8
+MOST_RESULTS = 1000
+"""Of one read over REST. Other surfaces stop at `Limit`."""
 
 MemoryType = Literal["semantic", "episodic", "procedural", "observation"]
 Source = Literal["user", "agent", "captured", "imported", "extracted"]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Generic, Literal
 
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
 from pensyve.models.base import Model, R, Request
 from pensyve.models.fields import (
@@ -30,6 +31,7 @@ from pensyve.models.work import Handover
 from pensyve.models.writes import Entity
 
 _FILTERS = "Only memories whose metadata has each of these values"
+_SUPERSEDED = "Also the versions that were corrected"
 
 
 class Search(Request[R], Generic[R]):
@@ -49,6 +51,7 @@ class Search(Request[R], Generic[R]):
     sources: list[Source] | None = None
     filters: Metadata = Field({}, description=_FILTERS)
     include_archived: bool = False
+    include_superseded: bool = Field(False, description=_SUPERSEDED)
     explain: bool = False
     tuning: Tuning | None = None
 
@@ -82,6 +85,7 @@ class Grouped(Model):
 class RecallGrouped(Search[Grouped]):
     limit: Limit = 50
     order: Literal["chronological", "relevance"] = "chronological"
+    max_groups: int | None = Field(None, ge=0, description="Only the first so many, in that order")
 
 
 class Relevant(Request[Recalled]):
@@ -138,6 +142,9 @@ class Inspect(Request[Inspected]):
     limit: Limit = 20
     cursor: Name | None = Field(None, description="The last page's next_cursor")
     filters: Metadata = Field({}, description=_FILTERS)
+    include_superseded: bool = Field(False, description=_SUPERSEDED)
+    everything: SkipJsonSchema[bool] = False
+    """List memories rather than entities, though nothing narrows them."""
 
 
 class Stats(Model):

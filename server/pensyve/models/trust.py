@@ -39,6 +39,10 @@ class Forget(Targeted[Forgotten]):
     reason: Content | None = None
 
 
+class ForgetNamespace(Request[Forgotten]):
+    needs = "admin"
+
+
 class Restored(Model):
     restored_count: int
 
@@ -68,6 +72,13 @@ class Erased(Model):
 
 class Erase(Targeted[Erased]):
     needs = "admin"
+
+
+class EraseNamespace(Request[Erased]):
+    needs = "admin"
+
+    name: Name | None = None
+    """The namespace that the caller means. If it is not their own, nothing is erased."""
 
 
 class ErasePreview(Model):

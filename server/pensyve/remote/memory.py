@@ -26,7 +26,7 @@ from pensyve.models.fields import normalised
 from pensyve.models.memory import Version
 from pensyve.models.reads import Inspect, Stats, Status, StatusReport
 from pensyve.models.transfer import ListReviewed, RefreshDocument, Screen
-from pensyve.models.trust import Consolidate, Erase, Erased, VerifyAudit
+from pensyve.models.trust import Consolidate, Erase, Erased, EraseNamespace, VerifyAudit
 from pensyve.models.upkeep import CheckIndex, Extract, Progress, RebuildWords
 from pensyve.models.usage import LogInjection
 from pensyve.models.writes import AddMessage, Correct, EndEpisode, EpisodeEnded, Ingest, Observe, Remember, Withheld
@@ -46,6 +46,7 @@ _LONG_JOBS = (
     VerifyAudit,
     Extract,
     Erase,
+    EraseNamespace,
     RebuildWords,
     CheckIndex,
     RestoreExport,

@@ -68,6 +68,12 @@ async def append(session: Session, at: datetime, changes: Sequence[Change]) -> N
     )
 
 
+async def keep_episodes_owners(session: Session) -> None:
+    """Before episodes are deleted, since only they tell whose their entries are."""
+    owner = "(SELECT e.user_id FROM episodes e WHERE e.namespace = :namespace AND e.id = audit.subject)"
+    await session.run(f"UPDATE audit SET user_id = {owner} WHERE namespace = :namespace AND {owner} IS NOT NULL")
+
+
 async def newest(session: Session, caller: Caller, limit: int, before: int | None, *, whole: bool) -> list[AuditEntry]:
     """With `whole`, also other users' own entries, without who made them or what they are about."""
     condition = f"a.number < :before AND {'TRUE' if whole else _SEEN}"

@@ -12,6 +12,19 @@ from pensyve.store.memories import MemoryRow, select
 from pensyve.store.protocol import Row, Session
 
 _PAGE = 5000
+# Every table but the index's and those of hashes, keys and counts: the audit log, tombstones, leases and limits.
+_CONTENT = (
+    "memories",
+    "episodes",
+    "entities",
+    "conflicts",
+    "decisions",
+    "injections",
+    "replies",
+    "consolidations",
+    "extractions",
+    "project_marks",
+)
 
 
 async def texts(session: Session) -> AsyncIterator[Row]:
@@ -58,6 +71,13 @@ async def delete_memories(session: Session, rows: Sequence[MemoryRow]) -> None:
     await session.run(
         "DELETE FROM conflicts WHERE namespace = :namespace AND (newer IN :ids OR older IN :ids)", ids=ids
     )
+
+
+async def delete_namespace(session: Session) -> None:
+    await session.index.clear()
+    await paths.clear(session)
+    for table in _CONTENT:
+        await session.run(f"DELETE FROM {table} WHERE namespace = :namespace")
 
 
 async def delete_name(session: Session, name: str, user_id: str | None) -> None:

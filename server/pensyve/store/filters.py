@@ -85,6 +85,7 @@ class Filter:
     lessons: bool = False
     """Leave out the raw turns of captured and imported conversations."""
     include_archived: bool = False
+    include_superseded: bool = False
     any_state: bool = False
     """Also what was corrected, forgotten, rejected or archived."""
 
@@ -96,7 +97,8 @@ class Filter:
         # Unlike LIKE, `replace` minds case in both databases.
         clauses += [f"replace(m.metadata, :{name}, '') <> m.metadata" for name in self._pairs]
         if is_past := bool(self.as_of or self.known_at):
-            clauses += ["m.event_time <= :as_of AND m.recorded_at <= :known_at", _NOT_ENDED]
+            clauses.append("m.event_time <= :as_of AND m.recorded_at <= :known_at")
+            clauses += [] if self.include_superseded else [_NOT_ENDED]
         if self.any_state:
             return " AND ".join(clauses)
         if self.caller.user_id not in (None, LOCAL_USER):
@@ -105,7 +107,7 @@ class Filter:
             # Archiving is about reach today, and says nothing of what was true or believed then.
             clauses.append(NOT_WITHDRAWN)
         else:
-            clauses.append(LIVE)
+            clauses.append(NOT_WITHDRAWN if self.include_superseded else LIVE)
             if not self.include_archived:
                 clauses.append("m.archived_at IS NULL")
         return " AND ".join(clauses)

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Sequence
 from datetime import datetime
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from pensyve.models.caller import Caller
 from pensyve.models.fields import normalised
@@ -100,7 +100,34 @@ async def turns_after(session: Session, where: Filter, episode_id: str, limit: i
 
 
 async def latest(session: Session, where: Filter, limit: int) -> list[MemoryRow]:
-    return await select(session, where, order="m.event_time DESC, m.seq DESC", limit=limit)
+    """By event time. In a timeline, and at an earlier time, it does not matter what was stated again."""
+    if where.since or where.until or where.as_of or where.known_at:
+        return await select(session, where, order="m.event_time DESC, m.seq DESC", limit=limit)
+    return await last_stated(session, where, limit, "event_time")
+
+
+async def last_stated(
+    session: Session,
+    where: Filter,
+    limit: int,
+    clock: Literal["event_time", "recorded_at"],
+    before: MemoryRow | None = None,
+) -> list[MemoryRow]:
+    """The newest by this clock, where one that was stated again counts from then. Each kind has its own index."""
+
+    def place(row: MemoryRow) -> tuple[datetime, int]:
+        return row.restated_at or getattr(row, clock), row.seq
+
+    once = "m.restated_at IS NULL" + (
+        f" AND {_CHANGES['stored'][1]}" if clock == "recorded_at" and not where.entity else ""
+    )
+    time, seq = place(before) if before else (None, None)
+    rows = []
+    for column, condition in ((clock, once), ("restated_at", "m.restated_at IS NOT NULL")):
+        earlier = f" AND (m.{column}, m.seq) < (:time, :seq)" if before else ""
+        order = f"m.{column} DESC, m.seq DESC"
+        rows += await select(session, where, condition + earlier, order=order, limit=limit, time=time, seq=seq)
+    return sorted(rows, key=place, reverse=True)[:limit]
 
 
 async def for_briefing(session: Session, where: Filter, limit: int) -> list[MemoryRow]:

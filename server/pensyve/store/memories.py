@@ -124,7 +124,7 @@ async def by_id_prefix(session: Session, where: Filter, prefix: str) -> list[Mem
     return await select(session, where, "m.id BETWEEN :first AND :last", order="m.id", limit=2, **prefix_range(prefix))
 
 
-async def by_snapshot_prefix(session: Session, where: Filter, prefix: str) -> list[MemoryRow]:
+async def by_snapshot_prefix(session: Session, where: Filter | None, prefix: str) -> list[MemoryRow]:
     return await select(session, where, "m.snapshot_id BETWEEN :first AND :last", **prefix_range(prefix))
 
 
@@ -137,8 +137,8 @@ async def oldest(session: Session, where: Filter | None, limit: int | None = Non
     return await select(session, where, "m.seq > :after" if after else "TRUE", limit=limit, after=after)
 
 
-async def newest(session: Session, where: Filter | None, limit: int, before: int = 2**62) -> list[MemoryRow]:
-    return await select(session, where, "m.seq < :before", order="m.seq DESC", limit=limit, before=before)
+async def newest(session: Session, where: Filter | None, limit: int) -> list[MemoryRow]:
+    return await select(session, where, order="m.seq DESC", limit=limit)
 
 
 async def lessons_first(session: Session, where: Filter, limit: int) -> list[MemoryRow]:

@@ -11,8 +11,10 @@ from pensyve.cli.running import AsJson, ask, either, json_option, local_memory, 
 from pensyve.client import at_terminal
 from pensyve.errors import InvalidInput
 from pensyve.files import printable
+from pensyve.models.base import R, Request
 from pensyve.models.fields import ID_PREFIX
-from pensyve.models.trust import Erase, Forget, PreviewErase, Restore
+from pensyve.models.reads import Status
+from pensyve.models.trust import Erase, Erased, EraseNamespace, Forget, PreviewErase, Restore
 from pensyve.models.writes import Observe, Remember
 
 Files = Annotated[
@@ -151,15 +153,24 @@ def _merge_backup(backup: Path, as_json: bool) -> None:
 
 
 def erase(
+    name: Annotated[str | None, Argument(help="With --namespace: which one, if not the one in use.")] = None,
     memory_id: Annotated[str | None, Option(help="One memory, with every version and copy of it.")] = None,
     entity: Annotated[str | None, Option(help="All that is about an entity, or was said by it.")] = None,
+    namespace: Annotated[bool, Option("--namespace", help="Everything, of every project and user.")] = False,
     yes: Annotated[bool, Option("--yes", help="Do not ask first.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Erase for good, with all history, in every project. `forget` can be undone; this cannot."""
-    if not yes:
-        _confirm(Erase.parse({"memory_id": memory_id, "entity": entity}), can_ask=at_terminal() and not as_json)
-    reply = ask(Erase, memory_id=memory_id, entity=entity)
+    if (memory_id, entity).count(None) != (2 if namespace else 1) or (name is not None and not namespace):
+        raise InvalidInput("give exactly one of --memory-id, --entity and --namespace")
+    if not yes and (as_json or not at_terminal()):
+        raise InvalidInput("erasing cannot be undone; add --yes to go ahead, or use `pensyve forget`")
+    if namespace:
+        reply = _erase_namespace(EraseNamespace.parse({"name": name and printable(name)}), confirmed=yes)
+    else:
+        if not yes:
+            _confirm(Erase.parse({"memory_id": memory_id, "entity": entity}))
+        reply = ask(Erase, memory_id=memory_id, entity=entity)
     if as_json:
         print_json(reply)
         return
@@ -169,9 +180,22 @@ def erase(
     warn(reply.notice)
 
 
-def _confirm(request: Erase, *, can_ask: bool) -> None:
-    if not can_ask:
-        raise InvalidInput("erasing cannot be undone; add --yes to go ahead, or use `pensyve forget`")
+def _erase_namespace(request: EraseNamespace, *, confirmed: bool) -> Erased:
+    def call(asked: Request[R]) -> R:
+        where = {"namespace": request.name} if request.name else {}
+        return run(
+            lambda client: client.backend.call(asked, client.caller.but(checkout=None, **where)), all_projects=True
+        )
+
+    if not confirmed:
+        report = call(Status())
+        request = request.but(name=request.name or report.namespace)
+        say(f"You can see {report.stats.total_memories:,} memories there. Their history and other users' go too.")
+        confirm(f"Erase the whole namespace {plain(request.name)} for good?", abort=True)
+    return call(request)
+
+
+def _confirm(request: Erase) -> None:
     found = ask(PreviewErase, memory_id=request.memory_id, entity=request.entity)
     if found.memories:
         print_memories(found.memories)

@@ -31,6 +31,7 @@ def recall(
     ] = None,
     filters: Filters = None,
     include_archived: Annotated[bool, Option("--include-archived", help="Also what has faded.")] = False,
+    include_superseded: Annotated[bool, Option("--include-superseded", help="Also corrected versions.")] = False,
     explain: Annotated[bool, Option("--explain", help="Show why each result ranked where it did.")] = False,
     tuning: Annotated[str | None, Option(help='A JSON object, such as {"mode": "lexical"}.')] = None,
     grouped: Annotated[bool, Option("--grouped", help="Group the results by episode.")] = False,
@@ -51,6 +52,7 @@ def recall(
         "files": files,
         "filters": json_option("--filters", filters),
         "include_archived": include_archived,
+        "include_superseded": include_superseded or None,
         "explain": explain,
         "tuning": json_option("--tuning", tuning, '{"mode": "lexical"}'),
     }

@@ -28,7 +28,7 @@ async def inspect(op: Operation, request: Inspect) -> Inspected:
     async with op.read() as session:
         if request.memory_id:
             return await _history(op, session, request.memory_id)
-        if request.entity or request.memory_type or request.filters:
+        if request.entity or request.memory_type or request.filters or request.everything:
             return await _listing(op, session, request)
         return await _overview(op, session, request)
 
@@ -53,14 +53,15 @@ async def _listing(op: Operation, session: Session, request: Inspect) -> Inspect
         types=[request.memory_type] if request.memory_type else None,
         metadata=request.filters,
         include_archived=True,
+        include_superseded=request.include_superseded,
     )
-    before = 2**62
+    before = None
     if request.cursor:
         last = await memories.by_id(session, op.visible(any_state=True), [request.cursor])
         if not last:
             raise _bad_cursor(request.cursor)
-        before = last[request.cursor].seq
-    rows = await memories.newest(session, where, request.limit + 1, before)
+        before = last[request.cursor]
+    rows = await listings.last_stated(session, where, request.limit + 1, "recorded_at", before)
     page = rows[: request.limit]
     return Inspected(memories=[view(op, row) for row in page], next_cursor=page[-1].id if rows != page else None)
 

@@ -11,6 +11,7 @@ from pensyve.memory.operations import recent
 from pensyve.memory.search import injection, search
 from pensyve.memory.search.query import prepare_query
 from pensyve.memory.views import view
+from pensyve.models.fields import MOST_RESULTS
 from pensyve.models.memory import Memory
 from pensyve.models.reads import Group, Grouped, Recall, Recalled, RecallGrouped, Relevant, Search
 from pensyve.models.tuning import Tuning
@@ -19,7 +20,18 @@ from pensyve.store.filters import Filter
 from pensyve.store.memories import MemoryRow
 from pensyve.store.protocol import Session
 
-_FILTERS = ("entity", "types", "sources", "min_confidence", "as_of", "known_at", "since", "until", "include_archived")
+_FILTERS = (
+    "entity",
+    "types",
+    "sources",
+    "min_confidence",
+    "as_of",
+    "known_at",
+    "since",
+    "until",
+    "include_archived",
+    "include_superseded",
+)
 
 
 async def recall(op: Operation, request: Recall) -> Recalled:
@@ -42,7 +54,7 @@ async def recall_grouped(op: Operation, request: RecallGrouped) -> Grouped:
     ]
     if request.order == "relevance":
         groups.sort(key=lambda group: -group.group_score)
-    return Grouped(groups=groups, notice=recalled.notice)
+    return Grouped(groups=groups[: request.max_groups], notice=recalled.notice)
 
 
 async def relevant(op: Operation, request: Relevant) -> Recalled:
@@ -68,12 +80,16 @@ async def _search(op: Operation, request: Search[Any]) -> tuple[Recalled, list[M
         files=request.files, metadata=request.filters, **{name: getattr(request, name) for name in _FILTERS}
     )
     if request.lists_newest:
-        return await recent.newest(op, where, request.limit)
-    tuning = request.tuning or Tuning()
-    query, notice = await prepare_query(op, request.query, with_model=tuning.mode != "lexical")
-    async with op.read() as session:
-        found = await search.search(op, session, query, where, request.limit, tuning, request.explain)
-        return await _answer(op, session, where, found, notice, request.limit, set())
+        recalled, rows = await recent.newest(op, where, request.limit)
+    else:
+        tuning = request.tuning or Tuning()
+        query, notice = await prepare_query(op, request.query, with_model=tuning.mode != "lexical")
+        async with op.read() as session:
+            found = await search.search(op, session, query, where, request.limit, tuning, request.explain)
+            recalled, rows = await _answer(op, session, where, found, notice, request.limit, set())
+    if len(rows) == MOST_RESULTS:
+        recalled = recalled.but(notice=f"a recall gives at most {MOST_RESULTS:,}; page through more with inspect")
+    return recalled, rows
 
 
 async def _answer(

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from pensyve.errors import InvalidInput, NotFound
 from pensyve.memory import lookup, rights, standing
+from pensyve.memory.contradictions import as_last_stated
 from pensyve.memory.operation import Operation
 from pensyve.memory.views import view
 from pensyve.memory.write import quotes, repeats
@@ -135,7 +136,7 @@ async def settle(op: Operation, request: Settle) -> Settled:
     for_self = rights.overrides(op.caller, kept, dropped)
     rights.require(op.caller, "replace", dropped.but(user_id=kept.user_id) if for_self else dropped)
     # A newer memory that loses was never true, so its validity ends where it began.
-    await supersede(op, dropped, kept, newer.event_time)
+    await supersede(op, dropped, kept, newer.restated_at if kept is newer and newer.restated_at else newer.event_time)
     # What one user approved for themselves makes no rule for the team.
     if dropped.review == "approved" and rights.reaches(op.caller, dropped.user_id, kept.user_id):
         rule = {"pinned": kept.pinned or dropped.pinned, "trigger": kept.trigger or dropped.trigger}
@@ -169,9 +170,9 @@ async def waiting(op: Operation, session: Session, limit: int) -> list[ReviewIte
     pairs = await conflicts.unsettled(session, where, limit + len(offers))
     sides = await memories.by_id(session, None, [side for pair in pairs for side in (pair.newer, pair.older)])
     items += [
-        ReviewItem(reason="conflict", memory=view(op, sides[pair.newer]), other=view(op, sides[pair.older]))
-        for pair in pairs
-        if offers.isdisjoint({(pair.newer, pair.older), (pair.older, pair.newer)})
+        ReviewItem(reason="conflict", memory=view(op, newer), other=view(op, older))
+        for newer, older in (as_last_stated(sides[pair.newer], sides[pair.older]) for pair in pairs)
+        if offers.isdisjoint({(newer.id, older.id), (older.id, newer.id)})
     ]
     anchored = await listings.anchored(session, where, _ANCHORED)
     checkable = [memory for memory in (view(op, row) for row in anchored if row.id not in replaced) if memory.anchors]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 from pensyve.errors import NotAllowed, NotFound, StateConflict
 from pensyve.memory import lookup, rights
 from pensyve.memory.operation import Journal, Operation
-from pensyve.memory.operations import forgetting, review
+from pensyve.memory.operations import forgetting, namespace, review
 from pensyve.memory.views import view
 from pensyve.memory.write import repeats
 from pensyve.memory.write.changes import change, offered_for
@@ -156,7 +156,10 @@ async def _revert(op: Operation, last: _Last, step: Step) -> MemoryRow:
 
 async def restore(op: Operation, request: Restore) -> Restored:
     session = await op.begin()
-    rows = await _restorable(op, session, request.id)
+    if rows := await namespace.snapshot(op, session, request.id):
+        # Many users' memories must not become one decision, which any of them could undo.
+        op.journal = None
+    rows = rows or await _restorable(op, session, request.id)
     if rows[0].withdrawn:
         return Restored(restored_count=forgetting.counted(await _bring_back(op, rows)))
     if not await review.reinstate(op, rows[0]):

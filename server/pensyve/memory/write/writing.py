@@ -118,7 +118,11 @@ async def write_withdrawal(op: Operation, draft: Draft, keys: Keys, rule: Memory
 
 
 async def _reinforce(op: Operation, prepared: Prepared, twin: MemoryRow, step: Reinforce) -> MemoryRow:
-    merged = await change(op, twin, "reinforce", **strengthened(op, twin, "restated") | step.values)
+    values = strengthened(op, twin, "restated") | step.values
+    # An event stays where it happened, and a statement with a date says nothing of today.
+    if repeats.is_deliberate(prepared.draft) and twin.memory_type != "episodic" and not prepared.draft.event_time:
+        values["restated_at"] = max(op.asked_at, twin.restated_at or twin.recorded_at)
+    merged = await change(op, twin, "reinforce", **values)
     if merged.when != twin.when:
         await indexing.replace(op, await op.begin(), merged, prepared.vectors)
     if step.correction:
