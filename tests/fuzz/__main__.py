@@ -3,10 +3,10 @@
 import argparse
 import ast
 import itertools
+import multiprocessing
 import os
 import re
 import signal
-import subprocess
 import sys
 import tempfile
 import time
@@ -68,6 +68,14 @@ def fuzz(target, seconds, folder):
     atheris.Fuzz()
 
 
+def passes(target, seconds, folder):
+    """libFuzzer ends its process, so each target has its own. A fork need not instrument the code again."""
+    process = multiprocessing.get_context("fork").Process(target=fuzz, args=(target, seconds, folder))
+    process.start()
+    process.join()
+    return process.exitcode == 0
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("targets", nargs="*", metavar="TARGET", help=", ".join(TARGETS))
@@ -80,11 +88,7 @@ def main():
     folder.mkdir(parents=True, exist_ok=True)
     if not (folder / "dictionary").exists():
         (folder / "dictionary").write_text(dictionary(), encoding="utf-8")
-    if len(given.targets) == 1:
-        fuzz(TARGETS[given.targets[0]], given.seconds, folder)
-    # libFuzzer ends its process, so each target has its own.
-    command = [sys.executable, "-m", "tests.fuzz", f"--seconds={given.seconds}", f"--folder={folder}"]
-    failed = [name for name in given.targets or TARGETS if subprocess.run([*command, name], check=False).returncode]
+    failed = [name for name in given.targets or TARGETS if not passes(TARGETS[name], given.seconds, folder)]
     sys.exit(f"Failed: {', '.join(failed)}. The inputs are in {folder}" if failed else 0)
 
 

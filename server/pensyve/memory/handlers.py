@@ -19,6 +19,7 @@ from pensyve.memory.operations import (
     extraction,
     feedback,
     fixes,
+    foreign,
     forgetting,
     importing,
     namespace,
@@ -40,6 +41,7 @@ from pensyve.models.capture import Capture, Fetch, FindFixes, ListTriggers
 from pensyve.models.commits import FindNewCommits, StoreCommits
 from pensyve.models.export import Export, RestoreExport
 from pensyve.models.extraction import ClaimExtraction, EstimateExtraction, FinishExtraction
+from pensyve.models.foreign import ImportForeign
 from pensyve.models.projects import ListProjects, MergeProjects, SplitProject
 from pensyve.models.reads import Brief, FindTied, Inspect, Recall, RecallGrouped, Relevant, Status
 from pensyve.models.rules import FindRule, Withdraw
@@ -145,6 +147,7 @@ HANDLERS: dict[type[Request[Any]], Handler] = dict(
         _entry(ListReviewed, export.list_reviewed),
         _entry(ListProven, export.list_proven),
         _entry(RestoreExport, restore_export.restore_export),
+        _entry(ImportForeign, foreign.import_foreign),
         _entry(Screen, importing.preview),
         _entry(ListDocuments, importing.list_documents),
         _entry(RefreshDocument, importing.refresh_document),

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator, Iterable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from typing import TypeVar
 
 from pensyve.client import Client
+from pensyve.models import metadata
 from pensyve.models.fields import normalised
+from pensyve.models.record import Statement
 from pensyve.models.transfer import KNOWN, Candidate, Screen, Verdict
 from pensyve.models.writes import Ingest
 from pensyve.transfer.report import Tally
+
+T = TypeVar("T")
 
 _BATCH = 64
 # At three bytes a character, twice over for the quotes, still under a gateway's limit for one request.
@@ -22,7 +27,7 @@ class Batches:
 
     async def store(self, client: Client, candidates: Iterable[Candidate]) -> AsyncIterator[str | None]:
         """For each candidate in turn, the id of the memory that now says it."""
-        for batch in _batched(candidates):
+        for batch in batched(candidates, lambda each: each.draft):
             verdicts = (await client.call(Screen(candidates=batch))).verdicts
             new = [number for number, verdict in enumerate(verdicts) if verdict.reason is None]
             if self._tally.dry_run:
@@ -53,12 +58,12 @@ class Batches:
         return Verdict(reason=KNOWN if is_repeat else None)
 
 
-def _batched(candidates: Iterable[Candidate]) -> Iterator[list[Candidate]]:
-    batch: list[Candidate] = []
+def batched(items: Iterable[T], statement_of: Callable[[T], Statement]) -> Iterator[list[T]]:
+    batch: list[T] = []
     size = 0
-    for candidate in candidates:
-        batch.append(candidate)
-        size += len(candidate.draft.content)
+    for item in items:
+        batch.append(item)
+        size += len(statement_of(item).content) + metadata.size(statement_of(item).metadata)
         if len(batch) == _BATCH or size > _BATCH_CHARACTERS:
             yield batch
             batch, size = [], 0

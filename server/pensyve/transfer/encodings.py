@@ -15,6 +15,8 @@ from pathlib import Path
 from pensyve.errors import InvalidInput
 from pensyve.files import encoding_of
 
+SQLITE_START = b"SQLite format 3\0"
+
 _SAMPLE = 4 * 2**20
 _SHORT = 1024
 
@@ -25,7 +27,7 @@ class UnknownFormat(InvalidInput):
 
 @contextmanager
 def as_utf8(path: Path) -> Iterator[tuple[Path, str]]:
-    """The file itself if it is plain UTF-8, or else a private copy that is; and the encoding that it had."""
+    """The file itself if it is plain UTF-8 or a database, or else a private copy that is; and its encoding."""
     with ExitStack() as stack:
 
         def copy_of(source: io.BufferedIOBase | codecs.StreamRecoder, name: str) -> Path:
@@ -43,7 +45,8 @@ def as_utf8(path: Path) -> Iterator[tuple[Path, str]]:
                 raise InvalidInput(
                     "the gzip file is truncated or damaged; nothing was imported. Copy it again"
                 ) from None
-        if (encoding := encoding_of(_head(path))) != "utf-8":
+        encoding = "utf-8" if (head := _head(path)).startswith(SQLITE_START) else encoding_of(head)
+        if encoding != "utf-8":
             path = copy_of(codecs.EncodedFile(path.open("rb"), "utf-8", encoding, "replace"), path.name)
         yield path, encoding
 

@@ -13,9 +13,9 @@ from pensyve.errors import InvalidInput
 from pensyve.hosts.json_lines import read_lines
 from pensyve.hosts.table import is_transcript_record
 from pensyve.transfer import export_file, other_stores, rule_files
-from pensyve.transfer.encodings import UnknownFormat
+from pensyve.transfer.encodings import SQLITE_START, UnknownFormat
 
-Format = Literal["export", "transcript", "json lines", "json", "notes"]
+Format = Literal["export", "transcript", "json lines", "json", "sqlite", "notes"]
 
 NOTE_SUFFIXES = (".md", ".markdown", ".mdx", ".mdc")
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
@@ -23,7 +23,7 @@ JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _LINEWISE: tuple[Format, ...] = ("export", "transcript", "json lines")
 _HEAD_LINES = 200
 _JSON_START = re.compile(rb'\s*(?:\{\s*(?:"|\}|$)|\[\s*(?:[{"]|\]\s*$|$))')
-_READS = "import reads transcripts, Markdown, exports, mem0's JSON and the MCP memory server's file"
+_READS = "import reads transcripts, Markdown, exports, and some other memory tools' JSON and SQLite files"
 
 
 def detect(path: Path, source: Path, *, is_named: bool) -> Format:
@@ -32,6 +32,8 @@ def detect(path: Path, source: Path, *, is_named: bool) -> Format:
         head = file.read(4096).removeprefix(b"\xef\xbb\xbf")
     if not head.strip():
         raise UnknownFormat("it is empty")
+    if head.startswith(SQLITE_START) and is_named:
+        return "sqlite"
     if rule_files.is_rule_file(source):
         return "notes"
     suffix = path.suffix.lower()

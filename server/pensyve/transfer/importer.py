@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
@@ -13,9 +14,9 @@ from pensyve.hosts.files import MemoryFolder
 from pensyve.hosts.json_lines import Json
 from pensyve.hosts.table import HOSTS, transcript_at
 from pensyve.hosts.transcript import Transcript
-from pensyve.models.transfer import Candidate
+from pensyve.models.foreign import ForeignMemory
 from pensyve.text import front_matter
-from pensyve.transfer import formats, git_history, other_stores, restore, sources, tracking
+from pensyve.transfer import foreign, formats, git_history, other_databases, other_stores, restore, sources, tracking
 from pensyve.transfer.batches import Batches
 from pensyve.transfer.document_import import DocumentImport, client_at, is_same_project
 from pensyve.transfer.encodings import UnknownFormat, as_utf8
@@ -32,6 +33,7 @@ async def import_files(
     *,
     hosts: bool = False,
     git: bool = False,
+    part: str | None = None,
     dry_run: bool = False,
     progress: OnProgress = lambda *_: None,
 ) -> Imported:
@@ -44,7 +46,7 @@ async def import_files(
         places = [*paths, *(sorted(host.files().home for host in HOSTS) if hosts else [])]
         tally.notices.append(f"found nothing to import in {', '.join(map(printable, places))}")
     folders = [path for path in paths if path.is_dir()]
-    await _Import(client.acting(source="imported"), tally, progress).run(found, folders)
+    await _Import(client.acting(source="imported"), tally, progress, part=part).run(found, folders)
     return tally.report()
 
 
@@ -59,8 +61,10 @@ async def import_host_memories(client: Client, folder: MemoryFolder) -> None:
 
 
 class _Import:
-    def __init__(self, client: Client, tally: Tally, progress: OnProgress, *, only_here: bool = False) -> None:
-        self._client, self._tally, self._progress = client, tally, progress
+    def __init__(
+        self, client: Client, tally: Tally, progress: OnProgress, *, only_here: bool = False, part: str | None = None
+    ) -> None:
+        self._client, self._tally, self._progress, self._part = client, tally, progress, part
         self._batches = Batches(tally)
         self._advance: Callable[[int], None] = lambda _: None
         self._documents = DocumentImport(client, tally, self._batches, only_here=only_here)
@@ -112,9 +116,11 @@ class _Import:
             case "transcript":
                 await self._transcript(source, transcript_at(path))
             case "json lines":
-                await self._records(other_stores.line_records(path, self._tally.skipped))
+                await self._records(lambda skipped: other_stores.line_records(path, skipped))
             case "json":
-                await self._records(other_stores.nested_records(path))
+                await self._records(lambda _: other_stores.nested_records(path))
+            case "sqlite":
+                await self._database(path)
 
     async def _export(self, source: ImportFile, path: Path) -> None:
         with path.open("rb") as file:
@@ -144,11 +150,21 @@ class _Import:
         self._tally.imported += saved.stored
         self._tally.skipped.update(saved.skipped)
 
-    async def _records(self, records: Iterator[tuple[Json, int]]) -> None:
-        def candidates() -> Iterator[Candidate]:
-            for record, position in records:
-                self._advance(position)
-                yield from other_stores.candidates(record, self._tally.skipped)
+    async def _records(self, read: Callable[[Counter[str]], Iterator[tuple[Json, int]]]) -> None:
+        def memories(skipped: Counter[str]) -> Iterator[ForeignMemory]:
+            for record, position in read(skipped):
+                if skipped is self._tally.skipped:
+                    self._advance(position)
+                yield from other_stores.memories(record, skipped)
 
-        async for _ in self._batches.store(self._client, candidates()):
+        several_users = foreign.has_several_users(memories(Counter()))
+        found = foreign.in_scope(memories(self._tally.skipped), self._tally, several_users=several_users)
+        if several_users:
+            await foreign.store(self._client, found, self._tally)
+            return
+        async for _ in self._batches.store(self._client, other_stores.candidates(found, self._tally.skipped)):
             pass
+
+    async def _database(self, path: Path) -> None:
+        found, size = other_databases.memories(path, self._client, self._tally, self._part), path.stat().st_size
+        await foreign.store(self._client, found, self._tally, lambda done: self._advance(size * done // len(found)))

@@ -1,26 +1,32 @@
-"""Other memory tools' JSON: the MCP reference memory server's graph, and mem0's memories."""
+"""Other memory tools' JSON: the MCP reference memory server's graph, and mem0's and PowerMem's memories."""
 
 from __future__ import annotations
 
 import codecs
+import hashlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import ijson
 
 from pensyve.errors import InvalidInput
-from pensyve.files import printable
 from pensyve.hosts.json_lines import Json, as_object, read_lines
-from pensyve.models.fields import NAME_LIMIT, time_in
+from pensyve.models.foreign import ForeignMemory
+from pensyve.models.record import Statement
 from pensyve.models.transfer import Candidate
 from pensyve.models.writes import Draft
+from pensyve.transfer import foreign
+from pensyve.transfer.foreign import first_text, first_time, text_in
 
 _RECORD_EVENTS = 100_000
 _LISTS = {"item", *(f"{name}.item" for name in ("results", "memories", "data", "items", "entities", "relations"))}
 _LISTS |= {"results.results.item", "results.relations.item", "memories.results.item", "data.results.item"}
+_GONE = "deleted or archived in the other tool"
+_POWERMEMS_OWN = {"intelligence", "memory_management", "importance_score", "access_count", "processing_applied"}
+_POWERMEMS_OWN |= {"search_count", "last_searched_at", "should_forget", "marked_for_forgetting_at"}
 
 
 def is_known(record: Json) -> bool:
@@ -69,7 +75,8 @@ def _objects(file: BinaryIO) -> Iterator[Json]:
             outer, room = ijson.ObjectBuilder(), _RECORD_EVENTS
 
 
-def candidates(record: Json, skipped: Counter[str]) -> Iterator[Candidate]:
+def memories(record: Json, skipped: Counter[str], tool: str = "mem0") -> Iterator[ForeignMemory]:
+    """One with no subject is filed under the tool's name."""
     record = _unwrapped(record)
     facts = list(_facts(record))
     if not facts:
@@ -77,14 +84,31 @@ def candidates(record: Json, skipped: Counter[str]) -> Iterator[Candidate]:
     elif reason := _ended(record):
         skipped[reason] += len(facts)
         return
-    stamps = (_time(record.get(name)) for name in ("updated_at", "created_at", "createdAt"))
-    stated = next((stamp for stamp in stamps if stamp), None)
+    given = as_object(record.get("metadata"))
+    labels = {name: record.get(name) for name in ("category", "categories", "actor_id", "role")}
+    labels |= {name: value for name, value in given.items() if name not in _POWERMEMS_OWN}
+    scope = {name: first_text(record, name) for name in ("user_id", "agent_id", "run_id")}
     for entity, content in facts:
-        fields = {"entity": entity[:NAME_LIMIT], "content": content, "event_time": stated, "source": "imported"}
-        try:
-            yield Candidate(draft=Draft.parse(fields))
-        except InvalidInput:
-            skipped["a text past the limit of 32 KB" if content else "an empty text"] += 1
+        yield from foreign.memory(
+            skipped,
+            labels,
+            key=hashlib.sha256(repr((text_in(record.get("id")), scope, entity, content)).encode()).hexdigest(),
+            content=content,
+            entity=entity or tool,
+            event_time=first_time(record, "updated_at", "created_at", "createdAt"),
+            is_archived=True in (record.get("should_forget"), given.get("should_forget")),
+            **scope,
+        )
+
+
+def candidates(shared: Iterable[ForeignMemory], skipped: Counter[str]) -> Iterator[Candidate]:
+    """These are known by their text, as those that release 1.0.0 imported are, so a corrected one does not return."""
+    for memory in shared:
+        if memory.is_archived:
+            skipped[_GONE] += 1
+        else:
+            said = {name: getattr(memory, name) for name in Statement.model_fields}
+            yield Candidate(draft=Draft.model_construct(**said, event_time=memory.event_time))
 
 
 def _unwrapped(record: Json) -> Json:
@@ -94,57 +118,39 @@ def _unwrapped(record: Json) -> Json:
 
 def _facts(record: Json) -> Iterator[tuple[str, str]]:
     """Entity and text."""
-    name = _first(record, "name")
+    name = first_text(record, "name")
     if name and (record.get("type") == "entity" or "observations" in record or "entityType" in record):
         given = record.get("observations") or []
         observations = given if isinstance(given, list) else [given]
         for observation in observations:
-            yield name, _first(observation, "content", "text") if isinstance(observation, dict) else _text(observation)
-        if not observations and (kind := _first(record, "entityType")):
+            yield (
+                name,
+                first_text(observation, "content", "text") if isinstance(observation, dict) else text_in(observation),
+            )
+        if not observations and (kind := first_text(record, "entityType")):
             yield name, f"{name} ({kind})"
-    elif relation := _first(record, "relationType", "relationship"):
-        source, target = _first(record, "from", "source"), _first(record, "to", "target", "destination")
+    elif relation := first_text(record, "relationType", "relationship"):
+        source, target = first_text(record, "from", "source"), first_text(record, "to", "target", "destination")
         if source and target:
             yield source, f"{source} {relation.replace('_', ' ')} {target}"
     elif text := _mem0_text(record):
         metadata, categories = as_object(record.get("metadata")), record.get("categories")
-        category = _text(categories[0]) if isinstance(categories, list) and categories else ""
-        subject = _first(metadata, "entity") or _first(record, "user_id", "agent_id") or category
-        yield subject or _first(metadata, "category") or "mem0", text
+        category = text_in(categories[0]) if isinstance(categories, list) and categories else ""
+        subject = first_text(metadata, "entity") or first_text(record, "user_id", "agent_id") or category
+        yield subject or first_text(metadata, "category"), text
 
 
 def _mem0_text(fields: Json) -> str:
     """`memory` in its replies, `data` in its vector store and `content` in an OpenMemory export."""
     if isinstance(fields.get("memory"), str):
-        return _text(fields["memory"])
+        return text_in(fields["memory"])
     if "hash" in fields and isinstance(fields.get("data"), str):
-        return _text(fields["data"])
-    return _first(fields, "content", "text") if {"id", "created_at"} <= fields.keys() else ""
+        return text_in(fields["data"])
+    return first_text(fields, "content", "text") if {"id", "created_at"} <= fields.keys() else ""
 
 
 def _ended(record: Json) -> str | None:
     if record.get("state") in ("deleted", "archived") or record.get("event") == "DELETE" or record.get("deleted_at"):
-        return "deleted or archived in the other tool"
-    expiry = _time(record.get("expiration_date"))
+        return _GONE
+    expiry = first_time(record, "expiration_date")
     return "expired in the other tool" if expiry and expiry.date() < datetime.now(UTC).date() else None
-
-
-def _first(record: Json, *names: str) -> str:
-    return next((text for name in names if (text := _text(record.get(name)))), "")
-
-
-def _text(value: Any) -> str:
-    if value is None or isinstance(value, dict | list | bool):
-        return ""
-    return printable(value).replace("\0", "").strip()
-
-
-def _time(value: Any) -> datetime | None:
-    """ISO 8601, or seconds or milliseconds since 1970."""
-    text = _text(value)
-    try:
-        if len(text) > len("20260314") and text.replace(".", "", 1).isdecimal():
-            return datetime.fromtimestamp(float(text) / (1000 if float(text) > 1e11 else 1), UTC)
-        return time_in(text)
-    except (ValueError, OverflowError, OSError):
-        return None

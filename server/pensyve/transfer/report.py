@@ -44,6 +44,11 @@ class Tally:
         if len(names := self.skipped_files.setdefault(reason, [])) < _MOST_NAMED:
             names.append(printable(path))
 
+    def notice(self, text: str) -> None:
+        """One that many records may give."""
+        if text not in self.notices:
+            self.notices.append(text)
+
     def note_secrets(self, kinds: Iterable[str] | None) -> None:
         self.secrets.update(kinds or [])
 

@@ -24,17 +24,20 @@ def command(
     paths: Annotated[list[Path] | None, Argument(help="Files or folders; - reads standard input.")] = None,
     hosts: Annotated[bool, Option("--hosts", help="Find both hosts' transcripts and memory files.")] = False,
     git: Annotated[bool, Option("--git", help="Learn from this branch's reverts and explained commits.")] = False,
+    part: Annotated[str | None, Option("--from", help="Which namespace or project of another tool's database.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Say what would be imported, and store nothing.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Import transcripts, Markdown, another memory tool's JSON, an export, or git's history."""
+    """Import transcripts, Markdown, another memory tool's files, an export, or git's history."""
     if not (paths or hosts or git):
         raise InvalidInput("there is nothing to import; name files or folders, or give --hosts or --git")
     files = [Path("/dev/stdin") if str(path) == "-" else path for path in paths or []]
 
     async def job(client: Client) -> Imported:
         with _progress() as progress:
-            return await import_files(client, files, hosts=hosts, git=git, dry_run=dry_run, progress=progress)
+            return await import_files(
+                client, files, hosts=hosts, git=git, part=part, dry_run=dry_run, progress=progress
+            )
 
     report = run(job, model=not dry_run)
     if not report.errors or len(files) > 1 or hosts or git:
