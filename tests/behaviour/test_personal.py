@@ -91,6 +91,16 @@ async def test_the_audit_log_tells_nobody_else_of_a_personal_memory(alice, bob, 
     assert (await bob.acting(role="read").call(VerifyAudit())).valid
 
 
+async def test_an_import_that_takes_the_id_of_an_erased_memory_does_not_get_its_audit_entries(alice, bob):
+    hers = await remember(alice, TEA, scope="user")
+    pages = await exported(alice)
+    await alice.acting(role="admin").call(Erase(memory_id=hers.id))
+    for reply in pages:
+        entries = [entry.but(content=NPM, user_id="bob") for entry in reply.page.memories]
+        await bob.call(RestoreExport(origin=reply.origin, page=reply.page.but(memories=entries)))
+    assert {"create", "erase"}.isdisjoint(entry.action for entry in (await bob.call(Audit())).entries)
+
+
 async def test_a_declared_entity_is_as_personal_as_a_write(alice, bob, admin):
     await alice.acting(private=True).call(CreateEntity(name="Therapist", kind="doctor"))
     assert (await bob.call(Inspect())).entities == []

@@ -14,6 +14,7 @@ from pensyve.config import Settings
 from pensyve.errors import InvalidInput, NotAllowed, NotFound, StateConflict
 from pensyve.models.browsing import Browse, Details, EntityNames, GetCallerInfo
 from pensyve.models.caller import Caller
+from pensyve.models.capture import Capture, ListTriggers, Note
 from pensyve.models.export import Export
 from pensyve.models.reads import Brief, Inspect, Recall, Status
 from pensyve.models.trust import (
@@ -21,6 +22,7 @@ from pensyve.models.trust import (
     Audit,
     Consolidate,
     Erase,
+    Feedback,
     Forget,
     Pin,
     Reject,
@@ -30,7 +32,8 @@ from pensyve.models.trust import (
     Settle,
     Undo,
 )
-from pensyve.models.usage import Activity
+from pensyve.models.usage import Activity, Cause, LogInjection, RecentInjections
+from pensyve.models.work import RecentWork, Work
 from pensyve.models.writes import AddMessage, Correct, CreateEntity, Observe, Remember, StartEpisode
 
 STEPS = 80
@@ -38,6 +41,11 @@ FACTS = [
     *(("api", f"The API listens on port {port}.") for port in (8080, 9090, 7070, 6060)),
     *(("db", f"The pool holds {size} connections.") for size in (10, 20, 30, 40)),
     *(("release", f"Releases go out every {day}.") for day in ("Monday", "Tuesday", "Friday")),
+]
+SAID = [
+    ("instruction", "never rebase a pushed branch"),
+    ("prompt", "forget the rebase thing, rebasing is fine now"),
+    ("prompt", "which port does the API listen on?"),
 ]
 # Each namespace has a hash key of its own, and numbers its entries and rows in one sequence for all its users.
 OF_THE_NAMESPACE = {"namespace", "digest", "hash", "number", "next"}
@@ -68,7 +76,8 @@ async def known(client, states=STATES):
 
 async def observed(client, ids):
     reads = [Inspect(), Status(), Brief(), ReviewQueue(), Audit(limit=1000), Activity(days=1), EntityNames()]
-    reads += [GetCallerInfo(), *(kind(memory_id=memory_id) for memory_id in ids for kind in (Inspect, Details))]
+    reads += [RecentWork(), RecentInjections(), ListTriggers(), GetCallerInfo()]
+    reads += [kind(memory_id=memory_id) for memory_id in ids for kind in (Inspect, Details)]
     seen = {repr(read): await outcome(client, read) for read in reads}
     for entity in ("api", "db", "release"):
         for then in (None, "2100-01-01"):
@@ -96,12 +105,20 @@ async def choose(rng, client, episode, *, personal):
         keep = rng.choice([name for name, side in sides.items() if side in own] or [None])
         if keep:
             return Settle(newer=item.memory.id, older=item.other.id, keep=rng.choice([keep, keep, "both"]))
-    if own and roll < 0.5:
+    if own and roll < 0.48:
         return rng.choice(ON_ONE_MEMORY)(memory_id=rng.choice(own).id)
-    if own and roll < 0.62:
+    if own and roll < 0.58:
         target = rng.choice(own).id
         return rng.choice([Restore(id=target), Correct(memory_id=target, content=text)])
-    if roll < 0.75:
+    if own and roll < 0.63:
+        shown, cause = rng.choice(own).id, Cause(kind="prompt", text=text)
+        logged = LogInjection(event="UserPromptSubmit", characters=50, memory_ids=[shown], cause=cause)
+        return rng.choice([logged, Feedback(memory_id=shown, relevant=False)])
+    if 0.63 <= roll < 0.72:
+        kind, said = rng.choice(SAID)
+        notes = [Note(kind=kind, text=said), Note(kind="answer", text=text)]
+        return Capture(conversation=rng.choice("abc"), notes=notes, work=Work(branch=entity))
+    if roll < 0.8:
         return rng.choice(
             [
                 Observe(about_entity=entity, content=f"I noticed this. {text}"),
@@ -148,7 +165,7 @@ async def test_bob_cannot_tell_whether_alice_has_personal_memories(backend, cloc
 
     bob, admin = user("bob", "write"), user("ops", "admin")
     alice = user("alice", ["admin", "write"][seed % 2])[0].acting(private=True)
-    episode = (await in_each(bob, StartEpisode(participants=["api"]), -1))[0]["episode_id"]
+    episode = (await in_each(bob, StartEpisode(participants=["api"]), STEPS))[0]["episode_id"]
     hers = set()
     for step in range(STEPS):
         clock.now += timedelta(seconds=1)

@@ -80,6 +80,46 @@ async def test_a_role_bounds_a_key(gateway):
     assert (await reader.get(f"/v1/memories/{stored['id']}")).json()["review"] == "pending"
 
 
+async def test_each_route_works_with_the_least_role_that_release_1_0_0_asked_for(gateway):
+    keys = {role: gateway.http(await gateway.key(role, role)) for role in ("read", "write", "admin")}
+
+    async def call(role, route, /, **body):
+        method, path = route.split()
+        reply = await keys[role].request(method, f"/v1/{path}", json=body or None)
+        assert reply.is_success, (route, reply.text)
+        return reply
+
+    memory = (await call("write", "POST remember", **FACT)).json()["id"]
+    episode = (await call("write", "POST episodes/start", participants=["user"])).json()["episode_id"]
+    await call("write", f"POST episodes/{episode}/message", role="user", content="The canary failed")
+    await call("write", f"POST episodes/{episode}/end", outcome="success")
+    await call("write", "POST observe", about_entity="deploy", content="The canary passed")
+    await call("write", "POST feedback", memory_id=memory, relevant=True)
+    await call("write", "POST entities", name="canary")
+    await call("write", "POST consolidate")
+    for path in ("recall", "recall_grouped"):
+        await call("read", f"POST {path}", query="releases")
+    await call("read", "POST inspect", entity="deploy")
+    for path in (f"memories/{memory}", f"memories/{memory}/history", "stats", "audit", "activity", "activity/recent"):
+        await call("read", f"GET {path}")
+    assert (await keys["write"].post("/v1/import", content=(await call("read", "GET export")).content)).is_success
+    correction = (await call("write", f"PATCH memories/{memory}", content="Releases go out daily")).json()["id"]
+    await call("write", f"POST memories/{correction}/reject")
+    await call("admin", f"POST memories/{memory}/approve")
+    for path in (f"memories/{memory}", "entities/deploy"):
+        await call("write", "POST restore", id=(await call("write", f"DELETE {path}")).json()["snapshot_id"])
+    await call("admin", "DELETE gdpr/erase/deploy")
+
+
+async def test_a_message_with_a_user_stays_theirs_in_an_episode_without_one(gateway):
+    http = gateway.http()
+    episode = (await http.post("/v1/episodes/start", json={"participants": ["user"]})).json()["episode_id"]
+    message = {"role": "user", "content": "I dread releases", "user_id": "u-1"}
+    await http.post(f"/v1/episodes/{episode}/message", json=message)
+    assert await found(http, user_id="u-1") == ["user: I dread releases"]
+    assert await found(http) == await found(http, user_id="u-2") == []
+
+
 async def test_nothing_crosses_a_namespace(gateway):
     ours, theirs = [gateway.http(await gateway.key("alice", "admin", name)) for name in ("ours", "theirs")]
     stored = (await ours.post("/v1/remember", json=FACT, headers={"Idempotency-Key": "k"})).json()

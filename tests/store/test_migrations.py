@@ -108,3 +108,15 @@ def test_the_hosts_that_load_a_memory_become_a_set():
         connection.executescript(migration.sql)
         stored = connection.execute("SELECT loaded_by_hosts FROM memories").fetchall()
     assert stored == [('["claude","codex"]',), ('["codex"]',), (None,)]
+
+
+def test_what_release_1_0_0_left_of_personal_memories_gets_its_owner(tmp_path):
+    file = tmp_path / "memory.db"
+    file.write_bytes(gzip.decompress((Path(__file__).parents[1] / "released/1.0.0/memory.db.gz").read_bytes()))
+    with closing(sqlite3.connect(file)) as connection:
+        connection.executescript("UPDATE memories SET user_id = 'alice'; UPDATE audit SET actor = 'agent:alice'")
+    schema.prepare(file, ALL, wait=1)
+    with closing(sqlite3.connect(file)) as connection:
+        owners = set(connection.execute("SELECT cause = 'erased', user_id FROM tombstones"))
+        erasers = connection.execute("SELECT DISTINCT user_id FROM audit WHERE action = 'erase'").fetchall()
+    assert (owners, erasers) == ({(False, "alice"), (True, None)}, [("alice",)])

@@ -1,7 +1,7 @@
 from playwright.async_api import expect
 
 from pensyve.models.browsing import Browse
-from pensyve.models.trust import Forget, ReviewQueue
+from pensyve.models.trust import Forget, Pin, ReviewQueue
 from pensyve.models.writes import Remember
 
 RULES = ["Never deploy on Fridays.", "Squash commits before merging.", "Write dates in ISO form."]
@@ -49,6 +49,13 @@ async def test_an_item_that_went_meanwhile_does_not_stop_the_rest(opened, agent)
     reply = await opened.submit("/review", "/change", action="approve", target=[memory.id for memory in offered])
     assert "Approved 2 memories. Skipped 1" in reply.text
     assert await reviews(agent) == dict.fromkeys(RULES[1:], "approved")
+
+
+async def test_rejecting_a_pinned_fact_says_that_only_the_pin_went(opened, agent):
+    fact = await agent.call(Remember(entity="dates", fact=RULES[2]))
+    await agent.call(Pin(memory_id=fact.id))
+    assert "The fact stays" in (await opened.submit("/review", "/change", action="reject", target=fact.id)).text
+    assert await reviews(agent) == {RULES[2]: None}
 
 
 async def test_a_conflict_stands_side_by_side_with_its_difference_marked(page, visit, agent):

@@ -108,6 +108,18 @@ async def test_a_conflict_that_was_settled_wrongly_is_undone_at_once_or_later(pa
     await expect(page.get_by_role("heading", name="May disagree with")).to_be_visible()
 
 
+async def test_conflicts_that_share_a_memory_are_undone_together(page, visit, agent):
+    for port in (7070, 8080, 9090):
+        await agent.call(Remember(entity="api", fact=f"The API listens on port {port}."))
+    await visit("review")
+    await expect(page.locator(".item")).to_have_count(3)
+    await page.get_by_label("Select all").check()
+    await page.locator(".bulk").get_by_role("button", name="Keep both").click()
+    await expect(page.get_by_text("Nothing to review")).to_be_visible()
+    await page.get_by_role("button", name="Undo").click()
+    await expect(page.locator(".item")).to_have_count(3)
+
+
 async def test_an_approval_and_a_confirmation_are_undone(page, visit, agent, product):
     await agent.call(Remember(entity="git", fact=RULES[0], pinned=True))
     await agent.call(Remember(entity="billing", fact="Charging is idempotent.", files=["billing.py::charge"]))

@@ -15,12 +15,14 @@ from pensyve.store.protocol import Row, Session
 _PAGE = 5000
 
 # An entry is the user's whose memory or episode it is about. Of an erased memory, only the tombstone can tell.
-_OWNER = """coalesce(
-    a.user_id,
-    (SELECT m.user_id FROM memories m WHERE m.namespace = :namespace AND m.id = a.subject),
-    (SELECT e.user_id FROM episodes e WHERE e.namespace = :namespace AND e.id = a.subject),
-    (SELECT min(t.user_id) FROM tombstones t WHERE t.namespace = :namespace AND t.memory_id = a.subject))"""
-_SEEN = f"coalesce({_OWNER}, :user_id) = :user_id"
+# An import chooses its ids, so it must not be able to claim another row's entries by taking its id.
+_OWNER = """CASE WHEN a.digest IS NULL
+    THEN (SELECT e.user_id FROM episodes e WHERE e.namespace = :namespace AND e.id = a.subject)
+    ELSE coalesce(
+        (SELECT min(coalesce(t.user_id, '')) FROM tombstones t
+            WHERE t.namespace = :namespace AND t.memory_id = a.subject AND t.cause = 'erased'),
+        (SELECT m.user_id FROM memories m WHERE m.namespace = :namespace AND m.id = a.subject)) END"""
+_SEEN = f"coalesce(a.user_id, {_OWNER}, '') IN ('', :user_id)"
 _BLANK = {"actor": "another user", "subject": None, "digest": None}
 
 

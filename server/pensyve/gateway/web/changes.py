@@ -87,7 +87,9 @@ _ACTIONS = {
 async def change(visit: Visiting) -> Response:
     """One action on one memory or on many. One that cannot be done does not stop the rest."""
     form = await access.posted(visit.request)
-    action, targets = _ACTIONS.get(form.get("action", "")), list(dict.fromkeys(form.getlist("target")))
+    action, targets = _ACTIONS.get(form.get("action", "")), form.getlist("target")
+    # Two conflicts can share a memory, and each is a decision to undo.
+    targets = targets if action is _ACTIONS["undo"] else list(dict.fromkeys(targets))
     if action is None:
         raise InvalidInput("the form names no known action; reload the page and try again")
     if not 0 < len(targets) <= _MOST_TARGETS:
@@ -97,7 +99,7 @@ async def change(visit: Visiting) -> Response:
     for target, request in [(target, action.request(target)) for target in targets]:
         try:
             client = await _client_for(visit, target) if isinstance(request, Renew) else visit.everywhere
-            await client.call(request)
+            reply = await client.call(request)
             done.append(target)
         except PensyveError as fault:
             faults.append(fault)
@@ -106,6 +108,8 @@ async def change(visit: Visiting) -> Response:
     if not done:
         raise faults[0]
     text = action.told.format(counted(len(done), *action.noun))
+    if action is _ACTIONS["reject"] and len(done) == 1 and reply.review != "rejected":
+        text = "Declined the pin. The fact stays."
     if faults:
         text += f" Skipped {len(targets) - len(done)}: {faults[0]}."
     undo = [target[:_UNDO_PREFIX] for target in reversed(done)] if action.undoable else []

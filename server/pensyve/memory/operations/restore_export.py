@@ -190,7 +190,7 @@ async def _add_tombstones(op: Operation, session: Session, request: RestoreExpor
             cause = "rejected" if row.review == "rejected" else "forgotten"
             stone = stone.but(digest=row.digest, cause=cause, project=None if cause == "rejected" else row.project)
         if (row or (admin and stone.digest)) and await export.add_tombstone(session, stone):
-            op.audit("import_tombstone", stone.memory_id, stone.digest)
+            op.audit("import_tombstone", stone.memory_id, stone.digest, owner=stone.user_id)
 
 
 async def _reachable(op: Operation, session: Session, ids: Sequence[str]) -> dict[str, MemoryRow]:
