@@ -1,6 +1,6 @@
 """A bounded load on two gateways and one Postgres, all on loopback, through a killed gateway and a crashed database.
 
-    uv run python -m benchmarks.load [--memories N] [--seconds N] [--profile]
+    uv run python -m benchmarks.load [--seconds N] [--profile]
 
 Exits with 1 if an acknowledged write is lost or doubled, or a reply holds another tenant's memory.
 Needs Linux, and initdb on PATH.
@@ -28,7 +28,6 @@ import anyio
 import httpx
 
 from benchmarks import filler, tenants
-from pensyve.config import Settings
 from tests.support.cluster import Cluster, free_port
 
 CLIENTS = 32
@@ -235,17 +234,14 @@ def print_profile(cluster: Cluster, database: str, file: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--memories", type=int, default=100_000)
     parser.add_argument("--seconds", type=float, default=120)
     parser.add_argument("--profile", action="store_true", help="print where the time goes, which slows the run")
     options = parser.parse_args()
-    large, small = tenants.sizes(options.memories)
-    texts = filler.texts(large)
     tracking = {"shared_preload_libraries": "pg_stat_statements", "pg_stat_statements.track_planning": "on"}
     with Cluster(shared_buffers="1GB", **tracking if options.profile else {}) as cluster:
         with tempfile.TemporaryDirectory() as home:
-            database = anyio.run(tenants.seeded, cluster, Settings.load(Path(home)), texts, small)
-        figures = measure(cluster, database, texts, options.seconds, options.profile)
+            database = anyio.run(tenants.seeded, cluster, Path(home))
+        figures = measure(cluster, database, tenants.texts(), options.seconds, options.profile)
     print(json.dumps(figures, indent=2))
     sys.exit(any(figures["faults"].values()))
 

@@ -1,9 +1,10 @@
-"""A Postgres database of twenty tenants for the load benchmark: one large, and nineteen with a copy of its start."""
+"""A Postgres database of many tenants for the gateway's benchmarks. All hold copies of the same embedded texts."""
 
 import uuid
 from datetime import UTC, datetime
+from pathlib import Path
 
-from benchmarks.filler import Text
+from benchmarks import filler
 from pensyve.client import open_client
 from pensyve.config import Settings
 from pensyve.models.record import Episode
@@ -12,38 +13,44 @@ from pensyve.store import api_keys
 from pensyve.store.postgres import PostgresStore
 from tests.support.cluster import OWNER, SERVING, Cluster
 
-NAMES = [f"team{number:02}" for number in range(20)]
-_SMALL_SHARE = 0.045
+TEAMS = 20
+"""As many tenants as hold 100,000 memories: one large one, and small ones."""
+SMALL, LARGE = 4_500, 14_500
+NAMES = [f"team{number:02}" for number in range(TEAMS)]
+_SOURCE = NAMES[1]
 _EPISODE = 20
-_COPIED = ("namespaces", "episodes", "memories", "search_postings", "search_terms", "search_payloads", "search_keys")
+_COPIED = ("episodes", "memories", "search_postings", "search_payloads", "search_keys")
 
 
-def sizes(memories: int) -> tuple[int, int]:
-    """Of the large tenant, and of each other."""
-    small = round(memories * _SMALL_SHARE)
-    return memories - small * (len(NAMES) - 1), small
+def texts() -> list[filler.Text]:
+    return filler.texts(SMALL)
 
 
-async def seeded(cluster: Cluster, settings: Settings, texts: list[Text], small: int) -> str:
+async def seeded(cluster: Cluster, home: Path) -> str:
     """The new database's name. Every tenant holds the same words and vectors, so that a leak would rank high."""
     database = cluster.database()
     owner = PostgresStore(cluster.url(database, OWNER))
     await owner.migrate([SERVING])
     await owner.close()
-    settings = Settings.load(settings.path, database_url=cluster.url(database), namespace=NAMES[0])
-    # Building the graph once at the end is far quicker than growing it.
-    [(graph,)] = cluster.sql(database, "SELECT pg_get_indexdef('search_keys_nearest'::regclass)")
-    cluster.sql(database, "DROP INDEX search_keys_nearest")
-    await _ingest(settings, texts[:small])
-    [(last,)] = cluster.sql(database, "SELECT max(seq) FROM memories")
-    for number, name in enumerate(NAMES[1:], 1):
-        _copy(cluster, database, name, number * last)
-    cluster.sql(database, "SELECT setval(pg_get_serial_sequence('memories', 'seq'), max(seq)) FROM memories")
-    cluster.sql(database, "ANALYZE")
-    await _ingest(settings, texts[small:])
-    cluster.sql(database, f"SET maintenance_work_mem = '256MB'; {graph}")
-    cluster.sql(database, "VACUUM ANALYZE")
+    await _ingest(Settings.load(home, database_url=cluster.url(database), namespace=_SOURCE), texts())
+    grow(cluster, database, TEAMS)
     return database
+
+
+def grow(cluster: Cluster, database: str, tenants: int) -> None:
+    """Add tenants until there are this many. Every twentieth is a large one, which holds each text several times."""
+    there = {name for (name,) in cluster.sql(database, "SELECT namespace FROM namespaces")}
+    # Release 1.0.0 has an HNSW index, and building it once at the end is far quicker than growing it.
+    graphs = cluster.sql(database, "SELECT indexname, indexdef FROM pg_indexes WHERE indexdef LIKE '%USING hnsw%'")
+    for index, _ in graphs:
+        cluster.sql(database, f"DROP INDEX {index}")
+    for number in range(tenants):
+        if (name := f"team{number:02}") not in there:
+            _copy(cluster, database, name, SMALL if number % TEAMS else LARGE)
+    cluster.sql(database, "SELECT setval(pg_get_serial_sequence('memories', 'seq'), max(seq)) FROM memories")
+    for _, definition in graphs:
+        cluster.sql(database, f"SET maintenance_work_mem = '256MB'; {definition}")
+    cluster.sql(database, "VACUUM ANALYZE")
 
 
 async def keys(url: str, clients: int) -> list[tuple[str, str]]:
@@ -56,7 +63,7 @@ async def keys(url: str, clients: int) -> list[tuple[str, str]]:
     return made
 
 
-async def _ingest(settings: Settings, texts: list[Text]) -> None:
+async def _ingest(settings: Settings, texts: list[filler.Text]) -> None:
     """Through the product's write path. Every fourth run is of facts, and the others are episodes."""
     client = open_client(settings)
     await client.fetch_model()
@@ -70,17 +77,31 @@ async def _ingest(settings: Settings, texts: list[Text]) -> None:
     await client.backend.close()
 
 
-def _copy(cluster: Cluster, database: str, name: str, shift: int) -> None:
-    changed = {"namespace": f"'{name}'", "seq": f"seq + {shift}", "audit_count": "0", "audit_head": "''"}
-    changed |= {column: f"md5('{name}' || {column})::uuid" for column in ("id", "episode_id")}
-    for table in _COPIED:
-        columns = cluster.sql(
-            database, "SELECT attname FROM pg_attribute WHERE attrelid = %s::regclass AND attnum > 0", [table]
-        )
-        names = [column for (column,) in columns]
-        cluster.sql(
-            database,
-            f"INSERT INTO {table} ({', '.join(names)}) OVERRIDING SYSTEM VALUE"
-            f" SELECT {', '.join(changed.get(column, column) for column in names)}"
-            f" FROM {table} WHERE namespace = '{NAMES[0]}'",
-        )
+def _copy(cluster: Cluster, database: str, name: str, memories: int) -> None:
+    [(first,)] = cluster.sql(database, "SELECT min(seq) FROM memories WHERE namespace = %s", [_SOURCE])
+    [(last,)] = cluster.sql(database, "SELECT max(seq) FROM memories")
+    _copy_rows(cluster, database, "namespaces", {"namespace": f"'{name}'", "audit_count": "0", "audit_head": "''"})
+    for start in range(0, memories, SMALL):
+        changed = {"namespace": f"'{name}'", "seq": f"seq + {last + 1 + start - first}"}
+        ids = {column: f"md5('{name} {start}' || {column})::uuid" for column in ("id", "episode_id")}
+        for table in _COPIED:
+            among = "TRUE" if table == "episodes" else f"seq < {first + min(memories - start, SMALL)}"
+            _copy_rows(cluster, database, table, changed | ids, among)
+    cluster.sql(
+        database,
+        "INSERT INTO search_terms SELECT namespace, term, count(*), sum(occurrences) FROM search_postings"
+        " WHERE namespace = %s GROUP BY namespace, term",
+        [name],
+    )
+
+
+def _copy_rows(cluster: Cluster, database: str, table: str, changed: dict[str, str], among: str = "TRUE") -> None:
+    """A key's id is drawn anew, and a memory's `seq` is given."""
+    query = "SELECT attname FROM pg_attribute WHERE attrelid = %s::regclass AND attnum > 0 AND NOT attisdropped"
+    names = [name for (name,) in cluster.sql(database, query, [table]) if (table, name) != ("search_keys", "id")]
+    values = {f'"{name}"': changed.get(name, f'"{name}"') for name in names}
+    cluster.sql(
+        database,
+        f"INSERT INTO {table} ({', '.join(values)}) OVERRIDING SYSTEM VALUE SELECT {', '.join(values.values())}"
+        f" FROM {table} WHERE namespace = '{_SOURCE}' AND {among}",
+    )

@@ -1,9 +1,12 @@
 """Keys, roles, namespaces and rate limits."""
 
+import random
+
 import anyio
 import pytest
 
 from pensyve.errors import NotAllowed, StoreReadOnly
+from pensyve.gateway.rate_limit import RateLimit
 from pensyve.gateway.rest import ROUTES
 from pensyve.memory.handlers import HANDLERS
 from pensyve.models.reads import Recall
@@ -217,3 +220,15 @@ async def test_reads_go_on_when_the_store_cannot_count_them(gateway, monkeypatch
 
     monkeypatch.setattr(rate_windows, "count", read_only)
     assert (await gateway.http(await gateway.key("alice")).get("/v1/stats")).status_code == 200
+
+
+@pytest.mark.parametrize("seed", [0, 2])
+async def test_a_high_limit_is_never_passed_and_takes_fewer_writes(gateway, clock, monkeypatch, seed):
+    rng, count, writes = random.Random(seed), rate_windows.count, []
+    monkeypatch.setattr(rate_windows, "count", lambda *given: writes.append(given) or count(*given))
+    limit, now = 1000, clock()
+    gateways = [RateLimit(gateway.access.backend.store, limit) for _ in range(seed + 1)]
+    waits = [await rng.choice(gateways).count("key", now) for _ in range(limit + 100)]
+    assert sorted(waits) == [0] * limit + [60] * 100
+    assert len(writes) < limit / 5
+    assert await gateways[0].count("key", now + rate_windows.LENGTH) == 0

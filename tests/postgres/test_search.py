@@ -9,13 +9,12 @@ from pensyve.models.record import Record
 from pensyve.ranking.vectors import Vectors
 from pensyve.store import memories
 from pensyve.store.filters import Filter
-from pensyve.store.postgres import index as postgres_index
+from pensyve.store.postgres import keys as held_keys
 from pensyve.store.sqlite import SqliteStore
 
 NOW = datetime(2026, 3, 14, tzinfo=UTC)
 APP = Filter(Caller(project="app"))
 ROWS_READ = "SELECT seq_tup_read + idx_tup_fetch AS n FROM pg_stat_xact_user_tables WHERE relname = 'memories'"
-GRAPH_SCANS = "SELECT pg_stat_get_xact_numscans('search_keys_nearest'::regclass)"
 
 
 async def add(session, terms=("word",), keys=(), links=(), project="app"):
@@ -97,30 +96,64 @@ async def test_a_narrow_filter_fills_its_limit_behind_many_better_matches(postgr
         assert await session.index.by_vector(key, APP, 3) == mine[:3]
 
 
-@pytest.mark.parametrize("exact_up_to", [postgres_index.EXACT_UP_TO, 0], ids=["exact", "hnsw"])
-async def test_a_small_tenant_beside_a_large_one_fills_its_limit(
-    cluster, own_database, stores, monkeypatch, exact_up_to
-):
-    monkeypatch.setattr(postgres_index, "EXACT_UP_TO", exact_up_to)
+async def nearest(store, key, namespace="team"):
+    async with store.read(namespace) as session:
+        return await session.index.by_vector(key, APP, 20)
+
+
+async def test_a_small_tenant_beside_a_large_one_fills_its_limit(postgres_url, stores, monkeypatch):
+    monkeypatch.setattr(held_keys, "_PAGE", 7)
     rng = random.Random(4)
-    key = rng.randbytes(48)
-    # The planner must take the graph, and gives up on it early, as it would beside a far larger tenant.
-    for setting in ("enable_sort = off", "hnsw.max_scan_tuples = 100"):
-        cluster.sql(own_database, f"ALTER DATABASE {own_database} SET {setting}")
-    store = stores(cluster.url(own_database))
+    key, store = rng.randbytes(48), stores(postgres_url)
     async with store.write("large") as session:
-        large = [await add(session, keys=[near(rng, key, 1 + n // 10)]) for n in range(600)]
+        large = [await add(session, keys=[near(rng, key, 100 - n // 10)]) for n in range(200)]
     async with store.write("small") as session:
         small = [await add(session, keys=[near(rng, key, 200 + n)]) for n in range(30)]
+    assert await nearest(store, key, "small") == small[:20]
+    assert await nearest(store, key, "large") == large[190:] + large[180:190]
 
-    async with store.read("small") as session:
-        plain = await session.run(f"{postgres_index._HNSW} LIMIT 20", key=postgres_index._bits(key), large="small")
-        assert len(plain) < 20, "a bare HNSW scan falls short here, or this test proves nothing"
-        assert await session.index.by_vector(key, APP, 20) == small[:20]
-    async with store.read("large") as session:
-        before = await session.run(GRAPH_SCANS)
-        assert await session.index.by_vector(key, APP, 20) == large[:20]
-        assert (await session.run(GRAPH_SCANS) != before) == (exact_up_to == 0)
+
+async def test_the_held_keys_follow_what_another_process_does(postgres_url, stores):
+    here, elsewhere = stores(postgres_url), stores(postgres_url)
+    assert await nearest(here, b"\x00") == []
+    async with elsewhere.write("team") as session:
+        late, first = await add(session, keys=[]), await add(session, keys=[b"\x07"])
+    assert await nearest(here, b"\x00") == [first]
+
+    async with elsewhere.write("team") as session:
+        await session.index.remove([late])
+        await session.index.add_vectors(late, Vectors([b"\x01"], b"payload"))
+    assert await nearest(here, b"\x00") == [late, first]
+
+    async with elsewhere.write("team") as session:
+        await session.index.clear()
+        await session.index.add_vectors(first, Vectors([b"\x03"], b"payload"))
+        await session.index.add_vectors(late, Vectors([b"\xff"], b"payload"))
+    assert await nearest(here, b"\x00") == [first, late]
+
+
+async def test_a_restored_database_that_uses_an_id_again_is_read_afresh(cluster, own_database, stores):
+    store = stores(cluster.url(own_database))
+    for key in (b"\x01", b"\x02"):
+        cluster.sql(own_database, "TRUNCATE search_keys RESTART IDENTITY")
+        async with store.write("team") as session:
+            seq = await add(session, keys=[key])
+        assert await nearest(store, b"\x00") == [seq]
+
+
+async def test_an_older_view_neither_sees_nor_drops_the_keys_that_a_newer_one_brought(postgres_url, stores):
+    store = stores(postgres_url)
+    async with store.write("team") as session:
+        old = await add(session, keys=[b"\x07"])
+    await nearest(store, b"\x00")
+    held = store._keys["team"]
+    async with store.read("team") as earlier:
+        async with store.write("team") as session:
+            new = await add(session, keys=[b"\x01"])
+        assert await nearest(store, b"\x00") == [new, old]
+        assert await earlier.index.by_vector(b"\x00", APP, 20) == [old]
+    assert store._keys["team"] is held
+    assert held.table.scan(b"\x00").passages == 2
 
 
 async def test_a_tenant_that_is_new_to_the_planner_is_not_scanned_for_each_lookup(cluster, own_database, stores):

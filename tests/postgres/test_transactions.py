@@ -14,8 +14,7 @@ from tests.support.programs import need
 ADD = "INSERT INTO entities (namespace, entity_key, name) VALUES (:namespace, :name, :name)"
 LEFT_OVER = (
     "SELECT pg_backend_pid(), coalesce(current_setting('pensyve.namespace', true), ''),"
-    " (SELECT count(*) FROM entities), (SELECT count(*) FROM pg_locks WHERE locktype = 'advisory'),"
-    " (SELECT count(*) FROM pg_prepared_statements)"
+    " (SELECT count(*) FROM entities), (SELECT count(*) FROM pg_locks WHERE locktype = 'advisory')"
 )
 
 
@@ -60,7 +59,7 @@ async def test_the_namespace_does_not_reach_the_next_checkout(postgres_url, stor
     pid = await end_by(ending, store)
     async with store._writers.transaction("BEGIN; SELECT 1") as (used, _):
         cursor = used.cursor(row_factory=psycopg.rows.tuple_row)
-        assert await (await cursor.execute(LEFT_OVER)).fetchall() == [(pid, "", 0, 0, 0)]
+        assert await (await cursor.execute(LEFT_OVER)).fetchall() == [(pid, "", 0, 0)]
     assert await committed(store) == (["kept"] if ending == "commit" else [])
 
 
@@ -68,7 +67,7 @@ async def test_the_namespace_does_not_reach_the_next_checkout(postgres_url, stor
 async def test_the_namespace_does_not_reach_pgbouncers_next_client(bouncer_url, stores, ending):
     pid = await end_by(ending, stores(bouncer_url))
     with psycopg.connect(bouncer_url, autocommit=True) as other:
-        assert other.execute(LEFT_OVER).fetchall() == [(pid, "", 0, 0, 0)]
+        assert other.execute(LEFT_OVER).fetchall() == [(pid, "", 0, 0)]
 
 
 def test_pgbouncer_does_hand_on_a_setting_that_is_not_local(bouncer_url):

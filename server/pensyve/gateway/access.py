@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,11 +14,12 @@ from pensyve.client import Client
 from pensyve.config import GatewaySettings
 from pensyve.errors import NotAllowed, Unavailable
 from pensyve.gateway.failures import BadKey, RateLimited
+from pensyve.gateway.rate_limit import RateLimit
 from pensyve.memory import LocalMemory
 from pensyve.memory.operation import Clock
 from pensyve.models.caller import Caller
 from pensyve.models.fields import Role
-from pensyve.store import api_keys, rate_windows
+from pensyve.store import api_keys
 
 _COUNT_PATIENCE = 1.0
 
@@ -54,6 +54,7 @@ class Access:
         listed = settings.api_keys.get_secret_value().split(",") if settings.api_keys else []
         self._shared = {api_keys.digest(key.strip()) for key in listed if key.strip()}
         self._locked = bool(self._shared)
+        self._rate_limit = RateLimit(backend.store, settings.rate_limit)
 
     async def keyless(self) -> bool:
         """Whether anyone may ask. The first key ends that for good, without a restart."""
@@ -75,15 +76,14 @@ class Access:
 
     async def count(self, identity: Identity) -> None:
         """Count a request against its key. Without keys there is a limit only if one was set."""
-        limit, now = self.settings.rate_limit, self._clock()
-        if not limit or not (identity.key_id or "rate_limit" in self.settings.model_fields_set):
+        if not self.settings.rate_limit or not (identity.key_id or "rate_limit" in self.settings.model_fields_set):
             return
-        window = None
+        wait = 0
         # A store that is read-only or locked can still serve reads, so they go uncounted.
         with suppress(Unavailable), anyio.move_on_after(_COUNT_PATIENCE):
-            window = await rate_windows.count(self.backend.store, identity.key_id or "open", now)
-        if window and window.requests > limit:
-            raise RateLimited(limit, math.ceil(min(window.ends_at - now, rate_windows.LENGTH).total_seconds()))
+            wait = await self._rate_limit.count(identity.key_id or "open", self._clock())
+        if wait:
+            raise RateLimited(self.settings.rate_limit, wait)
 
     def client(self, identity: Identity, **claims: Any) -> Client:
         """It has no workspace, so nothing that a caller sends can name a file here."""

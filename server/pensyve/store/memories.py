@@ -34,6 +34,10 @@ class MemoryRow(Record):
     metadata: Labels = {}
 
 
+# Named, since Postgres cannot keep a statement prepared whose columns a migration may add to.
+_SELECTED = ", ".join(f'm."{name}"' for name in MemoryRow.model_fields)
+
+
 def load(row: Row) -> MemoryRow:
     lists = {name: json.loads(row[name] or "[]") for name in _LISTS}
     return MemoryRow.model_validate(row | lists | {"metadata": json.loads(row["metadata"] or "{}")})
@@ -89,7 +93,7 @@ async def select(
     """
     scope = where.sql if where else "m.namespace = :namespace"
     rows = await session.run(
-        f"SELECT m.* FROM memories m WHERE {scope} AND ({condition}) ORDER BY {order}"
+        f"SELECT {_SELECTED} FROM memories m WHERE {scope} AND ({condition}) ORDER BY {order}"
         + (" LIMIT :limit" if limit else ""),
         limit=limit,
         **(where.params if where else {}) | params,

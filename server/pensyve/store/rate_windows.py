@@ -17,19 +17,23 @@ class Window(Model):
     ends_at: Time
     requests: int
 
+    def is_over(self, now: datetime) -> bool:
+        return not now < self.ends_at <= now + 2 * LENGTH
 
-async def count(store: Store, key_id: str, now: datetime) -> Window:
-    """Add one request. A window starts with the first request after the last one ended."""
+
+async def count(store: Store, key_id: str, now: datetime, requests: int) -> Window:
+    """Add these requests. A window starts with the first request after the last one ended."""
     # A namespace for each key, so that on Postgres counting waits neither for other keys nor for a tenant's writes.
     async with store.write(f" rate {key_id}") as session:
         [row] = await session.run(
-            "INSERT INTO rate_windows (namespace, ends_at, requests) VALUES (:namespace, :ends_at, 1)"
+            "INSERT INTO rate_windows (namespace, ends_at, requests) VALUES (:namespace, :ends_at, :requests)"
             " ON CONFLICT (namespace) DO UPDATE SET"
-            f" requests = CASE WHEN {_OVER} THEN 1 ELSE rate_windows.requests + 1 END,"
+            f" requests = CASE WHEN {_OVER} THEN 0 ELSE rate_windows.requests END + excluded.requests,"
             f" ends_at = CASE WHEN {_OVER} THEN excluded.ends_at ELSE rate_windows.ends_at END"
             " RETURNING ends_at, requests",
             now=now,
             too_late=now + 2 * LENGTH,
+            requests=requests,
             ends_at=now + LENGTH,
         )
     return Window(**row)

@@ -17,9 +17,7 @@ from psycopg.rows import dict_row
 from psycopg.types.numeric import NumericBinaryLoader
 
 from pensyve.errors import InvalidInput, PensyveError, StoreBusy, StoreCorrupt, StoreReadOnly, Unavailable
-from pensyve.store.protocol import Row
-
-PostgresConnection = psycopg.AsyncConnection[Row]
+from pensyve.store.postgres.connection import PostgresConnection
 
 MIGRATE = "run `pensyve migrate --grant ROLE` with the owner's PENSYVE_DATABASE_URL"
 
@@ -49,7 +47,7 @@ class Database:
         self._url = url
 
     async def connect(self) -> PostgresConnection:
-        """A connection that starts no transaction and prepares no statement: PgBouncer would hand those to others."""
+        """psycopg is to start no transaction and prepare no statement: PgBouncer would hand those to others."""
         connection = await PostgresConnection.connect(
             autocommit=True,
             prepare_threshold=None,
@@ -94,6 +92,8 @@ class Database:
         match error:
             case errors.LockNotAvailable() | errors.DeadlockDetected() | errors.SerializationFailure():
                 return StoreBusy(f"Postgres is busy with another writer ({cause}); try again")
+            case errors.InvalidSqlStatementName():
+                return StoreBusy("another of the pooler's clients has dropped Pensyve's prepared statements; try again")
             case errors.ReadOnlySqlTransaction():
                 return StoreReadOnly("this Postgres server only reads; point PENSYVE_DATABASE_URL at the primary")
             case errors.DiskFull():

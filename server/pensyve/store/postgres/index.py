@@ -1,4 +1,4 @@
-"""The search index: postings ranked by BM25, and sign bits under pgvector's Hamming distance."""
+"""The search index: postings ranked by BM25, and sign bits under the Hamming distance."""
 
 from __future__ import annotations
 
@@ -13,9 +13,8 @@ from pensyve.store.protocol import Session
 
 if TYPE_CHECKING:
     from pensyve.ranking.vectors import Vectors
-
-EXACT_UP_TO = 10_000
-"""Up to this many memories, comparing with each is quicker than walking a graph that all tenants share."""
+    from pensyve.store.key_table import Scan
+    from pensyve.store.postgres.keys import HeldKeys
 
 _EVERY_MEMORY = ""
 """The term that every memory holds, as often as the memory is long."""
@@ -24,6 +23,8 @@ _KEY_BYTES = 128
 _HELD_POSTINGS = 20_000
 _LOOK_AHEAD = 20
 """How many of the best are tried against the filter, for each one wanted, before the filter is applied first."""
+_WIDENINGS = (6, 48)
+"""The same for vectors, whose ranking is sent to the database, and so is tried in two steps."""
 
 _ADD = """
     WITH added AS (
@@ -47,23 +48,13 @@ _BM25 = """
     FROM unnest(:terms::text[], :idfs::float8[]) AS q (term, idf) CROSS JOIN LATERAL (
         SELECT seq, occurrences, length FROM search_postings WHERE namespace = :namespace AND term = q.term OFFSET 0) p
     WHERE {among} GROUP BY seq ORDER BY rank, seq"""
-# The session hides :namespace from the planner, which here must know that the tenant is a large one.
-_HNSW = """
-    SELECT seq, bits <~> :key::bit(1024) AS rank FROM search_keys
-    WHERE namespace = :namespace AND namespace = :large ORDER BY rank"""
 _EXACT = """
     SELECT seq, min(hamming_distance(bits, :key::bit(1024))) AS rank FROM search_keys
     WHERE namespace = :namespace AND {among} GROUP BY seq ORDER BY rank, seq"""
-_SCANNED = "SELECT * FROM unnest(:scan::bigint[]) WITH ORDINALITY AS scanned (seq, rank)"
-
-# HNSW answers only the operator, so the function makes a scan exact.
-_SCAN = """
-    SELECT array(
-        SELECT seq FROM search_keys WHERE namespace = :namespace
-        ORDER BY hamming_distance(bits, :key::bit(1024)), seq LIMIT :ahead)::text AS seqs"""
-_WIDEN_HNSW = (
-    "SELECT set_config('hnsw.iterative_scan', 'relaxed_order', true), set_config('hnsw.ef_search', '200', true)"
-)
+# OFFSET keeps the lookup from becoming a join, which could reorder the rows.
+_PASSING = """array(
+    SELECT r.seq FROM unnest({ranked}) AS r (seq)
+    WHERE EXISTS (SELECT 1 FROM memories m WHERE m.seq = r.seq AND {where} OFFSET 0) LIMIT :limit) AS seqs"""
 
 
 class _Count(NamedTuple):
@@ -71,12 +62,35 @@ class _Count(NamedTuple):
     occurrences: int = 0
 
 
+class KeyCache:
+    """One session's use of the keys that its process holds. Make it before the transaction begins."""
+
+    def __init__(self, held: dict[str, HeldKeys], namespace: str) -> None:
+        self._held = held
+        self._keys = held.get(namespace)
+        self._known = self._keys.newest if self._keys else b""
+
+    async def scan(self, session: Session, key: bytes) -> Scan:
+        # Imported here because it needs numpy, which a briefing has no use for.
+        from pensyve.store.postgres.keys import HeldKeys
+
+        keys = self._keys
+        if not (keys and keys.width == len(key) and await keys.catch_up(session, self._known)):
+            keys = HeldKeys(len(key))
+            await keys.catch_up(session, b"")
+            self._keys, self._known, self._held[session.namespace] = keys, keys.newest, keys
+        return keys.table.scan(key)
+
+
 class PostgresIndex:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, keys: KeyCache) -> None:
         self._session = session
+        self._keys = keys
         self._held: list[tuple[str, int, int, int]] = []
         self._counts: dict[str, _Count] = {}
-        self._scans: dict[tuple[str, int], str] = {}
+        # Both are kept because a recall asks again under another filter.
+        self._scans: dict[bytes, Scan] = {}
+        self._ranked: dict[tuple[object, ...], str] = {}
 
     async def add(self, seq: int, terms: Sequence[str], links: Sequence[str]) -> None:
         length = len(terms) + len(links)
@@ -89,7 +103,7 @@ class PostgresIndex:
         """Write the postings that `add` held back. Each change of a count leaves a row version until the commit."""
         if self._held:
             terms, seqs, occurrences, lengths = zip(*self._held, strict=True)
-            self._held, self._counts = [], {}
+            self._held, self._counts, self._ranked = [], {}, {}
             await self._session.run(_ADD, terms=terms, seqs=seqs, occurrences=occurrences, lengths=lengths)
 
     async def add_vectors(self, seq: int, vectors: Vectors) -> None:
@@ -105,14 +119,14 @@ class PostgresIndex:
 
     async def remove(self, seqs: Sequence[int]) -> None:
         await self.flush()
-        self._counts = {}
+        self._counts, self._ranked = {}, {}
         await self._session.run(_REMOVE, seqs=seqs)
         await self._session.run("DELETE FROM search_terms WHERE namespace = :namespace AND memories <= 0")
         for table in ("search_payloads", "search_keys"):
             await self._session.run(f"DELETE FROM {table} WHERE namespace = :namespace AND seq IN :seqs", seqs=seqs)
 
     async def clear(self) -> None:
-        self._held, self._counts = [], {}
+        self._held, self._counts, self._ranked = [], {}, {}
         for table in ("search_postings", "search_terms", "search_payloads", "search_keys"):
             await self._session.run(f"DELETE FROM {table} WHERE namespace = :namespace")
 
@@ -129,7 +143,17 @@ class PostgresIndex:
             "idfs": [_idf(count.memories, total.memories) for count in counts.values()],
             "per_length": 0.9 * total.memories / total.occurrences,
         }
-        found = await self._best_that_pass(_BM25.format(among="TRUE"), where, limit, params)
+        if ranked := self._ranked.get((limit, *counts)):
+            found = await self._first_passing(ranked, where, limit)
+        else:
+            [row] = await self._session.run(
+                f"SELECT ranked::text, {_PASSING.format(ranked='ranked', where=where.sql)} FROM (SELECT array("
+                f"SELECT seq FROM ({_BM25.format(among='TRUE')} LIMIT :ahead) best) AS ranked OFFSET 0) ranking",
+                ahead=limit * _LOOK_AHEAD,
+                limit=limit,
+                **params | where.params,
+            )
+            found, self._ranked[limit, *counts] = row["seqs"], row["ranked"]
         if len(found) == limit or sum(count.memories for count in counts.values()) <= limit * _LOOK_AHEAD:
             return found
         return await self._best_among(_BM25, where, limit, params)
@@ -138,15 +162,14 @@ class PostgresIndex:
         return await self.by_terms([_LINK + link for link in links], where, limit)
 
     async def by_vector(self, key: bytes, where: Filter, limit: int) -> list[int]:
-        total, _ = await self._counted([])
-        params = {"key": _bits(key)}
-        if total.memories > EXACT_UP_TO:
-            await self._session.run(_WIDEN_HNSW)
-            found = await self._best_that_pass(_HNSW, where, limit, params | {"large": self._session.namespace})
-        else:
-            scan = {"scan": await self._scan(params["key"], limit * _LOOK_AHEAD)}
-            found = await self._best_that_pass(_SCANNED, where, limit, scan)
-        return found if len(found) == limit else await self._best_among(_EXACT, where, limit, params)
+        if key not in self._scans:
+            self._scans[key] = await self._keys.scan(self._session, key[:_KEY_BYTES])
+        scan = self._scans[key]
+        for factor in _WIDENINGS:
+            found = await self._first_passing(scan.closest(limit * factor, newer_first=False), where, limit)
+            if len(found) == limit or limit * factor >= scan.passages:
+                return found
+        return await self._best_among(_EXACT, where, limit, {"key": _bits(key)})
 
     async def payloads(self, seqs: Sequence[int]) -> dict[int, bytes]:
         rows = await self._session.run(
@@ -167,25 +190,11 @@ class PostgresIndex:
         held = {term: self._counts[term] for term in terms if term != _EVERY_MEMORY and self._counts[term].memories}
         return self._counts[_EVERY_MEMORY], held
 
-    async def _scan(self, key: str, ahead: int) -> str:
-        """The nearest seqs as an array's text. It is kept, since a recall asks again under another filter."""
-        if (key, ahead) not in self._scans:
-            [row] = await self._session.run(_SCAN, key=key, ahead=ahead)
-            self._scans[key, ahead] = row["seqs"]
-        return self._scans[key, ahead]
-
-    async def _best_that_pass(self, ranking: str, where: Filter, limit: int, params: dict[str, Any]) -> list[int]:
-        """Rank first, and look up only as many memories as it takes. This falls short under a narrow filter."""
-        # OFFSET keeps the lookup from becoming a join, which could reorder the rows.
-        [row] = await self._session.run(
-            f"SELECT array_agg(seq ORDER BY rank, seq) AS seqs FROM (SELECT * FROM ({ranking} LIMIT :ahead) r WHERE"
-            f" EXISTS (SELECT 1 FROM memories m WHERE m.seq = r.seq AND {where.sql} OFFSET 0) LIMIT :spare) passed",
-            ahead=limit * _LOOK_AHEAD,
-            # A long memory comes once for each of its passages.
-            spare=limit + limit // 2,
-            **params | where.params,
-        )
-        return list(dict.fromkeys(row["seqs"] or []))[:limit]
+    async def _first_passing(self, seqs: list[int] | str, where: Filter, limit: int) -> list[int]:
+        """Look up only as many of a ranked list as it takes. `seqs` may be an array's text already."""
+        passing = _PASSING.format(ranked=":seqs::bigint[]", where=where.sql)
+        [row] = await self._session.run(f"SELECT {passing}", seqs=seqs, limit=limit, **where.params)
+        return list(row["seqs"])
 
     async def _best_among(self, ranking: str, where: Filter, limit: int, params: dict[str, Any]) -> list[int]:
         """Filter first, which always fills the limit."""
@@ -201,5 +210,5 @@ def _idf(holders: int, memories: int) -> float:
 
 
 def _bits(key: bytes) -> str:
-    """HNSW takes one width. Padding changes no distance, and a wider model's first 1,024 signs pick well enough."""
+    """The column has one width. Padding changes no distance, and a wider model's first 1,024 signs pick well enough."""
     return "x" + key[:_KEY_BYTES].ljust(_KEY_BYTES, b"\0").hex()

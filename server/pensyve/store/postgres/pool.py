@@ -14,7 +14,8 @@ import psycopg
 from psycopg.pq import TransactionStatus
 
 from pensyve.errors import StoreBusy, Unavailable
-from pensyve.store.postgres.driver import Database, PostgresConnection
+from pensyve.store.postgres.connection import PostgresConnection
+from pensyve.store.postgres.driver import Database
 from pensyve.store.protocol import Row
 
 _QUEUE_WAIT = 30.0
@@ -30,7 +31,7 @@ class ConnectionPool:
 
     @asynccontextmanager
     async def transaction(self, opening: str) -> AsyncIterator[tuple[PostgresConnection, Row]]:
-        """`opening` is BEGIN and then other statements, sent as one; the last one's row comes with the connection."""
+        """`opening` is BEGIN and then other statements, sent as one; what they select comes with the connection."""
         with anyio.move_on_after(_QUEUE_WAIT) as waiting:
             await self._places.acquire()
         if waiting.cancelled_caught:
@@ -55,9 +56,7 @@ class ConnectionPool:
             reused = bool(self._idle)
             connection = self._idle.pop() if reused else await self._database.connect()
             try:
-                cursor = await connection.execute(opening)
-                await cursor.set_result(-1)
-                return connection, (await cursor.fetchall())[0]
+                return connection, await connection.begin(opening)
             except BaseException as error:
                 # The server dropped it while it lay idle. Nothing has been done yet, so another can take over.
                 stale = reused and connection.broken and isinstance(error, psycopg.Error)

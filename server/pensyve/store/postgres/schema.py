@@ -10,7 +10,8 @@ from psycopg.sql import SQL, Identifier
 
 from pensyve.errors import InvalidInput, StoreCorrupt, Unavailable
 from pensyve.store.migrations import LEDGER, migrations
-from pensyve.store.postgres.driver import MIGRATE, PostgresConnection
+from pensyve.store.postgres.connection import PostgresConnection
+from pensyve.store.postgres.driver import MIGRATE
 
 MIGRATIONS = migrations("postgres")
 TABLES = [name for each in MIGRATIONS for name in re.findall(r"CREATE TABLE (?:IF NOT EXISTS )?(\w+)", each.sql)]

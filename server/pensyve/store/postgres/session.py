@@ -7,23 +7,22 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from pensyve.store.postgres.driver import PostgresConnection
-from pensyve.store.postgres.index import PostgresIndex
+from pensyve.store.postgres.connection import PostgresConnection
+from pensyve.store.postgres.index import KeyCache, PostgresIndex
 from pensyve.store.protocol import Row
 
 _PARAMETER = re.compile(r"'[^']*'|--[^\n]*|(?P<among>\b(?:NOT\s+)?IN\s+)?(?<!:):(?P<name>\w+)")
 
 
 class PostgresSession:
-    def __init__(self, connection: PostgresConnection, namespace: str) -> None:
+    def __init__(self, connection: PostgresConnection, namespace: str, keys: KeyCache) -> None:
         self.namespace = namespace
         self._connection = connection
-        self.index = PostgresIndex(self)
+        self.index = PostgresIndex(self, keys)
 
     async def run(self, sql: str, /, **params: Any) -> list[Row]:
         statement, names = translated(sql)
-        cursor = await self._connection.execute(statement, self._bound(names, params), binary=True)
-        return await cursor.fetchall() if cursor.rownumber is not None else []
+        return await self._connection.run(statement, self._bound(names, params))
 
     async def run_many(self, sql: str, rows: Sequence[Mapping[str, Any]], /) -> None:
         if len(rows) == 1:

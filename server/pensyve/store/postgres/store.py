@@ -6,6 +6,7 @@ import hashlib
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
 import anyio
@@ -13,10 +14,15 @@ from psycopg import errors
 
 from pensyve.errors import InvalidInput, StoreBusy, StoreCorrupt, StoreReadOnly
 from pensyve.store.postgres import schema
+from pensyve.store.postgres.connection import NAME_PROCESS
 from pensyve.store.postgres.driver import Database
+from pensyve.store.postgres.index import KeyCache
 from pensyve.store.postgres.pool import ConnectionPool
 from pensyve.store.postgres.session import PostgresSession
 from pensyve.store.protocol import Session
+
+if TYPE_CHECKING:
+    from pensyve.store.postgres.keys import HeldKeys
 
 LOCK_WAIT = 15.0
 READERS = 8
@@ -35,13 +41,15 @@ class PostgresStore:
         # Two pools, so that reads never queue behind writers that wait for a lock.
         self._readers, self._writers = ConnectionPool(database, READERS), ConnectionPool(database, WRITERS)
         self._turns: WeakValueDictionary[str, anyio.Lock] = WeakValueDictionary()
+        self._keys: dict[str, HeldKeys] = {}
         self._prepared = False
 
     @asynccontextmanager
     async def read(self, namespace: str) -> AsyncIterator[Session]:
         await self._prepare()
+        keys = KeyCache(self._keys, namespace)
         async with self._readers.transaction(f"{_READ}; {_settings(namespace)}") as (connection, _):
-            yield PostgresSession(connection, namespace)
+            yield PostgresSession(connection, namespace, keys)
 
     @asynccontextmanager
     async def write(self, namespace: str) -> AsyncIterator[Session]:
@@ -51,7 +59,9 @@ class PostgresStore:
         async with self._turn(namespace), self._writers.transaction(opening) as (connection, state):
             if state["version"] > len(schema.MIGRATIONS):
                 raise StoreReadOnly(_NEWER)
-            session = PostgresSession(connection, namespace)
+            # Its keys may yet be rolled back, so no reader gets them.
+            session = PostgresSession(connection, namespace, KeyCache({}, namespace))
+            await session.run("UPDATE namespaces SET last_write = DEFAULT WHERE namespace = :namespace")
             yield session
             await session.index.flush()
 
@@ -141,10 +151,10 @@ class PostgresStore:
 
 
 def _settings(namespace: str) -> str:
-    """All of them end with the transaction. The name is sent as hex, since an opening can have no parameters."""
+    """All but the last end with the transaction. The namespace is sent as hex, since an opening has no parameters."""
     return (
         f"SELECT set_config('{schema.SCOPE}', convert_from(decode('{namespace.encode().hex()}', 'hex'), 'UTF8'), true),"
-        " set_config('TimeZone', 'UTC', true), set_config('jit', 'off', true)"
+        f" set_config('TimeZone', 'UTC', true), set_config('jit', 'off', true), {NAME_PROCESS}"
     )
 
 
