@@ -88,6 +88,7 @@ class Settings(BaseModel):
     url: str | None = None
     api_key: SecretStr | None = None
     database_url: SecretStr | None = None
+    replica_urls: SecretStr | None = None
     extractor: Extraction | None = None
     extractor_daily_calls: int = Field(20, ge=0)
     extractor_context: int | None = Field(None, ge=2048)

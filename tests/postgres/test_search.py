@@ -146,13 +146,13 @@ async def test_an_older_view_neither_sees_nor_drops_the_keys_that_a_newer_one_br
     async with store.write("team") as session:
         old = await add(session, keys=[b"\x07"])
     await nearest(store, b"\x00")
-    held = store._keys["team"]
+    held = store._reader.keys["team"]
     async with store.read("team") as earlier:
         async with store.write("team") as session:
             new = await add(session, keys=[b"\x01"])
         assert await nearest(store, b"\x00") == [new, old]
         assert await earlier.index.by_vector(b"\x00", APP, 20) == [old]
-    assert store._keys["team"] is held
+    assert store._reader.keys["team"] is held
     assert held.table.scan(b"\x00").passages == 2
 
 

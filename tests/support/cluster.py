@@ -70,6 +70,21 @@ class Cluster:
         return name
 
     @contextmanager
+    def replica(self):
+        """A streaming standby of this server, with its databases and roles."""
+        standby = Cluster(**self._settings)
+        standby.password = self.password
+        standby._settings["port"] = standby.port = free_port()
+        try:
+            flags = ["--write-recovery-conf", "--checkpoint=fast", "--no-sync", "--no-manifest"]
+            standby._run("pg_basebackup", "-D", standby._data, "-d", self.url("postgres", ADMIN), *flags)
+            standby._configure()
+            standby.start()
+            yield standby
+        finally:
+            standby.__exit__()
+
+    @contextmanager
     def pgbouncer(self, program, pool_size):
         """The port of a PgBouncer in transaction mode."""
         port = free_port()
@@ -93,13 +108,16 @@ class Cluster:
         password = self._file("password", self.password)
         flags = ["--no-sync", "--auth=scram-sha-256", "--encoding=UTF8", "--locale=C", "--data-checksums"]
         self._run("initdb", "-D", self._data, "-U", ADMIN, "--pwfile", password, *flags)
-        with (self._data / "postgresql.conf").open("a", encoding="utf-8") as config:
-            config.writelines(f"{name} = '{value}'\n" for name, value in self._settings.items())
+        self._configure()
         self.start()
         for role in (OWNER, SERVING):
             self.sql("postgres", f"CREATE ROLE {role} LOGIN PASSWORD '{self.password}'")
         self.sql("postgres", "CREATE DATABASE with_vector STRATEGY FILE_COPY")
         self.sql("with_vector", "CREATE EXTENSION vector")
+
+    def _configure(self):
+        with (self._data / "postgresql.conf").open("a", encoding="utf-8") as config:
+            config.writelines(f"{name} = '{value}'\n" for name, value in self._settings.items())
 
     def _file(self, name, text):
         file = self.folder / name

@@ -6,8 +6,9 @@ import hashlib
 import pkgutil
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
-from typing import cast
+from typing import TYPE_CHECKING, Any, cast
 
 from pensyve.config import Settings
 from pensyve.errors import StateConflict, Unavailable
@@ -19,7 +20,10 @@ from pensyve.models.caller import Caller
 from pensyve.models.upkeep import DailyUpkeep, Extract, FillVectors, Progress
 from pensyve.redaction.requests import noted, redacted
 from pensyve.store import open_store, replies
-from pensyve.store.protocol import Session, Store
+from pensyve.store.protocol import Reader, Session, Store
+
+if TYPE_CHECKING:
+    from pensyve.memory.handlers import Handler
 
 QUICK_HANDLERS = {
     "Audit": "audit:log",
@@ -96,11 +100,22 @@ class LocalMemory:
 
 
 async def _handle(operation: Operation, request: Request[R]) -> R:
+    handler = _handler(request)
+
+    async def reading_with(reader: Reader) -> R:
+        return cast(R, await handler(replace(operation, reader=reader), request))
+
+    if request.on_replicas:
+        return await operation.store.on_replica(operation.caller.namespace, reading_with)
+    return cast(R, await handler(operation, request))
+
+
+def _handler(request: Request[Any]) -> Handler:
     if name := QUICK_HANDLERS.get(request.wire_name()):
-        return cast(R, await pkgutil.resolve_name(f"pensyve.memory.operations.{name}")(operation, request))
+        return cast("Handler", pkgutil.resolve_name(f"pensyve.memory.operations.{name}"))
     from pensyve.memory.handlers import HANDLERS
 
-    return cast(R, await HANDLERS[type(request)](operation, request))
+    return HANDLERS[type(request)]
 
 
 async def _once(operation: Operation, request: Request[R]) -> R:

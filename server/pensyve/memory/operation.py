@@ -16,7 +16,7 @@ from pensyve.models.caller import Caller, Keys
 from pensyve.store import audit, namespaces
 from pensyve.store.filters import Filter
 from pensyve.store.memories import MemoryRow
-from pensyve.store.protocol import Session, Store
+from pensyve.store.protocol import Reader, Session, Store
 
 Clock = Callable[[], datetime]
 
@@ -40,6 +40,8 @@ class Operation:
     clock: Clock
     caller: Caller
     on_begin: Callable[[Session], Awaitable[None]] | None = None
+    reader: Reader | None = None
+    """Where it reads, if not in the store itself."""
 
     now: datetime = field(init=False)
     hash_key: str = field(init=False)
@@ -59,7 +61,7 @@ class Operation:
         return min(self.caller.made_at or self.now, self.now)
 
     def read(self) -> AbstractAsyncContextManager[Session]:
-        return self.store.read(self.caller.namespace)
+        return (self.reader or self.store.read)(self.caller.namespace)
 
     async def model_problem(self) -> str | None:
         """Why vectors cannot be used now, or None if they can. This loads the model, so hold no session meanwhile."""

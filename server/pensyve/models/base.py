@@ -67,6 +67,8 @@ class Request(Model, Generic[R]):
 
     needs: ClassVar[Role] = "write"
     """The least role that may ask for it."""
+    on_replicas: ClassVar[bool] = False
+    """For recall and what the hooks read: it is brief and changes nothing, so it can start again if a replica fails."""
     released_as: ClassVar[str | None] = None
     """For a class that was renamed, the name that released plugins still send."""
 

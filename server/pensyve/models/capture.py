@@ -70,6 +70,7 @@ class FindFixes(Request[Recalled]):
     """What ended this error before, the best proven first."""
 
     needs = "read"
+    on_replicas = True
 
     signature: Name
     context: Name | None = None
@@ -86,11 +87,13 @@ class ListTriggers(Request[Triggers]):
     """The trigger of each live memory that has one."""
 
     needs = "read"
+    on_replicas = True
 
 
 class Fetch(Request[Recalled]):
     """Those of these memories that are live."""
 
     needs = "read"
+    on_replicas = True
 
     ids: list[Id] = Field(max_length=100)

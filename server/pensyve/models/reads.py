@@ -36,6 +36,7 @@ _SUPERSEDED = "Also the versions that were corrected"
 
 class Search(Request[R], Generic[R]):
     needs = "read"
+    on_replicas = True
     prose = ("query",)
 
     query: QueryText
@@ -92,6 +93,7 @@ class Relevant(Request[Recalled]):
     """The few memories, often none, that are worth putting before the model with this prompt."""
 
     needs = "read"
+    on_replicas = True
     prose = ("prompt",)
 
     prompt: QueryText
@@ -116,6 +118,7 @@ class FindTied(Request[Tied]):
     """What is tied to these files. It is one indexed statement, and needs no model."""
 
     needs = "read"
+    on_replicas = True
 
     files: list[Content] = Field(min_length=1, max_length=20)
 
@@ -206,6 +209,7 @@ class Brief(Request[Briefing]):
     """What a conversation starts with. It needs no model."""
 
     needs = "read"
+    on_replicas = True
 
     host: HostName | None = None
     handover: Literal["latest", "own", "none"] = "latest"

@@ -40,6 +40,7 @@ class FindRule(Request[NearestRule]):
     """The rule that a prompt is most likely to replace, by its words."""
 
     needs = "read"
+    on_replicas = True
     prose = ("prompt",)
 
     prompt: Content

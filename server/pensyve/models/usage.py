@@ -104,5 +104,6 @@ class Dismissals(Model):
 
 class ListDismissals(Request[Dismissals]):
     needs = "read"
+    on_replicas = True
 
     memory_ids: list[Id]

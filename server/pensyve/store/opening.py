@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from pensyve.config import Settings
 from pensyve.errors import Unavailable
 from pensyve.store.protocol import Store
@@ -17,4 +19,7 @@ def open_store(settings: Settings) -> Store:
         from pensyve.store.postgres import PostgresStore
     except ModuleNotFoundError as error:
         raise Unavailable(f"PENSYVE_DATABASE_URL needs {error.name}; install Pensyve's `postgres` extra") from None
-    return PostgresStore(settings.database_url.get_secret_value())
+    # A comma may also stand within a URL, between its hosts.
+    listed = settings.replica_urls.get_secret_value() if settings.replica_urls else ""
+    replicas = [url for part in re.split(r"[\s,]+(?=postgres(?:ql)?://)", listed) if (url := part.strip(", \t\r\n"))]
+    return PostgresStore(settings.database_url.get_secret_value(), replicas)

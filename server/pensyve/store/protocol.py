@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from pensyve.store.index import SearchIndex
 
+T = TypeVar("T")
 Row = dict[str, Any]
 
 
@@ -30,11 +31,18 @@ class Session(Protocol):
     async def run_many(self, sql: str, rows: Sequence[Mapping[str, Any]], /) -> None: ...
 
 
+Reader = Callable[[str], AbstractAsyncContextManager[Session]]
+"""Opens a view of a namespace, as `Store.read` does."""
+
+
 class Store(Protocol):
     """A database. It connects and migrates on first use, and raises only Pensyve's errors for its own failures."""
 
     def read(self, namespace: str) -> AbstractAsyncContextManager[Session]:
         """A consistent view that waits for no writer. Do not nest two."""
+
+    async def on_replica(self, namespace: str, job: Callable[[Reader], Awaitable[T]]) -> T:
+        """Run a job that only reads, on a replica if one has every write so far. If that fails, it starts again."""
 
     def write(self, namespace: str) -> AbstractAsyncContextManager[Session]:
         """The namespace's only writer, across all processes. Leaving commits; an error rolls back."""

@@ -15,7 +15,7 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 import psycopg
-from psycopg import errors, generators
+from psycopg import abc, errors, generators
 from psycopg.adapt import PyFormat, Transformer
 from psycopg.pq import ExecStatus, Format
 from psycopg.pq.abc import PGresult
@@ -82,7 +82,7 @@ class PostgresConnection(psycopg.AsyncConnection[Row]):
         return {}
 
     @cached_property
-    def _transformer(self) -> Transformer:
+    def _transformer(self) -> abc.Transformer:
         return Transformer(self)
 
     async def _prepared_as(self, statement: _Statement, types: Sequence[int] | None) -> bytes | None:
@@ -103,7 +103,7 @@ class PostgresConnection(psycopg.AsyncConnection[Row]):
         return name
 
     async def _results(self) -> list[PGresult]:
-        results = await self.wait(generators.execute(self.pgconn))
+        results: list[PGresult] = await self.wait(generators.execute(self.pgconn))
         for result in results:
             if result.status == ExecStatus.FATAL_ERROR:
                 raise errors.error_from_result(result)

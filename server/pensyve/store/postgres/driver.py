@@ -41,10 +41,11 @@ class _PlainNumbers(NumericBinaryLoader):
 
 
 class Database:
-    """What a URL names."""
+    """What a URL names. `setting` is where the URL came from, for messages."""
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, setting: str) -> None:
         self._url = url
+        self._setting = setting
 
     async def connect(self) -> PostgresConnection:
         """psycopg is to start no transaction and prepare no statement: PgBouncer would hand those to others."""
@@ -79,7 +80,7 @@ class Database:
             or not re.fullmatch(r"[\d,]*", str(options.get("port", "")))
         ):
             raise Unavailable(
-                "PENSYVE_DATABASE_URL is malformed; write postgresql://USER:PASSWORD@HOST:PORT/DATABASE,"
+                f"{self._setting} is malformed; write postgresql://USER:PASSWORD@HOST:PORT/DATABASE,"
                 " and percent-encode any @, /, % or space in the password"
             )
         return {**_DEFAULTS, **options, "client_encoding": "UTF8"}
@@ -105,5 +106,5 @@ class Database:
             case psycopg.DataError() | errors.ProgramLimitExceeded():
                 return InvalidInput(f"Postgres cannot take one of the values ({cause}); change it")
             case psycopg.OperationalError() | psycopg.InterfaceError():
-                return Unavailable(f"cannot use Postgres ({cause}); check the server and PENSYVE_DATABASE_URL")
+                return Unavailable(f"cannot use Postgres ({cause}); check the server and {self._setting}")
         return Unavailable(f"Postgres refused the operation ({cause}); run `pensyve doctor`")

@@ -24,7 +24,8 @@ _ROLLBACK_WAIT = 1.0
 
 
 class ConnectionPool:
-    def __init__(self, database: Database, size: int) -> None:
+    def __init__(self, database: Database, size: int, *, writes: bool) -> None:
+        self._writes = writes
         self._database = database
         self._places = anyio.Semaphore(size, fast_acquire=True)
         self._idle: list[PostgresConnection] = []
@@ -41,7 +42,7 @@ class ConnectionPool:
                 connection, row = await self._begin(opening)
                 try:
                     yield connection, row
-                    await _commit(connection)
+                    await _commit(connection, shield=self._writes)
                 finally:
                     await self._take_back(connection)
         finally:
@@ -75,11 +76,11 @@ class ConnectionPool:
             await connection.close()
 
 
-async def _commit(connection: PostgresConnection) -> None:
+async def _commit(connection: PostgresConnection, *, shield: bool) -> None:
     # Postgres answers the COMMIT of a failed transaction with a rollback, and no error.
     if _status(connection) != TransactionStatus.INTRANS:
         raise Unavailable("a statement failed in Postgres, so nothing was changed; try again")
-    with anyio.move_on_after(_COMMIT_WAIT, shield=True):
+    with anyio.move_on_after(_COMMIT_WAIT, shield=shield):
         return await connection.commit()
     raise Unavailable("Postgres did not confirm the change, which may yet be stored; check the server")
 

@@ -7,8 +7,9 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from pensyve.store.postgres.connection import PostgresConnection
+from pensyve.store.postgres.connection import NAME_PROCESS, PostgresConnection
 from pensyve.store.postgres.index import KeyCache, PostgresIndex
+from pensyve.store.postgres.schema import SCOPE
 from pensyve.store.protocol import Row
 
 _PARAMETER = re.compile(r"'[^']*'|--[^\n]*|(?P<among>\b(?:NOT\s+)?IN\s+)?(?<!:):(?P<name>\w+)")
@@ -34,6 +35,17 @@ class PostgresSession:
     def _bound(self, names: Sequence[str], params: Mapping[str, Any]) -> list[Any]:
         values = (params.get(name, self.namespace) if name == "namespace" else params[name] for name in names)
         return [_array(value) if isinstance(value, list | tuple) else value for value in values]
+
+
+def confined_to(namespace: str) -> str:
+    """For an opening. All but the last setting end with the transaction.
+
+    The namespace is sent as hex, since an opening can have no parameters.
+    """
+    return (
+        f"SELECT set_config('{SCOPE}', convert_from(decode('{namespace.encode().hex()}', 'hex'), 'UTF8'), true),"
+        f" set_config('TimeZone', 'UTC', true), set_config('jit', 'off', true), {NAME_PROCESS}"
+    )
 
 
 def _array(items: Sequence[Any]) -> Any:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TypeVar
 from weakref import WeakValueDictionary
 
 import anyio
@@ -14,21 +14,19 @@ from psycopg import errors
 
 from pensyve.errors import InvalidInput, StoreBusy, StoreCorrupt, StoreReadOnly
 from pensyve.store.postgres import schema
-from pensyve.store.postgres.connection import NAME_PROCESS
 from pensyve.store.postgres.driver import Database
 from pensyve.store.postgres.index import KeyCache
 from pensyve.store.postgres.pool import ConnectionPool
-from pensyve.store.postgres.session import PostgresSession
-from pensyve.store.protocol import Session
+from pensyve.store.postgres.reader import BEGIN_READ, ServerReader
+from pensyve.store.postgres.replicas import Replicas
+from pensyve.store.postgres.session import PostgresSession, confined_to
+from pensyve.store.protocol import Reader, Session
 
-if TYPE_CHECKING:
-    from pensyve.store.postgres.keys import HeldKeys
+T = TypeVar("T")
 
 LOCK_WAIT = 15.0
-READERS = 8
 WRITERS = 8
 
-_READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 # Each statement takes a new snapshot, so a writer sees what was committed while it waited for the lock.
 _FRESH = "BEGIN ISOLATION LEVEL READ COMMITTED"
 _VERSION = "SELECT count(*) AS version FROM migrations"
@@ -36,26 +34,28 @@ _NEWER = "a newer Pensyve has upgraded the database, so this one only reads it; 
 
 
 class PostgresStore:
-    def __init__(self, url: str) -> None:
-        database = Database(url)
+    def __init__(self, url: str, replica_urls: Sequence[str] = ()) -> None:
+        database = Database(url, "PENSYVE_DATABASE_URL")
         # Two pools, so that reads never queue behind writers that wait for a lock.
-        self._readers, self._writers = ConnectionPool(database, READERS), ConnectionPool(database, WRITERS)
+        self._reader, self._writers = ServerReader(database), ConnectionPool(database, WRITERS, writes=True)
+        self._replicas = Replicas(replica_urls)
         self._turns: WeakValueDictionary[str, anyio.Lock] = WeakValueDictionary()
-        self._keys: dict[str, HeldKeys] = {}
         self._prepared = False
 
     @asynccontextmanager
     async def read(self, namespace: str) -> AsyncIterator[Session]:
         await self._prepare()
-        keys = KeyCache(self._keys, namespace)
-        async with self._readers.transaction(f"{_READ}; {_settings(namespace)}") as (connection, _):
-            yield PostgresSession(connection, namespace, keys)
+        async with self._reader.read(namespace) as session:
+            yield session
+
+    async def on_replica(self, namespace: str, job: Callable[[Reader], Awaitable[T]]) -> T:
+        return await self._replicas.run(namespace, job, self.read)
 
     @asynccontextmanager
     async def write(self, namespace: str) -> AsyncIterator[Session]:
         await self._prepare()
         lock = f"SELECT pg_advisory_xact_lock({_lock_key(namespace)}), pg_advisory_xact_lock_shared({schema.LOCK})"
-        opening = f"{_FRESH}; {_settings(namespace)}; {_patience()}; {lock}; {_VERSION}"
+        opening = f"{_FRESH}; {confined_to(namespace)}; {_patience()}; {lock}; {_VERSION}"
         async with self._turn(namespace), self._writers.transaction(opening) as (connection, state):
             if state["version"] > len(schema.MIGRATIONS):
                 raise StoreReadOnly(_NEWER)
@@ -76,8 +76,8 @@ class PostgresStore:
 
     async def problems(self) -> list[str]:
         await self._prepare()
-        opening = f"{_READ}; SELECT ({_VERSION}), pg_is_in_recovery() AS replica"
-        async with self._readers.transaction(opening) as (connection, state):
+        opening = f"{BEGIN_READ}; SELECT ({_VERSION}), pg_is_in_recovery() AS replica"
+        async with self._reader.pool.transaction(opening) as (connection, state):
             found = await schema.gaps(connection)
         if state["version"] > len(schema.MIGRATIONS):
             found.append(_NEWER)
@@ -89,12 +89,10 @@ class PostgresStore:
         await self._prepare()
         damage = []
         # With no namespace the policies hide every row, but Postgres still reads and verifies each page.
-        opening = (
-            f"{_READ}; SELECT set_config('enable_indexscan', 'off', true), set_config('enable_bitmapscan', 'off', true)"
-        )
+        opening = f"{BEGIN_READ}; SET LOCAL enable_indexscan = off; SET LOCAL enable_bitmapscan = off"
         for table in schema.TABLES:
             try:
-                async with self._readers.transaction(opening) as (connection, _):
+                async with self._reader.pool.transaction(opening) as (connection, _):
                     await connection.execute(f"SELECT count(*) FROM {table}")
             except StoreCorrupt as error:
                 damage.append(f"{table}: {error}")
@@ -125,12 +123,13 @@ class PostgresStore:
         raise InvalidInput("this store is in Postgres; restore a dump with pg_restore, or use `pensyve import`")
 
     async def close(self) -> None:
-        await self._readers.close()
+        await self._reader.pool.close()
         await self._writers.close()
+        await self._replicas.close()
 
     async def _prepare(self) -> None:
         if not self._prepared:
-            async with self._readers.transaction(f"{_FRESH} READ ONLY; SELECT 1") as (connection, _):
+            async with self._reader.pool.transaction(f"{_FRESH} READ ONLY; SELECT 1") as (connection, _):
                 pending = await schema.pending(connection)
             if pending:
                 await self.migrate()
@@ -148,14 +147,6 @@ class PostgresStore:
             yield
         finally:
             turn.release()
-
-
-def _settings(namespace: str) -> str:
-    """All but the last end with the transaction. The namespace is sent as hex, since an opening has no parameters."""
-    return (
-        f"SELECT set_config('{schema.SCOPE}', convert_from(decode('{namespace.encode().hex()}', 'hex'), 'UTF8'), true),"
-        f" set_config('TimeZone', 'UTC', true), set_config('jit', 'off', true), {NAME_PROCESS}"
-    )
 
 
 def _patience() -> str:

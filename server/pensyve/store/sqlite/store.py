@@ -17,7 +17,7 @@ import anyio
 from pensyve.errors import InvalidInput, StoreBusy, StoreCorrupt, StoreReadOnly, Unavailable
 from pensyve.files import printable
 from pensyve.store.migrations import migrations
-from pensyve.store.protocol import Session
+from pensyve.store.protocol import Reader, Session
 from pensyve.store.sqlite import backups, repair
 from pensyve.store.sqlite.driver import connect, disk_full, explained, is_full, is_writable, read_only
 from pensyve.store.sqlite.guard import Guard
@@ -62,6 +62,9 @@ class SqliteStore:
     async def read(self, namespace: str) -> AsyncIterator[Session]:
         async with self._transaction(self._reader, "BEGIN") as connection:
             yield SqliteSession(connection, namespace, self._reader.cache)
+
+    async def on_replica(self, namespace: str, job: Callable[[Reader], Awaitable[T]]) -> T:
+        return await job(self.read)
 
     @asynccontextmanager
     async def write(self, namespace: str) -> AsyncIterator[Session]:
