@@ -33,24 +33,19 @@ from tests.support.cluster import Cluster, free_port
 CLIENTS = 32
 MIX = {"recall": 70, "remember": 15, "observe": 15}
 PATIENCE = 120
-CONSOLIDATED = "SELECT 1 FROM leases WHERE namespace <> 'default' AND held_until > now() + interval '1 hour'"
+WARM_UP = 400
+"""Requests before the clock starts. A gateway first loads its model and opens its connections."""
+THIS_BUILD = Path(sys.executable).parent
 
 
 class Gateway:
-    def __init__(self, folder: Path, url: str, profile: Path | None = None) -> None:
+    def __init__(self, folder: Path, url: str, programs: Path, profile: Path | None = None) -> None:
         port = free_port()
         self.address, self.log = f"http://127.0.0.1:{port}", folder / f"gateway-{port}.log"
-        self._env = {name: value for name, value in os.environ.items() if not name.startswith("PENSYVE_")}
         # The limit is on, so that counting is paid for, and too high to be met.
-        self._env |= {"PENSYVE_PATH": str(folder), "PENSYVE_DATABASE_URL": url, "PENSYVE_RATE_LIMIT": "1000000"}
+        self._env = tenants.environment(folder, url) | {"PENSYVE_RATE_LIMIT": "1000000"}
         profiler = ["-m", "cProfile", "-o", str(profile)] if profile else []
-        self._command = [
-            sys.executable,
-            *profiler,
-            Path(sys.executable).with_name("pensyve"),
-            "serve",
-            f"--port={port}",
-        ]
+        self._command = [programs / "python", *profiler, programs / "pensyve", "serve", f"--port={port}"]
 
     def start(self) -> None:
         with self.log.open("ab") as log:
@@ -119,11 +114,15 @@ class Traffic:
     def _body(self, kind: str, rng: random.Random) -> dict:
         text = rng.choice(self.texts)
         if kind == "recall":
-            return {"query": " ".join(text.content.split()[-10:]), "limit": 10}
+            return {"query": query_for(text), "limit": 10}
         fresh = f"Note {uuid.uuid4().int % 10**12}: {text.content}"
         if kind == "remember":
             return {"entity": text.entity, "fact": fresh}
         return {"about_entity": text.entity, "content": fresh}
+
+
+def query_for(text: filler.Text) -> str:
+    return " ".join(text.content.split()[-10:])
 
 
 def speed(calls: list[Call], start: float, end: float) -> dict:
@@ -169,19 +168,16 @@ def cpu_seconds(cluster: Cluster, gateways: list[Gateway]) -> Counter[str]:
     )
 
 
-async def drive(cluster: Cluster, database: str, traffic: Traffic, keys: list[tuple[str, str]], seconds: float) -> dict:
+async def drive(cluster: Cluster, traffic: Traffic, keys: list[tuple[str, str]], seconds: float) -> dict:
     """Steady for the first half. Then a gateway is killed, Postgres crashes and recovers, and the gateway returns."""
     gateways = traffic.gateways
     for gateway in gateways:
         await gateway.ready()
-    # A gateway starts with the day's consolidation, which is no part of the steady state.
-    with anyio.fail_after(600):
-        while len(cluster.sql(database, CONSOLIDATED)) < len(tenants.NAMES):
-            await anyio.sleep(0.5)
     async with anyio.create_task_group() as clients:
         for number, (namespace, key) in enumerate(keys):
             clients.start_soon(traffic.client, number, namespace, key)
-        await anyio.sleep(seconds / 10)
+        while len(traffic.calls) < WARM_UP:
+            await anyio.sleep(0.5)
         start, cpu, warm_up = time.monotonic(), cpu_seconds(cluster, gateways), len(traffic.calls)
         await anyio.sleep(seconds / 2)
         middle, cpu, steady = time.monotonic(), cpu_seconds(cluster, gateways) - cpu, len(traffic.calls) - warm_up
@@ -205,18 +201,21 @@ async def drive(cluster: Cluster, database: str, traffic: Traffic, keys: list[tu
     }
 
 
-def measure(cluster: Cluster, database: str, texts: list[filler.Text], seconds: float, profile: bool) -> dict:
+def measure(
+    cluster: Cluster, database: str, texts: list[filler.Text], seconds: float, programs: Path, profile: bool = False
+) -> dict:
     [(seeded,)] = cluster.sql(database, "SELECT count(*) FROM memories")
     if profile:
         cluster.sql(database, "CREATE EXTENSION pg_stat_statements; SELECT pg_stat_statements_reset()")
     with tempfile.TemporaryDirectory() as scratch, ExitStack() as running:
         folder, url = Path(scratch), cluster.url(database)
-        keys = anyio.run(tenants.keys, url, CLIENTS)
-        traffic = Traffic([Gateway(folder, url, folder / "profile" if profile else None), Gateway(folder, url)], texts)
+        keys = tenants.keys(cluster, database, CLIENTS)
+        first = Gateway(folder, url, programs, folder / "profile" if profile else None)
+        traffic = Traffic([first, Gateway(folder, url, programs)], texts)
         for gateway in traffic.gateways:
             gateway.start()
             running.callback(gateway.stop)
-        figures = anyio.run(drive, cluster, database, traffic, keys, seconds)
+        figures = anyio.run(drive, cluster, traffic, keys, seconds)
         running.close()
         if profile:
             print_profile(cluster, database, folder / "profile")
@@ -239,9 +238,9 @@ def main() -> None:
     options = parser.parse_args()
     tracking = {"shared_preload_libraries": "pg_stat_statements", "pg_stat_statements.track_planning": "on"}
     with Cluster(shared_buffers="1GB", **tracking if options.profile else {}) as cluster:
-        with tempfile.TemporaryDirectory() as home:
-            database = anyio.run(tenants.seeded, cluster, Path(home))
-        figures = measure(cluster, database, tenants.texts(), options.seconds, options.profile)
+        texts = tenants.texts()
+        database = tenants.seeded(cluster, THIS_BUILD, texts)
+        figures = measure(cluster, database, texts, options.seconds, THIS_BUILD, options.profile)
     print(json.dumps(figures, indent=2))
     sys.exit(any(figures["faults"].values()))
 

@@ -1,8 +1,16 @@
 """A Postgres database of many tenants for the gateway's benchmarks. All hold copies of the same embedded texts."""
 
+import json
+import os
+import secrets
+import subprocess
+import sys
+import tempfile
 import uuid
 from datetime import UTC, datetime
 from pathlib import Path
+
+import anyio
 
 from benchmarks import filler
 from pensyve.client import open_client
@@ -10,14 +18,13 @@ from pensyve.config import Settings
 from pensyve.models.record import Episode
 from pensyve.models.writes import Draft, Ingest
 from pensyve.store import api_keys
-from pensyve.store.postgres import PostgresStore
 from tests.support.cluster import OWNER, SERVING, Cluster
 
 TEAMS = 20
 """As many tenants as hold 100,000 memories: one large one, and small ones."""
 SMALL, LARGE = 4_500, 14_500
-NAMES = [f"team{number:02}" for number in range(TEAMS)]
-_SOURCE = NAMES[1]
+_NAME = "team{:02}".format
+_SOURCE = _NAME(1)
 _EPISODE = 20
 _COPIED = ("episodes", "memories", "search_postings", "search_payloads", "search_keys")
 
@@ -26,15 +33,24 @@ def texts() -> list[filler.Text]:
     return filler.texts(SMALL)
 
 
-async def seeded(cluster: Cluster, home: Path) -> str:
-    """The new database's name. Every tenant holds the same words and vectors, so that a leak would rank high."""
+def seeded(cluster: Cluster, programs: Path, texts: list[filler.Text]) -> str:
+    """The name of a new database, written by the build whose programs are in this folder.
+
+    Every tenant holds the same words and vectors, so that a leak would rank high.
+    """
     database = cluster.database()
-    owner = PostgresStore(cluster.url(database, OWNER))
-    await owner.migrate([SERVING])
-    await owner.close()
-    await _ingest(Settings.load(home, database_url=cluster.url(database), namespace=_SOURCE), texts())
+    _run([programs / "pensyve", "migrate", "--grant", SERVING], cluster.url(database, OWNER))
+    _run([programs / "python", "-m", __name__], cluster.url(database), json.dumps(texts))
     grow(cluster, database, TEAMS)
     return database
+
+
+def upgraded(cluster: Cluster, database: str, programs: Path) -> str:
+    """The name of a copy that this build has migrated."""
+    copy = cluster.database(database)
+    _run([programs / "pensyve", "migrate"], cluster.url(copy, OWNER))
+    cluster.sql(copy, "VACUUM ANALYZE")
+    return copy
 
 
 def grow(cluster: Cluster, database: str, tenants: int) -> None:
@@ -45,27 +61,44 @@ def grow(cluster: Cluster, database: str, tenants: int) -> None:
     for index, _ in graphs:
         cluster.sql(database, f"DROP INDEX {index}")
     for number in range(tenants):
-        if (name := f"team{number:02}") not in there:
+        if (name := _NAME(number)) not in there:
             _copy(cluster, database, name, SMALL if number % TEAMS else LARGE)
     cluster.sql(database, "SELECT setval(pg_get_serial_sequence('memories', 'seq'), max(seq)) FROM memories")
     for _, definition in graphs:
         cluster.sql(database, f"SET maintenance_work_mem = '256MB'; {definition}")
+    # A gateway would start with the day's consolidation, which is no part of the steady state.
+    done_today = "SELECT namespace, 'daily', now() + interval '1 day' FROM namespaces"
+    cluster.sql(database, f"INSERT INTO leases {done_today} ON CONFLICT DO NOTHING")
     cluster.sql(database, "VACUUM ANALYZE")
 
 
-async def keys(url: str, clients: int) -> list[tuple[str, str]]:
-    """A namespace and a named key for each client."""
-    store, made = PostgresStore(url), []
-    for number in range(clients):
-        name = NAMES[number % len(NAMES)]
-        made.append((name, await api_keys.create(store, f"client {uuid.uuid4()}", name, "write", datetime.now(UTC))))
-    await store.close()
+def keys(cluster: Cluster, database: str, clients: int, tenants: int = TEAMS) -> list[tuple[str, str]]:
+    """A namespace and a named key for each client. By SQL, since the database may be another build's."""
+    made = [(_NAME(number % tenants), secrets.token_hex(16)) for number in range(clients)]
+    cluster.sql(
+        database,
+        "INSERT INTO api_keys (namespace, digest, name, tenant, role, created_at)"
+        " SELECT ' keys', digest, left(digest, 12), tenant, 'write', now() FROM unnest(%s::text[], %s::text[])"
+        " AS given (tenant, digest)",
+        [[name for name, _ in made], [api_keys.digest(key) for _, key in made]],
+    )
     return made
 
 
-async def _ingest(settings: Settings, texts: list[filler.Text]) -> None:
+def environment(home: Path, url: str) -> dict[str, str]:
+    others = {name: value for name, value in os.environ.items() if not name.startswith("PENSYVE_")}
+    return others | {"PENSYVE_PATH": str(home), "PENSYVE_DATABASE_URL": url}
+
+
+def _run(command: list[Path | str], url: str, given: str = "") -> None:
+    with tempfile.TemporaryDirectory() as home:
+        env, root = environment(Path(home), url), Path(__file__).parents[1]
+        subprocess.run(command, input=given, env=env, cwd=root, stdout=subprocess.DEVNULL, text=True, check=True)
+
+
+async def _ingest(texts: list[filler.Text]) -> None:
     """Through the product's write path. Every fourth run is of facts, and the others are episodes."""
-    client = open_client(settings)
+    client = open_client(Settings.load(namespace=_SOURCE))
     await client.fetch_model()
     for number, start in enumerate(range(0, len(texts), _EPISODE)):
         now = datetime.now(UTC)
@@ -105,3 +138,7 @@ def _copy_rows(cluster: Cluster, database: str, table: str, changed: dict[str, s
         f"INSERT INTO {table} ({', '.join(values)}) OVERRIDING SYSTEM VALUE SELECT {', '.join(values.values())}"
         f" FROM {table} WHERE namespace = '{_SOURCE}' AND {among}",
     )
+
+
+if __name__ == "__main__":
+    anyio.run(_ingest, [filler.Text(*text) for text in json.load(sys.stdin)])

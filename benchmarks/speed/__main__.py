@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks.speed import commands, stdio
+from benchmarks.speed import commands, gateway, stdio
 from benchmarks.speed.builds import Bench
 from benchmarks.speed.timing import Row
 
@@ -20,6 +20,7 @@ PARTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "commands": commands.without_model,
     "import": commands.import_hosts,
     "million": stdio.million,
+    "gateway": gateway.measure,
     "mem0": stdio.beside_mem0,
 }
 

@@ -90,12 +90,13 @@ class Cluster:
         port = free_port()
         users = self._file("users.txt", f'"{SERVING}" "{self.password}"\n')
         config = self._file(
-            "pgbouncer.ini",
+            f"pgbouncer-{port}.ini",
             f"[databases]\n* = host=127.0.0.1 port={self.port}\n"
             f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
             f"auth_type = scram-sha-256\nauth_file = {users}\n"
             f"pool_mode = transaction\ndefault_pool_size = {pool_size}\n"
-            "log_connections = 0\nlog_disconnections = 0\n",
+            "log_connections = 0\nlog_disconnections = 0\nlog_stats = 0\n"
+            f"pidfile = {self.folder}/pgbouncer-{port}.pid\n",
         )
         with subprocess.Popen([program, config], stderr=subprocess.PIPE, encoding="utf-8", **self._as) as process:
             try:
