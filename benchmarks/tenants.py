@@ -119,7 +119,9 @@ def _copy(cluster: Cluster, database: str, name: str, memories: int) -> None:
         ids = {column: f"md5('{name} {start}' || {column})::uuid" for column in ("id", "episode_id")}
         for table in _COPIED:
             among = "TRUE" if table == "episodes" else f"seq < {first + min(memories - start, SMALL)}"
-            _copy_rows(cluster, database, table, changed | ids, among)
+            # Postings are most of the rows, and go in faster in the order of their index.
+            order = "ORDER BY term, seq" if table == "search_postings" else ""
+            _copy_rows(cluster, database, table, changed | ids, f"{among} {order}")
     cluster.sql(
         database,
         "INSERT INTO search_terms SELECT namespace, term, count(*), sum(occurrences) FROM search_postings"

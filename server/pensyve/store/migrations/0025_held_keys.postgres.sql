@@ -1,5 +1,5 @@
 -- Gateways scan a namespace's keys in memory, and ask for those that were added since they last looked.
-DROP INDEX search_keys_nearest;
+DROP INDEX IF EXISTS search_keys_nearest;
 ALTER TABLE search_keys ADD COLUMN id BIGINT GENERATED ALWAYS AS IDENTITY;
 CREATE INDEX search_keys_order ON search_keys (namespace, id);
 
