@@ -1,7 +1,10 @@
 """Each real host as the extractor."""
 
 import json
+import threading
 import time
+from contextlib import suppress
+from pathlib import Path
 
 from tests.support.scripted_model import ScriptedModel
 
@@ -54,3 +57,38 @@ def test_one_conversation_becomes_a_lesson_that_the_next_is_given(host):
     assert not any(
         "outcome" in m["content"] for m in machine.pensyve("recall", "outcome", "--all-projects")["memories"]
     )
+
+
+def processes_in(folder):
+    found = []
+    for link in Path("/proc").glob("[0-9]*/cwd"):
+        with suppress(OSError):
+            found += [link.parent.name] if link.readlink() == folder else []
+    return found
+
+
+def test_a_call_that_is_under_way_ends_with_the_server(host):
+    folder, running = host.machine.pensyve_home / "extractor", []
+    asked, released = threading.Event(), threading.Event()
+    host.machine.env["PENSYVE_EXTRACTOR"] = "host"
+    host.ask("Why are the totals of the invoice export wrong?", [{"text": "The totals were doubled by refund rows."}])
+
+    def stall():
+        running.extend(processes_in(folder))
+        asked.set()
+        released.wait()
+        return ANSWER
+
+    def once_it_is_asked(_):
+        asked.wait(90)
+        return {"text": "done"}
+
+    try:
+        host.ask("hello", model=ScriptedModel([once_it_is_asked], extracted=stall))
+        deadline = time.monotonic() + 30
+        while processes_in(folder) and time.monotonic() < deadline:
+            time.sleep(0.2)
+        assert running
+        assert not processes_in(folder)
+    finally:
+        released.set()
