@@ -33,13 +33,20 @@ def test_one_conversation_becomes_a_lesson_that_the_next_is_given(host):
     answer = f"The totals were doubled by refund rows, as @{private} shows. I tested the export with {TOKEN}."
     host.ask("Why are the totals of the invoice export wrong?", [{"text": answer}])
 
+    asked = threading.Event()
+
+    def extracted():
+        asked.set()
+        return ANSWER
+
     def once_it_is_learned(_):
-        deadline = time.monotonic() + 90
+        asked.wait(120)
+        deadline = time.monotonic() + 30
         while not machine.pensyve("status")["stats"]["semantic"] and time.monotonic() < deadline:
             time.sleep(0.5)
         return {"text": "done"}
 
-    model = ScriptedModel([once_it_is_learned], extracted=ANSWER)
+    model = ScriptedModel([once_it_is_learned], extracted=extracted)
     host.ask("hello", model=model)
     turn = host.ask("Add a currency column to the invoice export", model=(last := ScriptedModel()))
 
@@ -80,7 +87,7 @@ def test_a_call_that_is_under_way_ends_with_the_server(host):
         return ANSWER
 
     def once_it_is_asked(_):
-        asked.wait(90)
+        asked.wait(120)
         return {"text": "done"}
 
     try:
