@@ -1,4 +1,4 @@
-"""The real Codex CLI and Claude Code, run with a scratch home, a dummy key and loopback only."""
+"""The real hosts, run with a scratch home, a dummy key and loopback only."""
 
 import json
 import subprocess
@@ -8,11 +8,12 @@ from pathlib import Path
 import tomlkit
 
 from tests.support.network import Network
+from tests.support.programs import need
 from tests.support.scripted_model import ScriptedModel
 
 
 class Machine:
-    """One user's computer: a home that both hosts share, and a git project to work in."""
+    """One user's computer: a home that the hosts share, and a git project to work in."""
 
     def __init__(self, folder: Path, network: Network, programs: Path):
         self.network = network
@@ -32,8 +33,18 @@ class Machine:
             "ANTHROPIC_BASE_URL": network.serve_until_closed(ScriptedModel().handler),
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         }
+        self._programs = folder / "programs"
         self.run("git", "init", "-q")
         self.codex, self.claude = Codex(self), Claude(self)
+
+    def add(self, kind):
+        """Put one more host on the PATH. Each is slow to start, so a machine has only those that its test needs."""
+        if not self._programs.exists():
+            self._programs.mkdir()
+            self.env["PATH"] = f"{self._programs}:{self.env['PATH']}"
+        (self._programs / kind.name).symlink_to(Path(need(kind.name)).resolve())
+        self.env |= kind.VARIABLES
+        return kind(self)
 
     def run(self, *argv, check=True, stdin="", variables=None):
         command = self.network.command(argv, self.env | (variables or {}))
@@ -200,3 +211,100 @@ class Claude(_Host):
     def _converse(self, url, prompt, flags):
         output = ["--output-format", "stream-json", "--verbose", "--include-hook-events"]
         return self.machine.run("claude", "-p", prompt, *output, *flags, variables={"ANTHROPIC_BASE_URL": url})
+
+
+class Gemini(_Host):
+    name = "gemini"
+    VARIABLES = {"GEMINI_API_KEY": "dummy", "GEMINI_CLI_TRUST_WORKSPACE": "true", "GEMINI_CLI_NO_RELAUNCH": "true"}
+    SHELL_FLAGS = ()
+
+    def __init__(self, machine):
+        super().__init__(machine)
+        settings = {
+            "security": {"auth": {"selectedType": "gemini-api-key"}},
+            "privacy": {"usageStatisticsEnabled": False},
+            "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+        }
+        self.config.mkdir()
+        (self.config / "settings.json").write_text(json.dumps(settings), encoding="utf-8")
+
+    @staticmethod
+    def call(tool, **arguments):
+        return {"tool": f"mcp_pensyve_{tool}", "args": arguments}
+
+    @staticmethod
+    def shell(command):
+        return {"tool": "run_shell_command", "args": {"command": command}}
+
+    @staticmethod
+    def read(path):
+        return {"tool": "read_file", "args": {"file_path": str(path)}}
+
+    @staticmethod
+    def edit(path, old, new):
+        change = {"instruction": "Edit it.", "old_string": old, "new_string": new}
+        return {"tool": "replace", "args": {"file_path": str(path), **change}}
+
+    def _converse(self, url, prompt, flags):
+        argv = ["gemini", "-m", "gemini-2.5-flash", "--yolo", "-p", prompt, *flags]
+        return self.machine.run(*argv, variables={"GOOGLE_GEMINI_BASE_URL": url})
+
+
+class OpenCode(_Host):
+    name = "opencode"
+    VARIABLES = {"npm_config_offline": "true"} | {
+        f"OPENCODE_DISABLE_{name}": "1" for name in ("MODELS_FETCH", "AUTOUPDATE", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
+    }
+    SHELL_FLAGS = ()
+
+    @staticmethod
+    def call(tool, **arguments):
+        return {"tool": f"pensyve_{tool}", "args": arguments}
+
+    @staticmethod
+    def shell(command):
+        return {"tool": "bash", "args": {"command": command, "description": "Run it"}}
+
+    @staticmethod
+    def read(path):
+        return {"tool": "read", "args": {"filePath": str(path)}}
+
+    @staticmethod
+    def edit(path, old, new):
+        return {"tool": "edit", "args": {"filePath": str(path), "oldString": old, "newString": new}}
+
+    @staticmethod
+    def model_variables(url):
+        options = {"baseURL": f"{url}/v1", "apiKey": "dummy"}
+        provider = {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"m": {}}}
+        return {"OPENCODE_CONFIG_CONTENT": json.dumps({"model": "scripted/m", "provider": {"scripted": provider}})}
+
+    def _converse(self, url, prompt, flags):
+        # As an argument, a prompt with spaces would be put in quotation marks.
+        return self.machine.run("opencode", "run", *flags, stdin=prompt, variables=self.model_variables(url))
+
+
+class Copilot(_Host):
+    name = "copilot"
+    VARIABLES = {"COPILOT_OFFLINE": "true", "COPILOT_PROVIDER_API_KEY": "dummy", "COPILOT_MODEL": "gpt-4.1"}
+    SHELL_FLAGS = ()
+
+    @staticmethod
+    def call(tool, **arguments):
+        return {"tool": f"pensyve-{tool}", "args": arguments}
+
+    @staticmethod
+    def shell(command):
+        return {"tool": "bash", "args": {"command": command, "description": "Run it"}}
+
+    @staticmethod
+    def read(path):
+        return {"tool": "view", "args": {"path": str(path)}}
+
+    @staticmethod
+    def edit(path, old, new):
+        return {"tool": "edit", "args": {"path": str(path), "old_str": old, "new_str": new}}
+
+    def _converse(self, url, prompt, flags):
+        argv = ["copilot", "--allow-all-tools", "-p", prompt, *flags]
+        return self.machine.run(*argv, variables={"COPILOT_PROVIDER_BASE_URL": f"{url}/v1"})

@@ -1,4 +1,4 @@
-"""A scripted model that speaks just enough of OpenAI's Responses API (Codex) and Anthropic's Messages API (Claude).
+"""A scripted model that speaks just enough of each host's API: Responses, Messages, chat completions and Gemini's.
 
 Each request of the host's main loop takes one step of the script. When the script is spent, the answer is "done".
 
@@ -57,6 +57,30 @@ def _messages_events(step, model):
     ]
 
 
+def _chat_events(step):
+    delta = {"role": "assistant", "content": step.get("text")}
+    if "tool" in step:
+        function = {"name": step["tool"], "arguments": json.dumps(step.get("args", {}))}
+        delta["tool_calls"] = [{"index": 0, "id": _new_id("call"), "type": "function", "function": function}]
+    chunk = {"id": _new_id("chat"), "object": "chat.completion.chunk", "created": 1, "model": "scripted"}
+    used, stop = step.get("tokens", 10), "tool_calls" if "tool" in step else "stop"
+    usage = {"prompt_tokens": used, "completion_tokens": 1, "total_tokens": used + 1}
+    return [
+        chunk | {"choices": [{"index": 0, "delta": delta}]},
+        chunk | {"choices": [{"index": 0, "delta": {}, "finish_reason": stop}], "usage": usage},
+    ]
+
+
+def _gemini_reply(step):
+    part = {"functionCall": {"name": step["tool"], "args": step.get("args", {})}} if "tool" in step else step
+    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
+    return {"candidates": [candidate], "usageMetadata": {"promptTokenCount": 10, "totalTokenCount": 11}}
+
+
+def _unnamed_events(events):
+    return 200, "text/event-stream", "".join(f"data: {json.dumps(event)}\n\n" for event in events)
+
+
 class ScriptedModel:
     """Serve `handler`; `requests` then holds the bodies of the host's main loop, in order."""
 
@@ -90,7 +114,17 @@ class ScriptedModel:
         step = self._script.pop(0) if self._script else {"text": "done"}
         return step(body) if callable(step) else step
 
+    def _step_if_tools(self, body):
+        """A request with no tools asks for a title or the like, and must not use up a step."""
+        return self._next_step(body) if body.get("tools") else {"text": "ok"}
+
     def _answer(self, path, body):
+        if path.endswith("/chat/completions"):
+            return _unnamed_events(_chat_events(self._step_if_tools(body)))
+        if path.endswith(":streamGenerateContent"):
+            return _unnamed_events([_gemini_reply(self._step_if_tools(body))])
+        if path.endswith(":generateContent"):
+            return 200, "application/json", json.dumps(_gemini_reply({"text": "ok"}))
         if path.endswith(("/responses", "/messages")) and "You keep the long-term memory" in json.dumps(body):
             self.extractions.append(body)
             step = {"text": self._extracted() if callable(self._extracted) else self._extracted}
@@ -98,8 +132,7 @@ class ScriptedModel:
         elif path.endswith("/responses") and body:
             events = _responses_events(self._next_step(body))
         elif path.endswith("/messages"):
-            # A request with no tools asks for a title or the like, and must not use up a step.
-            events = _messages_events(self._next_step(body) if body.get("tools") else {"text": "ok"}, body["model"])
+            events = _messages_events(self._step_if_tools(body), body["model"])
         elif path.endswith("/count_tokens"):
             return 200, "application/json", json.dumps({"input_tokens": len(json.dumps(body)) // 4})
         else:
