@@ -4,9 +4,11 @@
 # ///
 """What the hosts start. It needs only the standard library, so it answers before Pensyve is even installed.
 
-launch.py           serve MCP on standard input and output
-launch.py hook      answer one command hook; what follows, such as `--host NAME`, goes to `pensyve hook`
-launch.py install   build the server's environment, unless it is there
+launch.py                        serve MCP on standard input and output, with the tool that hooks call
+launch.py serve HOST [FOLDER]    serve MCP without that tool, and take the host's hooks on a socket in FOLDER
+launch.py send HOST FOLDER PID   pass one command hook to the launcher that the process PID started
+launch.py hook                   answer one command hook; what follows, such as `--host NAME`, goes to `pensyve hook`
+launch.py install                build the server's environment, unless it is there
 """
 
 import os
@@ -24,10 +26,18 @@ def main(arguments: list[str]) -> int:
             from launcher.relay import serve
 
             return serve()
+        case ["serve", host, *folder] if len(folder) < 2:
+            from launcher.relay import serve
+
+            return serve(host, *folder)
+        case ["send", host, sockets, host_process]:
+            from launcher.socket_hook import send
+
+            return send(host, sockets, host_process)
         case ["hook", *options]:
             from launcher.command_hook import answer
 
-            return answer(options)
+            return answer(options, sys.stdin.buffer.read())
         case ["install"]:
             from launcher.installer import install
 

@@ -1,8 +1,7 @@
-"""Claude Code's SessionStart at launch comes before any server is connected, so it runs `pensyve hook` as a command."""
+"""A hook that comes when no server is connected, such as Claude Code's first, runs `pensyve hook` as a command."""
 
 import json
 import subprocess
-import sys
 from contextlib import suppress
 
 from launcher.environment import Environment, variables
@@ -11,16 +10,14 @@ from launcher.missed_start import note_if_start
 _SECONDS = 8
 
 
-def answer(options: list[str]) -> int:
+def answer(options: list[str], event: bytes) -> int:
     """Always succeeds, since a hook that fails gets in the user's way."""
-    event = b""
     try:
-        event = sys.stdin.buffer.read()
         reply = _ask(options, event)
     except Exception as error:
         _missed(event)
         cause = f"no answer within {_SECONDS} seconds" if isinstance(error, subprocess.TimeoutExpired) else error
-        reply = {"systemMessage": f"Pensyve could not brief this conversation: {cause}. Run `pensyve doctor`."}
+        reply = {"systemMessage": f"Pensyve could not answer a hook: {cause}. Run `pensyve doctor`."}
     print(json.dumps(reply))
     return 0
 

@@ -32,8 +32,8 @@ def tool_result(request: Message, text: str, *, is_error: bool) -> Message:
     return _success(request, result)
 
 
-def answer(request: Message) -> Message:
-    """The reply to any request but a tool call."""
+def answer(request: Message, hidden: str | None) -> Message:
+    """The reply to any request but a tool call. The `hidden` tool is not listed."""
     version, supported = _stated_version(request), _SNAPSHOT["discover"]["supportedVersions"]
     if version and version not in supported:
         data = {"supported": supported, "requested": version}
@@ -47,7 +47,8 @@ def answer(request: Message) -> Message:
             return _success(request, _SNAPSHOT["initialize"] | agreed)
         case "tools/list":
             envelope = _SNAPSHOT["tools_envelope"] if version else {}
-            return _success(request, envelope | {"tools": _SNAPSHOT["tools"]})
+            tools = [tool for tool in _SNAPSHOT["tools"] if tool["name"] != hidden]
+            return _success(request, envelope | {"tools": tools})
         case "ping":
             return _success(request, {})
     return failure(request["id"], UNKNOWN_METHOD, "Method not found", data=request["method"])

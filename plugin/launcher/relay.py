@@ -10,7 +10,8 @@ import signal
 import sys
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from typing import Any
 
 from launcher import handshake
@@ -27,6 +28,7 @@ MOST_MISSED_HOOKS = 2
 MOST_STOPS = 3
 PAUSE_SECONDS = 60.0
 
+_HOOK_TOOL = "pensyve_hook"
 _GREETING_ID = "pensyve-launcher-initialize"
 _SLOW = (
     "Pensyve's server was too slow to answer, so this step went without memory. If it goes on, run `pensyve doctor`."
@@ -36,14 +38,16 @@ _SLOW = (
 class Call:
     """A tool call that has not been answered yet."""
 
-    def __init__(self, request: Message) -> None:
-        self.request = request
-        self.is_hook = member(request, "params", "name") == "pensyve_hook"
+    def __init__(self, request: Message, answer: Callable[[Message], None]) -> None:
+        self.request, self.answer = request, answer
+        self.is_hook = member(request, "params", "name") == _HOOK_TOOL
         self.deadline: float | None = time.monotonic() + (HOOK_SECONDS if self.is_hook else INSTALL_WAIT_SECONDS)
 
 
 class Relay:
-    def __init__(self) -> None:
+    def __init__(self, host: str | None) -> None:
+        """A host is named if its hooks are commands. It would offer the hooks' tool to the model, so it gets none."""
+        self._host = host
         self._events: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
         self._calls: dict[str | int, Call] = {}
         self._server: Server | None = None
@@ -87,6 +91,8 @@ class Relay:
     def _handle(self, kind: str, detail: Any) -> None:
         if kind == "input":
             self._from_host(detail)
+        elif kind == "hook":
+            self._from_hook(*detail)
         elif kind == "output":
             self._from_server(detail)
         elif kind == "started":
@@ -111,11 +117,25 @@ class Relay:
         elif "id" not in message or "method" not in message:
             self._pass_on(message)
         elif message["method"] == "tools/call":
-            self._accept(Call(message))
+            call = Call(message, _write)
+            if call.is_hook and self._host:
+                _write(handshake.tool_result(message, f"unknown tool {_HOOK_TOOL}", is_error=True))
+            else:
+                self._accept(call)
         else:
             if message["method"] == "initialize":
                 self._greeting = message | {"id": _GREETING_ID}
-            _write(handshake.answer(message))
+            _write(handshake.answer(message, hidden=_HOOK_TOOL if self._host else None))
+
+    def _from_hook(self, event: Message, reply: Callable[[str], None]) -> None:
+        def answer(message: Message) -> None:
+            result = message.get("result")
+            reply(result["content"][0]["text"] if result and not result.get("isError") else "{}")
+
+        # The model's shell can reach the socket too, and must not pose as a host whose hooks carry the user's word.
+        params = {"name": _HOOK_TOOL, "arguments": event | {"host": self._host}}
+        key = f"pensyve-hook-{os.urandom(8).hex()}"
+        self._accept(Call({"jsonrpc": "2.0", "id": key, "method": "tools/call", "params": params}, answer))
 
     def _pass_on(self, message: Message) -> None:
         """A notification, or the host's reply to a request from the server."""
@@ -157,8 +177,7 @@ class Relay:
         if member(message, "method"):
             _write(message)
         elif member(message, "id") in self._calls:  # Not the replayed handshake's reply, or one that came too late.
-            del self._calls[message["id"]]
-            _write(message)
+            self._calls.pop(message["id"]).answer(message)
 
     def _start_server(self) -> None:
         if self._server is None and time.monotonic() >= self._paused_until:
@@ -183,7 +202,7 @@ class Relay:
             note_if_start(member(call.request, "params", "arguments"))
             text = json.dumps({} if reason in self._told else {"systemMessage": text})
             self._told.add(reason)
-        _write(handshake.tool_result(call.request, text, is_error=not call.is_hook))
+        call.answer(handshake.tool_result(call.request, text, is_error=not call.is_hook))
 
     def _finish(self) -> None:
         """Let the server complete what it was sent, pass its last replies on, and leave no process behind."""
@@ -202,12 +221,16 @@ class Relay:
             self._handle(*event)
 
 
-def serve() -> int:
-    relay = Relay()
+def serve(host: str | None = None, sockets: str | None = None) -> int:
+    relay = Relay(host)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: relay.post("closed"))
-    threading.Thread(target=_read_host, args=(relay,), daemon=True).start()
-    with suppress(BrokenPipeError):
+    with suppress(BrokenPipeError), ExitStack() as stack:
+        if sockets:
+            from launcher.hook_socket import listening
+
+            stack.enter_context(listening(sockets, lambda *hook: relay.post("hook", hook)))
+        threading.Thread(target=_read_host, args=(relay,), daemon=True).start()
         relay.run()
     return 0
 
