@@ -3,11 +3,15 @@
 
 codex_version=0.177.3
 claude_version=2.1.358
+gemini_version=0.72.0
+opencode_version=1.19.5
+copilot_version=1.0.102
 # Not under root's home, since PostgreSQL runs as another user.
 tools=/var/cache/pensyve-ci
 hosts="$tools/hosts-$codex_version-$claude_version"
+more_hosts="$tools/hosts-more-$gemini_version-$opencode_version-$copilot_version"
 mkdir -p "$tools"
-export PATH="$hosts/node_modules/.bin:$tools/uv/bin:$tools/postgres/bin:$PATH:/usr/sbin"
+export PATH="$hosts/node_modules/.bin:$more_hosts/node_modules/.bin:$tools/uv/bin:$tools/postgres/bin:$PATH:/usr/sbin"
 
 if ! uv --version >/dev/null 2>&1; then
     python3 -m pip install --quiet --target "$tools/uv" uv
@@ -17,6 +21,12 @@ fi
 if [ ! -e "$hosts/.installed" ]; then
     npm install --prefix "$hosts" "@openai/codex@$codex_version" "@anthropic-ai/claude-code@$claude_version"
     touch "$hosts/.installed"
+fi
+
+if [ ! -e "$more_hosts/.installed" ]; then
+    npm install --prefix "$more_hosts" \
+        "@google/gemini-cli@$gemini_version" "opencode-ai@$opencode_version" "@github/copilot@$copilot_version"
+    touch "$more_hosts/.installed"
 fi
 
 if ! { command -v chromium && command -v pgbouncer && command -v ip && command -v pgrep; } >/dev/null; then

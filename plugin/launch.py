@@ -6,7 +6,8 @@
 
 launch.py                        serve MCP on standard input and output, with the tool that hooks call
 launch.py serve HOST [FOLDER]    serve MCP without that tool, and take the host's hooks on a socket in FOLDER
-launch.py send HOST FOLDER PID   pass one command hook to the launcher that the process PID started
+launch.py send HOST FOLDER PID   pass one command hook to the launcher that the process PID started; with
+                                 `--progress` after it, a message for the user is printed as a line of its own
 launch.py hook                   answer one command hook; what follows, such as `--host NAME`, goes to `pensyve hook`
 launch.py install                build the server's environment, unless it is there
 """
@@ -30,14 +31,15 @@ def main(arguments: list[str]) -> int:
             from launcher.relay import serve
 
             return serve(host, *folder)
-        case ["send", host, sockets, host_process]:
+        case ["send", host, sockets, host_process, *options]:
             from launcher.socket_hook import send
 
-            return send(host, sockets, host_process)
+            return send(host, sockets, host_process, as_progress="--progress" in options)
         case ["hook", *options]:
             from launcher.command_hook import answer
 
-            return answer(options, sys.stdin.buffer.read())
+            print(answer(options, sys.stdin.buffer.read()))
+            return 0
         case ["install"]:
             from launcher.installer import install
 

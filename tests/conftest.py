@@ -11,7 +11,7 @@ from pensyve.memory import LocalMemory
 from pensyve.memory.encoder import Encoder
 from pensyve.models.caller import Caller
 from tests.support.clock import FakeClock
-from tests.support.product import Product
+from tests.support.product import HOST_FOLDERS, HOST_VARIABLES, Product
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -44,9 +44,9 @@ def anyio_backend():
 @pytest.fixture(autouse=True)
 def scratch_settings(monkeypatch, tmp_path):
     """No test sees the developer's own settings or memories."""
-    for name in [name for name in os.environ if name.startswith(("PENSYVE_", "CLAUDE", "CODEX"))]:
+    for name in [name for name in os.environ if name.startswith(("PENSYVE_", *HOST_VARIABLES))]:
         monkeypatch.delenv(name)
-    for name, folder in (("PENSYVE_PATH", "home"), ("CLAUDE_CONFIG_DIR", "claude"), ("CODEX_HOME", "codex")):
+    for name, folder in ({"PENSYVE_PATH": "home"} | HOST_FOLDERS).items():
         monkeypatch.setenv(name, str(tmp_path / folder))
 
 

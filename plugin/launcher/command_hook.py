@@ -10,7 +10,7 @@ from launcher.missed_start import note_if_start
 _SECONDS = 8
 
 
-def answer(options: list[str], event: bytes) -> int:
+def answer(options: list[str], event: bytes) -> str:
     """Always succeeds, since a hook that fails gets in the user's way."""
     try:
         reply = _ask(options, event)
@@ -18,8 +18,7 @@ def answer(options: list[str], event: bytes) -> int:
         _missed(event)
         cause = f"no answer within {_SECONDS} seconds" if isinstance(error, subprocess.TimeoutExpired) else error
         reply = {"systemMessage": f"Pensyve could not answer a hook: {cause}. Run `pensyve doctor`."}
-    print(json.dumps(reply))
-    return 0
+    return json.dumps(reply)
 
 
 def _ask(options: list[str], event: bytes) -> object:

@@ -11,14 +11,19 @@ import sys
 _SECONDS = 9
 
 
-def send(host: str, folder: str, host_process: str) -> int:
+def send(host: str, folder: str, host_process: str, *, as_progress: bool) -> int:
     event = sys.stdin.buffer.read()
-    if reply := _ask(folder, host_process, event):
-        sys.stdout.buffer.write(reply + b"\n")
-        return 0
-    from launcher.command_hook import answer
+    if sys.platform == "win32" or not (reply := _ask(folder, host_process, event)):
+        from launcher.command_hook import answer
 
-    return answer(["--host", host], event)
+        reply = answer(["--host", host], event).encode()
+    if as_progress and b'"systemMessage"' in reply:
+        import json
+
+        for line in json.loads(reply).get("systemMessage", "").splitlines():
+            print(json.dumps({"type": "progress", "message": line}), flush=True)
+    sys.stdout.buffer.write(reply + b"\n")
+    return 0
 
 
 def _ask(folder: str, host_process: str, event: bytes) -> bytes:

@@ -12,6 +12,15 @@ BIN = Path(sys.executable).parent
 
 class ToolFailed(Exception):
     """A tool or a command answered with an error."""
+HOST_VARIABLES = ("CLAUDE", "CODEX", "COPILOT", "GEMINI", "OPENCODE")
+HOST_FOLDERS = {
+    "CLAUDE_CONFIG_DIR": "claude",
+    "CODEX_HOME": "codex",
+    "COPILOT_HOME": "copilot",
+    "GEMINI_CLI_HOME": "gemini",
+    "OPENCODE_CONFIG_DIR": "opencode",
+    "OPENCODE_DB": "opencode/opencode.db",
+}
 
 
 def git(folder, *arguments):
@@ -26,8 +35,8 @@ class Product:
     def __init__(self, root, **variables):
         self.root = Path(root)
         self.home = self.root / "home"
-        self.env = {k: v for k, v in os.environ.items() if not k.startswith(("PENSYVE_", "CLAUDE", "CODEX"))}
-        self.env |= {"CLAUDE_CONFIG_DIR": str(self.root / "claude"), "CODEX_HOME": str(self.root / "codex")}
+        self.env = {k: v for k, v in os.environ.items() if not k.startswith(("PENSYVE_", *HOST_VARIABLES))}
+        self.env |= {name: str(self.root / folder) for name, folder in HOST_FOLDERS.items()}
         self.env |= {"PENSYVE_PATH": str(self.home), **variables}
         self.project = self.repo("project")
 

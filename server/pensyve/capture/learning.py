@@ -32,10 +32,11 @@ class Extractor:
 
 def extractor_host(settings: Settings) -> tuple[Host, str]:
     """The host that the settings name, else the one that started this process, else the first on the PATH."""
-    hosts = [host for host in HOSTS if settings.extractor_host in (None, host.name)]
+    able = [host for host in HOSTS if host.can_extract]
+    hosts = [host for host in able if settings.extractor_host in (None, host.name)]
     if not hosts:
-        names = " or ".join(host.name for host in HOSTS)
-        raise InvalidInput(f"PENSYVE_EXTRACTOR_HOST names no host that Pensyve knows; use {names}")
+        names = " or ".join(host.name for host in able)
+        raise InvalidInput(f"PENSYVE_EXTRACTOR_HOST names no host that can be the extractor; use {names}")
     for host in sorted(hosts, key=lambda host: host.project_folder({}) is None):
         if program := shutil.which(host.name):
             return host, program

@@ -116,9 +116,9 @@ def _hosts(command: str) -> list[Finding]:
             if (state := host.plugin_state()) != "enabled":
                 findings.append(bad(host.title, f"the plugin is {state}", f"{command} setup"))
             elif remedy := host.approval_needed():
-                findings.append(bad(host.title, "its hooks are not approved", remedy))
+                findings.append(bad(host.title, "its hooks cannot work yet", remedy))
             else:
                 findings.append(good(host.title, "the plugin is installed, and its hooks run"))
         except PensyveError as error:
             findings.append(bad(host.title, error, f"{command} setup"))
-    return findings or [good("hosts", f"neither {' nor '.join(host.name for host in HOSTS)} is on the PATH")]
+    return findings or [good("hosts", f"none of {', '.join(host.name for host in HOSTS)} is on the PATH")]

@@ -26,6 +26,8 @@ _filling = threading.Lock()
 async def capture_turn(hook: Hook) -> Reply:
     if hook.event.moment == "turn_end":
         end_turn(hook)
+    elif not hook.host.restarts_after_compaction and not hook.event.agent_id:
+        hook.conversation.briefing_due = "compact"
     reply = await _capture_transcript(hook)
     await host_memories.take_up(hook)
     return reply
@@ -46,7 +48,7 @@ async def _capture_transcript(hook: Hook) -> Reply:
         )
         hook.later(lambda: _finish(hook.client, []))
         learned = [rule for batch in saved for rule in batch.learned]
-        return Reply(message=told(learned, [each for batch in saved for each in batch.withdrawn]))
+        return Reply(message=told(hook, learned, [each for batch in saved for each in batch.withdrawn]))
     hook.later(lambda: _finish(hook.client, [checkpoint]))
     return Reply()
 

@@ -31,7 +31,7 @@ async def recall_for_prompt(hook: Hook) -> Reply:
         return verdict
     withdrawn = await withdraw_rules(hook)
     if skill := skill_instructions(hook.event.prompt, hook.host):
-        return Reply(skill, message=told([], withdrawn))
+        return Reply(skill, message=told(hook, [], withdrawn))
     return await with_advice(hook, await _recall(hook), withdrawn)
 
 

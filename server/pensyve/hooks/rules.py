@@ -45,7 +45,7 @@ async def with_advice(hook: Hook, reply: Reply, withdrawn: list[WithdrawnRule]) 
             f"The user has taken back rule {ids}, and Pensyve has recorded that. Stop following it. If this prompt"
             " gives a lasting rule in its place, store that with pensyve_remember."
         )
-        return replace(reply, hint=hint, message=told([], withdrawn))
+        return replace(reply, hint=hint, message=told(hook, [], withdrawn))
     prompt = clean(hook.event.prompt)
     if not hook.injects or asks_not_to_be_kept(prompt) or not ((lasts := may_last(prompt)) or may_withdraw(prompt)):
         return reply
@@ -59,22 +59,25 @@ async def with_advice(hook: Hook, reply: Reply, withdrawn: list[WithdrawnRule]) 
     return replace(reply, hint=_STORE + naming)
 
 
-def told(learned: list[Memory], withdrawn: list[WithdrawnRule]) -> str:
+def told(hook: Hook, learned: list[Memory], withdrawn: list[WithdrawnRule]) -> str:
     """One line for the user: what became of their rules, and what they can type about it."""
     parts = []
+    here = hook.host.vouches_for_prompts
+    do, widen = ("type", "everywhere") if here else ("in a terminal, run", "--scope user")
     for each in withdrawn[:2]:
         key, rule = each.rule.id[:ID_PREFIX], quoted(each.rule)
         if each.words.review == "pending":
             parts.append(
-                f"suspended {rule}. Type `pensyve reject {key}` to drop it, or `pensyve restore {key}` to keep it."
+                f"suspended {rule}. {do.capitalize()} `pensyve reject {key}` to drop it,"
+                f" or `pensyve restore {key}` to keep it."
             )
         else:
-            parts.append(f"retired {rule}. To undo, type `pensyve restore {key}`.")
+            parts.append(f"retired {rule}. To undo, {do} `pensyve restore {key}`.")
     for memory in learned[:2]:
         key = memory.id[:ID_PREFIX]
         parts.append(
-            f"learned {quoted(memory)}. Type `pensyve approve {key}` to make it a rule"
-            f" (add `everywhere` for all projects), or `pensyve reject {key}`."
+            f"learned {quoted(memory)}. {do.capitalize()} `pensyve approve {key}` to make it a rule"
+            f" (add `{widen}` for all projects), or `pensyve reject {key}`."
         )
     if more := len(withdrawn[2:]) + len(learned[2:]):
         parts.append(f"{more} more changed; see `pensyve review`.")

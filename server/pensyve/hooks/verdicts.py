@@ -27,6 +27,8 @@ async def carry_out(hook: Hook) -> Reply | None:
         return None
     event = hook.event
     try:
+        if not hook.host.vouches_for_prompts:
+            raise NotAllowed(f"{hook.host.title} cannot show that you typed this; use `pensyve review` in a terminal")
         if event.agent_id or not event.from_host or not await anyio.to_thread.run_sync(hook.host.was_typed, event):
             raise NotAllowed(_NOT_TYPED)
         outcome = await _act(hook, verdict["verb"].lower(), verdict["id"].lower(), bool(verdict["everywhere"]))

@@ -34,6 +34,12 @@ class Host(ABC):
     """Patterns for the openings of the messages that it writes by itself."""
     line_format: ClassVar[LineFormat | None] = None
     """If its transcripts are JSON Lines, this lets one be known by its content."""
+    restarts_after_compaction: ClassVar[bool] = False
+    """Whether a session's start follows a compaction. If not, the next prompt brings the briefing."""
+    vouches_for_prompts: ClassVar[bool] = False
+    """Whether its hooks come by a way that the model cannot use, so that a prompt can carry the user's authority."""
+    can_extract: ClassVar[bool] = False
+    """Whether it has an `extractor`."""
 
     @abstractmethod
     def event(self, fields: Fields, meta: Fields) -> HookEvent:
@@ -53,8 +59,8 @@ class Host(ABC):
     @abstractmethod
     def installer(self, program: str) -> Installer: ...
 
-    @abstractmethod
-    def extractor(self, program: str, folder: Path) -> HostExtractor: ...
+    def extractor(self, program: str, folder: Path) -> HostExtractor:
+        raise NotImplementedError
 
     def recognises(self, fields: Fields, meta: Fields) -> bool:
         """Whether an event that names no host is this one's."""

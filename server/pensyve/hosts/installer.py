@@ -1,4 +1,4 @@
-"""Installing the plugin in a host. Each is asked through its own command, never through its private files."""
+"""Installing the plugin in a host, by its own command or its folder for plugins, never through its private files."""
 
 import json
 import subprocess
@@ -29,6 +29,10 @@ class Installer(ABC):
         """Install and enable the plugin, and return where it comes from."""
 
     @abstractmethod
+    def uninstall(self) -> None:
+        """Undo `install` in the host, as far as it was done. What lies in the Pensyve home stays."""
+
+    @abstractmethod
     def plugin_state(self) -> PluginState: ...
 
     def approval_needed(self) -> str | None:
@@ -38,6 +42,9 @@ class Installer(ABC):
 
 class MarketplaceInstaller(Installer):
     """For a host whose `plugin` command installs from a marketplace. A source that the user added is kept."""
+
+    removal = "uninstall"
+    """Its word for taking a plugin out."""
 
     def __init__(self, host: Host, program: str) -> None:
         super().__init__(host, program)
@@ -50,6 +57,12 @@ class MarketplaceInstaller(Installer):
             self._run("marketplace", "add", str(source))
         self._add_plugin()
         return present or str(source)
+
+    def uninstall(self) -> None:
+        if self.plugin_state() != "missing":
+            self._run(self.removal, self.plugin)
+        if self._marketplace_source() is not None:
+            self._run("marketplace", "remove", self.marketplace)
 
     @abstractmethod
     def _marketplace_source(self) -> str | None: ...

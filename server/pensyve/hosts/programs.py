@@ -11,7 +11,9 @@ from typing import Any
 Message = dict[str, Any]
 
 
-def run(command: list[str], seconds: float | None, variables: Mapping[str, str] | None = None) -> str:
+def run(
+    command: list[str], seconds: float | None, variables: Mapping[str, str] | None = None, *, with_errors: bool = False
+) -> str:
     """The program's output. If it fails, a `ChildProcessError` holds what it said, on one line."""
     done = subprocess.run(
         command,
@@ -25,7 +27,7 @@ def run(command: list[str], seconds: float | None, variables: Mapping[str, str] 
     )
     if done.returncode:
         raise ChildProcessError(" ".join((done.stderr or done.stdout).split()) or f"exit status {done.returncode}")
-    return done.stdout
+    return done.stdout + done.stderr if with_errors else done.stdout
 
 
 @contextmanager

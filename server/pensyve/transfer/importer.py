@@ -137,7 +137,7 @@ class _Import:
     async def _transcript(self, source: ImportFile, transcript: Transcript) -> None:
         reader, client = TranscriptReader.open(transcript), self._client
         if reader is None:
-            raise UnknownFormat("it is not a transcript that either host wrote")
+            raise UnknownFormat("it is not a transcript that a known host wrote")
         if source.found == "host":
             if not reader.cwd:
                 self._tally.skip_file("a transcript that does not name its folder", source.path)

@@ -9,7 +9,7 @@ from typing import Any
 
 from pensyve.hosts.table import HOSTS
 
-_AGENTS = "agent agents aiassistant amazonq augment clinerules continue cursor gemini github junie kilocode kiro"
+_AGENTS = "agent agents aiassistant amazonq augment clinerules continue cursor github junie kilocode kiro"
 _AGENTS += " openhands qwen roo serena trae windsurf"
 FOLDERS = frozenset({*(f".{name}" for name in _AGENTS.split()), *(host.files().folder_name for host in HOSTS)})
 """The hidden folders that hold rules or memories."""
@@ -18,7 +18,7 @@ _FILE = re.compile(
     r"\.(?:cursor|cline|windsurf|roo|continue|kilocode|)rules(?:-\w+)?|\.goosehints|\.augment-guidelines"
 )
 _FOLDER = re.compile(r"\.clinerules|rules(?:-\w+)?")
-_PER_FOLDER = "|".join(["agents", "gemini", "qwen", *(host.files().instruction_name for host in HOSTS)])
+_PER_FOLDER = "|".join(["agents", "qwen", *(host.files().instruction_name for host in HOSTS)])
 _INSTRUCTIONS = re.compile(rf"(?:{_PER_FOLDER})(?:[._]\w+)?(?:\.md)?", re.IGNORECASE)
 _FOR_ALL_WORK = re.compile(
     rf"(?i)\b(?:{_PER_FOLDER}|{'|'.join(_AGENTS.split())}|copilot|cline|ai|assistant|project|repo(?:sitory)?|workspace"

@@ -22,7 +22,7 @@ _NAMES_SHOWN = 10
 
 def command(
     paths: Annotated[list[Path] | None, Argument(help="Files or folders; - reads standard input.")] = None,
-    hosts: Annotated[bool, Option("--hosts", help="Find both hosts' transcripts and memory files.")] = False,
+    hosts: Annotated[bool, Option("--hosts", help="Find the hosts' transcripts and memory files.")] = False,
     git: Annotated[bool, Option("--git", help="Learn from this branch's reverts and explained commits.")] = False,
     part: Annotated[str | None, Option("--from", help="Which namespace or project of another tool's database.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Say what would be imported, and store nothing.")] = False,

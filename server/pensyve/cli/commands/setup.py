@@ -41,9 +41,9 @@ def command(
     if not shutil.which("uv"):
         setup.to_do.append("Install uv, or put it on your PATH: the hosts start the plugin with it.")
     if not hosts:
-        programs = " nor ".join(f"`{host.name}`" for host in HOSTS)
+        programs = ", ".join(f"`{host.name}`" for host in HOSTS)
         setup.to_do.append(
-            f"Neither {programs} is on the PATH. Install one and run setup again, "
+            f"None of {programs} is on the PATH. Install one and run setup again, "
             f"or give another MCP client this server: {shlex.quote(str(_own_program('pensyve-mcp')))} --stdio"
         )
     with setup.step("Trying the server"):
@@ -54,7 +54,7 @@ def command(
     if hosts:
         setup.offer_import()
     setup.offer_repository()
-    if hosts:
+    if any(host.can_extract and shutil.which(host.name) for host in HOSTS):
         setup.offer_extractor()
     setup.finish()
 

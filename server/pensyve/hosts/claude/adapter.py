@@ -32,6 +32,7 @@ class Claude(Host):
     title = "Claude Code"
     manifest_folders = (".claude-plugin",)
     line_format = LINE_FORMAT
+    restarts_after_compaction = vouches_for_prompts = can_extract = True
     wrapper_tags = (
         "system[-_]reminder|(?:local-)?command-[a-z]+|bash-(?:input|stdout|stderr)|ide_[a-z_]+|[a-z-]+-hook",
         "teammate-message|persisted-output|tool_use_error|tool_result|function_(?:calls|results)",

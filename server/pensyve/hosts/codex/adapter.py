@@ -38,6 +38,7 @@ class Codex(Host):
     manifest_folders = (".agents", ".codex-plugin")
     mcp_capabilities = (_SANDBOX_STATE,)
     line_format = LINE_FORMAT
+    restarts_after_compaction = vouches_for_prompts = can_extract = True
     wrapper_tags = (
         "environment_context|INSTRUCTIONS|permissions instructions|hook_[a-z]+|turn_aborted|user_shell_command",
         "user_action|skill|image|collaboration_mode|oai-mem-citation",

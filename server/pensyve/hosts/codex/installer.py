@@ -10,6 +10,8 @@ _HOW_TO_APPROVE = "start `codex` and approve Pensyve's hooks when it asks, or un
 
 
 class CodexInstaller(MarketplaceInstaller):
+    removal = "remove"
+
     def plugin_state(self) -> PluginState:
         for plugin in self._list()["installed"]:
             if plugin["pluginId"] == self.plugin:
