@@ -38,6 +38,7 @@ def test_statements_fragments_and_raw_calls_are_noticed(source):
 
 def test_no_module_outside_the_store_has_sql():
     outside = [path for path in PACKAGE.rglob("*.py") if not path.is_relative_to(PACKAGE / "store")]
-    assert outside
+    # That host keeps its conversations in a database of its own.
+    outside.remove(PACKAGE / "hosts/opencode/transcript.py")
     found = {path.relative_to(PACKAGE).as_posix(): list(sql_in(path.read_bytes())) for path in outside}
     assert {name: sql for name, sql in found.items() if sql} == {}

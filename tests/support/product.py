@@ -12,6 +12,8 @@ BIN = Path(sys.executable).parent
 
 class ToolFailed(Exception):
     """A tool or a command answered with an error."""
+
+
 HOST_VARIABLES = ("CLAUDE", "CODEX", "COPILOT", "GEMINI", "OPENCODE")
 HOST_FOLDERS = {
     "CLAUDE_CONFIG_DIR": "claude",

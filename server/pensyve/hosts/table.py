@@ -9,16 +9,18 @@ from typing import TYPE_CHECKING
 
 from pensyve.hosts.claude.adapter import Claude
 from pensyve.hosts.codex.adapter import Codex
+from pensyve.hosts.copilot.adapter import Copilot
 from pensyve.hosts.events import HookEvent
 from pensyve.hosts.gemini.adapter import Gemini
 from pensyve.hosts.host import Fields, Host
 from pensyve.hosts.json_lines import Json, JsonLinesTranscript
+from pensyve.hosts.opencode.adapter import OpenCode
 from pensyve.hosts.transcript import Transcript
 
 if TYPE_CHECKING:
     from pensyve.hosts.installer import Installer
 
-HOSTS: tuple[Host, ...] = (Codex(), Claude(), Gemini())
+HOSTS: tuple[Host, ...] = (Codex(), Claude(), Gemini(), OpenCode(), Copilot())
 """The first is also given the events that name no host and that none recognises."""
 
 _LINE_FORMATS = [host.line_format for host in HOSTS if host.line_format]

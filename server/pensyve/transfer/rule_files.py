@@ -20,11 +20,11 @@ _FILE = re.compile(
 _FOLDER = re.compile(r"\.clinerules|rules(?:-\w+)?")
 _PER_FOLDER = "|".join(["agents", "qwen", *(host.files().instruction_name for host in HOSTS)])
 _INSTRUCTIONS = re.compile(rf"(?:{_PER_FOLDER})(?:[._]\w+)?(?:\.md)?", re.IGNORECASE)
+_AGENT_NAMES = "|".join([*_AGENTS.split(), *(host.name for host in HOSTS)])
 _FOR_ALL_WORK = re.compile(
-    rf"(?i)\b(?:{_PER_FOLDER}|{'|'.join(_AGENTS.split())}|copilot|cline|ai|assistant|project|repo(?:sitory)?|workspace"
+    rf"(?i)\b(?:{_PER_FOLDER}|{_AGENT_NAMES}|cline|ai|assistant|project|repo(?:sitory)?|workspace"
     r"|development|contribut\w+)(?:rules)?\b"
 )
-_OTHER_NAMES = ("memory", "copilot-instructions")
 _PATH_FIELDS = ("globs", "paths", "applyto", "filematchpattern")
 _GLOB = re.compile(r"(?:\{[^{}]*+\}|[^,\n])++")
 _EVERYTHING = ("*", "**", "**/*", "**/*.*", "*.*", ".", "")
@@ -40,7 +40,7 @@ def is_rule_file(path: Path) -> bool:
 
 def is_instructions(name: str) -> bool:
     """Whether a file or a title is named for the agent that reads it, and so says nothing of its subject."""
-    return bool(_INSTRUCTIONS.fullmatch(name) or _FILE.fullmatch(name)) or name.lower() in _OTHER_NAMES
+    return bool(_INSTRUCTIONS.fullmatch(name) or _FILE.fullmatch(name)) or name.lower() == "memory"
 
 
 def names_a_subject(title: str) -> bool:

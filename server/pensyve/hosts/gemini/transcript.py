@@ -65,7 +65,9 @@ class GeminiReader:
 
 def _finished(call: Json, call_id: str) -> Iterator[Step]:
     name, arguments = as_text(call.get("name")), as_object(call.get("args"))
-    responses = [as_object(as_object(part.get("functionResponse")).get("response")) for part in as_blocks(call["result"])]
+    responses = [
+        as_object(as_object(part.get("functionResponse")).get("response")) for part in as_blocks(call["result"])
+    ]
     output = as_text([response.get("output") or response.get("error") for response in responses])
     if name == SHELL and (run := finished_run(as_text(arguments.get("command")), output, call_id)):
         yield run
