@@ -29,6 +29,14 @@ if [ ! -e "$more_hosts/.installed" ]; then
     touch "$more_hosts/.installed"
 fi
 
+# The checks of the module that OpenCode loads.
+javascript="$tools/javascript-1"
+if [ ! -e "$javascript/.installed" ]; then
+    npm install --prefix "$javascript" --ignore-scripts \
+        eslint@10.17.0 @eslint/js@10.0.1 typescript@7.1.2 @types/node@20.19.43 @opencode-ai/plugin@1.19.3
+    touch "$javascript/.installed"
+fi
+
 if ! { command -v chromium && command -v pgbouncer && command -v ip && command -v pgrep; } >/dev/null; then
     apt-get update -qq
     DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends chromium pgbouncer iproute2 procps

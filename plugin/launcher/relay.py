@@ -59,15 +59,23 @@ class Relay:
         self._greeting: Message | None = None
         self._greeted = False
         self._missed_hooks = 0
+        self._ending = False
 
     def post(self, kind: str, detail: Any = None) -> None:
         self._events.put((kind, detail))
 
-    def run(self) -> None:
-        self._start_server()
+    def run(self, sockets: str | None) -> None:
+        """Hooks are taken on a socket in that folder, until the host ends."""
         try:
-            while (event := self._next_event())[0] != "closed":
-                self._handle(*event)
+            with ExitStack() as stack:
+                if sockets:
+                    from launcher.hook_socket import listening
+
+                    stack.enter_context(listening(sockets, lambda *hook: self.post("hook", hook)))
+                threading.Thread(target=_read_host, args=(self,), daemon=True).start()
+                self._start_server()
+                while (event := self._next_event())[0] != "closed":
+                    self._handle(*event)
         finally:
             self._finish()
 
@@ -198,7 +206,9 @@ class Relay:
     def _decline(self, call: Call, reason: str) -> None:
         """The model hears the reason at each call; the user, through a hook, once."""
         text = os.fsencode(reason).decode("utf-8", "replace")
-        if call.is_hook:
+        if call.is_hook and self._host and self._ending:
+            text = ""  # The hook's own process then does the work, such as capturing the last turn.
+        elif call.is_hook:
             note_if_start(member(call.request, "params", "arguments"))
             text = json.dumps({} if reason in self._told else {"systemMessage": text})
             self._told.add(reason)
@@ -206,7 +216,7 @@ class Relay:
 
     def _finish(self) -> None:
         """Let the server complete what it was sent, pass its last replies on, and leave no process behind."""
-        self._paused_until = float("inf")
+        self._ending, self._paused_until = True, float("inf")
         with suppress(queue.Empty, OSError):
             while self._server and self._phase == "starting":
                 self._handle_unless_closed(self._events.get(timeout=HOOK_SECONDS))
@@ -225,13 +235,8 @@ def serve(host: str | None = None, sockets: str | None = None) -> int:
     relay = Relay(host)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: relay.post("closed"))
-    with suppress(BrokenPipeError), ExitStack() as stack:
-        if sockets:
-            from launcher.hook_socket import listening
-
-            stack.enter_context(listening(sockets, lambda *hook: relay.post("hook", hook)))
-        threading.Thread(target=_read_host, args=(relay,), daemon=True).start()
-        relay.run()
+    with suppress(BrokenPipeError):
+        relay.run(sockets)
     return 0
 
 

@@ -2,6 +2,8 @@
 // It adds the MCP server, and passes each event to that server in the hook format that the other hosts use.
 
 import { execFile } from "node:child_process";
+import process from "node:process";
+import { setTimeout as sleep } from "node:timers/promises";
 
 const PYTHON = "@PYTHON@";
 const SERVE = "@SERVE@";
@@ -61,8 +63,7 @@ export const Pensyve = async ({ client, directory }) => {
     const who = parent ? { session_id: parent, agent_id: session } : { session_id: session };
     const reply = await send({ hook_event_name: name, cwd: directory, ...who, ...fields });
     if (reply.systemMessage) {
-      const body = { message: reply.systemMessage, duration: 8_000 };
-      client.tui.showToast({ body: { ...body, variant: "info" } }).catch(() => {});
+      client.tui.showToast({ body: { message: reply.systemMessage, variant: "info", duration: 8_000 } }).catch(() => {});
     }
     return reply.hookSpecificOutput ?? {};
   }
@@ -74,10 +75,7 @@ export const Pensyve = async ({ client, directory }) => {
    */
   async function onPrompt(session, prompt) {
     // `opencode run` would start the server only after this hook.
-    connected ??= Promise.race([
-      client.mcp.status().catch(() => {}),
-      new Promise((resolve) => setTimeout(resolve, CONNECT_MILLISECONDS).unref()),
-    ]);
+    connected ??= Promise.race([client.mcp.status().catch(() => {}), sleep(CONNECT_MILLISECONDS, null, { ref: false })]);
     await connected;
     const source = parents.has(session) ? "startup" : "resume";
     if (source === "resume") {

@@ -6,6 +6,7 @@ import os
 import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
+from urllib.parse import unquote, urlsplit
 
 from pensyve.errors import InvalidInput
 
@@ -95,3 +96,9 @@ def printable(text: object) -> str:
 def local_path(text: str) -> Path:
     """A path that arrived as text. Hosts send UTF-8, whatever this process's locale says."""
     return Path(os.fsdecode(text.encode("utf-8", "replace")))
+
+
+def folder_at(uri: str) -> Path:
+    """The path of a `file:` address."""
+    path = unquote(urlsplit(uri).path)
+    return local_path(path.lstrip("/") if os.name == "nt" else path)

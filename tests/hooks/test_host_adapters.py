@@ -137,3 +137,10 @@ async def test_a_further_host_needs_only_a_row_however_it_stores_conversations(l
         await send(local, "Stop", host="third", session_id=session, transcript_path=str(one.path))
     assert await turns(local) == {PROMPT, ANSWER, LATER}
     assert one.starts == [0, "row 1"]
+
+
+@pytest.mark.parametrize(("host", "briefed"), [("copilot", True), ("claude", False)])
+async def test_where_no_start_follows_a_compaction_the_next_prompt_brings_the_briefing(local, send, host, briefed):
+    await send(local, "PreCompact", host=host, session_id="one")
+    replies = [await send(local, "UserPromptSubmit", host=host, session_id="one", prompt="go on") for _ in range(2)]
+    assert ["Pensyve remembers" in json.dumps(reply) for reply in replies] == [briefed, False]

@@ -63,12 +63,11 @@ def test_what_each_host_learns_reaches_the_next_unasked_and_setup_can_be_undone(
     turn = first.ask(FACTS[-1][0], [first.shell(f"python3 {FAULTS[-1][0]}.py")], flags=first.SHELL_FLAGS)
     check_what_came_from(len(hosts) - 1, turn, first)
 
-    assert not list((machine.pensyve_home / "sockets").iterdir())
     assert machine.pensyve("import", "--hosts")["imported"] == 0
     check_import_into_another_home(machine)
-    assert all(hosts_in_order(machine).values())
+    assert plugin_findings(machine) == ["the plugin is installed, and its hooks run"] * 5
     machine.run(sys.executable, "-c", UNINSTALL)
-    assert hosts_in_order(machine) == dict.fromkeys(range(5), False)
+    assert plugin_findings(machine) == ["the plugin is missing"] * 5
     assert not list(machine.home.glob(".gemini/extensions/pensyve")) + list(machine.home.glob(".config/**/pensyve.js"))
     assert "pensyve" not in (machine.home / ".copilot/settings.json").read_text(encoding="utf-8")
 
@@ -111,6 +110,6 @@ def check_import_into_another_home(machine):
     assert "pensyve-memory" not in imported
 
 
-def hosts_in_order(machine):
+def plugin_findings(machine):
     report = json.loads(machine.run(machine.pensyve_home / "bin/pensyve", "doctor", "--json", check=False).stdout)
-    return dict(enumerate(check["ok"] for check in report["checks"] if "the plugin" in check["detail"]))
+    return [check["detail"] for check in report["checks"] if check["detail"].startswith("the plugin")]

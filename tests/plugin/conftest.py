@@ -65,8 +65,8 @@ def launch(plugin, variables, tmp_path):
     launchers = []
     (tmp_path / "project").mkdir()
 
-    def launch(**constants):
-        launchers.append(Launcher(plugin, variables, tmp_path / "project", **constants))
+    def launch(*arguments, **constants):
+        launchers.append(Launcher(plugin, variables, tmp_path / "project", *arguments, **constants))
         return launchers[-1]
 
     yield launch

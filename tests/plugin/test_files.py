@@ -25,8 +25,9 @@ def test_codex_passes_every_setting_to_the_server():
     assert {name for name in passed if name.startswith("PENSYVE_") or name == "PORT"} == settings
 
 
-@pytest.mark.parametrize("manifest", [".codex-plugin/plugin.json", ".claude-plugin/plugin.json"])
-def test_a_manifest_has_the_packages_version_and_names_real_files(manifest):
+@pytest.mark.parametrize("folder", [".codex-plugin", ".claude-plugin", ".github/plugin"])
+def test_a_manifest_has_the_packages_version_and_names_real_files(folder):
+    manifest = f"{folder}/plugin.json"
     paths = re.findall(r'"(\./[^"]+)"', json.dumps(load(manifest)))
 
     assert load(manifest)["version"] == PROJECT["version"]
@@ -42,12 +43,14 @@ def test_both_hosts_hook_the_same_events_and_every_hook_has_a_timeout():
     assert all(0 < hook["timeout"] <= 10 for group in groups for hook in group["hooks"])
 
 
-def test_claude_runs_unasked_exactly_the_tools_that_destroy_nothing():
+def test_claude_and_copilot_run_unasked_exactly_the_tools_that_destroy_nothing():
     matcher = load("hooks/hooks.json")["hooks"]["PreToolUse"][-1]["matcher"]
+    copilots = load("plugin/copilot/hooks.json")["hooks"]["PreToolUse"][-1]["matcher"]
 
     for tool in load("plugin/launcher/snapshot.json")["tools"]:
         allowed = re.search(matcher, f"mcp__plugin_pensyve_pensyve__{tool['name']}")
         assert bool(allowed) == (tool["name"] not in ("pensyve_forget", "pensyve_hook"))
+        assert bool(re.fullmatch(copilots, f"pensyve-{tool['name']}")) == bool(allowed)
 
 
 def test_every_dependency_is_pinned_within_its_range_and_without_an_address():

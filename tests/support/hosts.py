@@ -277,10 +277,11 @@ class OpenCode(_Host):
     def model_variables(url):
         options = {"baseURL": f"{url}/v1", "apiKey": "dummy"}
         provider = {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"m": {}}}
-        return {"OPENCODE_CONFIG_CONTENT": json.dumps({"model": "scripted/m", "provider": {"scripted": provider}})}
+        # A snapshot of the project at each step would take much of a test's time.
+        settings = {"model": "scripted/m", "provider": {"scripted": provider}, "snapshot": False}
+        return {"OPENCODE_CONFIG_CONTENT": json.dumps(settings)}
 
     def _converse(self, url, prompt, flags):
-        # As an argument, a prompt with spaces would be put in quotation marks.
         return self.machine.run("opencode", "run", *flags, stdin=prompt, variables=self.model_variables(url))
 
 

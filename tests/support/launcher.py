@@ -13,12 +13,19 @@ MODERN = {
 
 
 class Launcher:
-    def __init__(self, plugin: Path, variables, folder: Path, **constants):
+    def __init__(self, plugin: Path, variables, folder: Path, *arguments, **constants):
         """`constants` replace those of the relay, so that no test has to sit out a real deadline."""
-        command = [str(plugin / "plugin/launch.py")]
+        command = [str(plugin / "plugin/launch.py"), *map(str, arguments)]
         if constants:
             prelude = f"import sys; sys.path.insert(0, {str(plugin / 'plugin')!a}); from launcher import relay"
-            command = ["-B", "-X", "utf8", "-c", f"{prelude}; vars(relay).update({constants}); relay.serve()"]
+            command = [
+                "-B",
+                "-X",
+                "utf8",
+                "-c",
+                f"{prelude}; vars(relay).update({constants}); relay.serve(*sys.argv[2:])",
+            ]
+            command += map(str, arguments)
         pipe = subprocess.PIPE
         self.process = subprocess.Popen([sys.executable, *command], stdin=pipe, stdout=pipe, env=variables, cwd=folder)
         self.meta = {"_meta": MODERN}

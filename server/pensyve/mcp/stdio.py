@@ -17,6 +17,7 @@ from pensyve.capture.learning import learn_recent
 from pensyve.client import Client, open_client
 from pensyve.config import Settings, find_home
 from pensyve.errors import PensyveError
+from pensyve.files import folder_at
 from pensyve.hooks.dispatch import answer
 from pensyve.hooks.task import note_stored
 from pensyve.hosts.table import project_folder, read_event, session_of
@@ -45,10 +46,13 @@ class Workstation:
         self._upkeep_due = 0.0
         self._started_at = datetime.now(UTC)
 
-    async def client_for(self, meta: Mapping[str, Any]) -> Client:
+    async def client_for(self, meta: Mapping[str, Any], roots: Callable[[], Awaitable[list[str]]]) -> Client:
         named = project_folder(meta)
+        if named is None and (offered := [folder_at(uri) for uri in await roots() if uri.startswith("file:")]):
+            # Of several roots, the work is in the one where the server was started.
+            named = self._folder if any(map(self._folder.is_relative_to, offered)) else offered[0]
         # A folder that the host named only when it started the server may have been left since.
-        if named == project_folder({}):
+        elif named == project_folder({}):
             named = self._latest_folders.get(session_of(meta)) or named
         client = await self.client_at(named)
         return client.acting(session=(session_of(meta) or self._session)[:200])
@@ -120,7 +124,8 @@ async def serve(*, with_hooks: bool) -> None:
         async def on_call(name: str, arguments: dict[str, Any], meta: dict[str, Any]) -> ToolResult:
             if with_hooks and name == HOOK_TOOL["name"]:
                 return ToolResult(compact(await workstation.on_hook(meta, arguments)))
-            return await call_tool(name, arguments, partial(workstation.client_for, meta), workstation.on_reply)
+            connect = partial(workstation.client_for, meta, connection.roots)
+            return await call_tool(name, arguments, connect, workstation.on_reply)
 
         connection = Connection(list_tools, on_call)
         try:

@@ -41,6 +41,7 @@ _UNSUPPORTED_VERSION = -32022
 
 _ESCAPE = re.compile(r"\\(?:u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(?P<half>u[dD][89a-fA-F]\w\w)|.)")
 _PATIENCE = 10.0
+_ROOTS_ID, _ROOTS_SECONDS = "pensyve-roots", 3.0
 
 
 def whole_characters(line: str) -> str:
@@ -54,6 +55,9 @@ class Connection:
     def __init__(self, list_tools: Callable[[], list[Json]], on_call: OnCall) -> None:
         self._list_tools, self._on_call = list_tools, on_call
         self._running: dict[str, anyio.CancelScope] = {}
+        self._offers_roots = False
+        self._roots: list[str] = []
+        self._roots_known: anyio.Event | None = None
         self._output = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
         # Stray output from a library must not reach the host.
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
@@ -75,6 +79,24 @@ class Connection:
                 self._receive(line, calls)
             calls.cancel_scope.deadline = anyio.current_time() + _PATIENCE
 
+    async def roots(self) -> list[str]:
+        """The addresses of the client's folders, if it offers them. It is asked once, and again after a change."""
+        if self._offers_roots:
+            if self._roots_known is None:
+                self._roots_known = anyio.Event()
+                self._send(id=_ROOTS_ID, method="roots/list")
+            known = self._roots_known
+            with anyio.move_on_after(_ROOTS_SECONDS):
+                await known.wait()
+            known.set()
+        return self._roots
+
+    def _take_roots(self, roots: object) -> None:
+        listed = (_object(root).get("uri") for root in roots) if isinstance(roots, list) else ()
+        self._roots = [uri for uri in listed if isinstance(uri, str)]
+        if self._roots_known:
+            self._roots_known.set()
+
     def _receive(self, line: bytes, calls: TaskGroup) -> None:
         try:
             message = json.loads(whole_characters(line.decode("utf-8-sig", "replace")))
@@ -85,6 +107,10 @@ class Connection:
         method, params = message.get("method"), _object(message.get("params"))
         if method == "notifications/cancelled" and (running := self._running.get(str(params.get("requestId")))):
             running.cancel()
+        elif method == "notifications/roots/list_changed":
+            self._roots_known = None
+        elif not method and message.get("id") == _ROOTS_ID:
+            self._take_roots(_object(message.get("result")).get("roots"))
         elif method and "id" in message:
             self._request(message["id"], method, params, calls)
         return None
@@ -107,6 +133,7 @@ class Connection:
         elif method == "tools/list":
             self._send(id=id_, result={"tools": self._list_tools(), **(_UNCACHED if version else {}), **envelope})
         elif method == "initialize":
+            self._offers_roots = "roots" in _object(params.get("capabilities"))
             asked = params.get("protocolVersion")
             agreed = asked if asked in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[-1]
             self._send(id=id_, result={**about, "protocolVersion": agreed, "serverInfo": _SERVER})

@@ -1,4 +1,4 @@
-"""Procedures that have proved themselves, as skills that either host can load."""
+"""Procedures that have proved themselves, as skills that any host can load."""
 
 from __future__ import annotations
 

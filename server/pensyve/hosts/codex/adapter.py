@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
-from urllib.parse import unquote, urlsplit
 
-from pensyve.files import local_path
+from pensyve.files import folder_at, local_path
 from pensyve.hosts.codex import subagents
 from pensyve.hosts.codex.transcript import (
     LINE_FORMAT,
@@ -92,8 +90,7 @@ class Codex(Host):
         """Codex starts the server in the plugin's folder, and names the project in each call."""
         sandbox, turn = meta.get(_SANDBOX_STATE), meta.get("x-codex-turn-metadata")
         if isinstance(sandbox, dict) and isinstance(place := sandbox.get("sandboxCwd"), str):
-            path = unquote(urlsplit(place).path) if place.startswith("file:") else place
-            return local_path(path.lstrip("/") if os.name == "nt" else path)
+            return folder_at(place) if place.startswith("file:") else local_path(place)
         if isinstance(turn, dict) and isinstance(workspaces := turn.get("workspaces"), dict) and workspaces:
             return local_path(next(iter(workspaces)))
         return None

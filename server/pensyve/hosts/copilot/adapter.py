@@ -45,7 +45,8 @@ class Copilot(Host):
     def reply(self, event: HookEvent, output: HookOutput) -> Json:
         """Copilot shows no `systemMessage`, so the launcher prints it as progress."""
         if event.moment == "before_tool":
-            return write_reply(event, output)
+            # The reason for a hold is printed whole.
+            return write_reply(event, replace(output, message="") if output.hold else output)
         reply = {"systemMessage": output.message, "additionalContext": output.context}
         return {key: text for key, text in reply.items() if text}
 
