@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks.speed import commands, gateway, stdio
+from benchmarks.speed import commands, gateway, socket_hook, stdio
 from benchmarks.speed.builds import Bench
 from benchmarks.speed.timing import Row
 
@@ -17,6 +17,7 @@ PARTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "quiet-hooks": stdio.quiet_hooks,
     "memory": stdio.memory,
     "start": commands.session_start,
+    "socket": socket_hook.socket_hook,
     "commands": commands.without_model,
     "import": commands.import_hosts,
     "million": stdio.million,
