@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import stat
 import subprocess
 import sys
@@ -72,11 +73,14 @@ def test_the_model_has_no_hook_tool_and_cannot_pose_as_another_host(serving, sen
 
 
 def test_after_a_launcher_is_killed_hooks_answer_by_themselves_and_the_next_clears_up(serving, send, sockets, launch):
-    launcher, _ = serving
+    launcher, environment = serving
+    (environment / "bin/pensyve").unlink()
+    (environment / "bin/pensyve").write_text('#!/bin/sh\necho "{\\"ran\\": \\"$* in $(pwd)\\"}"\n', encoding="utf-8")
+    (environment / "bin/pensyve").chmod(0o700)
     launcher.process.kill()
     launcher.process.wait()
     [dead] = sockets.iterdir()
 
-    assert RULE in json.dumps(send(MKDIR))
+    assert re.fullmatch("hook --host copilot in /.*/project", send(MKDIR)[0]["ran"])
     launch("serve", "copilot", sockets).request("ping")
     assert [path == dead for path in sockets.iterdir()] == [False]
