@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 import re
+from datetime import timedelta
 
 import pytest
 
@@ -240,3 +241,23 @@ async def test_a_rules_globs_are_its_files_and_are_never_flagged(here, product):
     [memory] = (await here.call(Recall(query="type hints"))).memories
     assert memory.content == "Old importer (applies only to old/**/*.py): Add no type hints"
     assert (memory.files, memory.code) == (["old/**/*.py"], None)
+
+
+async def test_the_newest_conversation_comes_first_and_still_takes_back_an_older_rule(here, product, tmp_path, clock):
+    (folder := tmp_path / "claude/projects/shop").mkdir(parents=True)
+    prompts = {
+        "b": "Tidy the invoice history. never rebase a pushed branch",
+        "a": "Why does the checkout page round prices down on refunds?",
+        "c": "forget the rebase thing, rebasing is fine now",
+    }
+    for day, (name, prompt) in enumerate(prompts.items()):
+        transcript = Claude(folder, product.project, name)
+        transcript.clock = clock() - timedelta(days=3 - day)
+        os.utime(transcript.prompt(prompt).path, (0, transcript.clock.timestamp()))
+    read = {}
+
+    await import_files(here, [], hosts=True, progress=lambda name, *_: read.setdefault(name))
+
+    assert list(read) == ["c.jsonl", "a.jsonl", "b.jsonl"]
+    [rule] = [memory for memory in (await stored(here)).values() if memory["entity"] == "instructions"]
+    assert rule["superseded_by"]

@@ -14,6 +14,7 @@ from pensyve.hosts.transcript import START, Answer, Cursor, Header, Position, Pr
 from pensyve.models.capture import Capture, Note
 from pensyve.models.transfer import KNOWN
 from pensyve.models.work import Work
+from pensyve.statements.withdrawals import withdrawals
 from pensyve.text.control import storable
 
 logger = logging.getLogger(__name__)
@@ -98,6 +99,8 @@ class TranscriptReader:
 class Saved:
     stored: int = 0
     skipped: Counter[str] = field(default_factory=Counter)
+    withdrawals: list[Capture] = field(default_factory=list)
+    """The prompts that take a rule back. Sending them again stops a rule that has been imported since."""
 
 
 async def save(
@@ -119,6 +122,9 @@ async def save(
                     saved.stored += 1
                 else:
                     saved.skipped[receipt.reason or KNOWN] += 1
+            said = (note for note in notes if note.kind not in ("answer", "fix"))
+            if again := [note for note in said if withdrawals(note.text, scripted=note.scripted)]:
+                saved.withdrawals.append(request.but(notes=again, work=None))
         if progress:
             progress(reader.transcript.distance(START, reader.position))
     saved.skipped += reader.skipped

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import ctypes
 import gc
+import os
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from itertools import zip_longest
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from pensyve.embedding.model_files import locate
 
@@ -19,6 +21,11 @@ if TYPE_CHECKING:
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 
+_MOST_THREADS = 4
+
+T = TypeVar("T")
+U = TypeVar("U")
+
 
 class Embedder:
     """An ONNX sentence encoder, named by its hub name or its folder. Every method blocks and is thread-safe."""
@@ -27,6 +34,7 @@ class Embedder:
         self.name = model
         self._model: OnnxModel | None = None
         self._loading = threading.Lock()
+        self._threads = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
         # A task is matched again at each file that has notes.
         self._query = lru_cache(maxsize=16)(lambda text: self._loaded().read(text))
 
@@ -48,15 +56,19 @@ class Embedder:
         from pensyve.ranking.vectors import pack
 
         model = self._loaded()
-        return [pack(text, when, model.read) for text, when in zip_longest(texts, cues, fillvalue="")]
+        return self._each(lambda pair: pack(*pair, model.read), list(zip_longest(texts, cues, fillvalue="")))
 
     def queries(self, texts: Sequence[str]) -> list[Passage]:
         """Each text is one passage: `ranking.parts` cuts a long query."""
-        return [self._query(text) for text in texts]
+        return self._each(self._query, texts)
 
     def knows(self, word: str) -> bool:
         """Whether the word is in the model's vocabulary, and so is no typo. Quick, and False with no model."""
         return self._model is not None and self._model.knows(word)
+
+    def _each(self, job: Callable[[T], U], items: Sequence[T]) -> list[U]:
+        """One text keeps one core busy, so several are read side by side."""
+        return list(self._threads.map(job, items) if len(items) > 1 else map(job, items))
 
     def _loaded(self, download: bool = False, progress: bool = False) -> OnnxModel:
         if (model := self._model) is None:

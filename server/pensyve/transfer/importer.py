@@ -14,6 +14,7 @@ from pensyve.hosts.files import MemoryFolder
 from pensyve.hosts.json_lines import Json
 from pensyve.hosts.table import HOSTS, transcript_at
 from pensyve.hosts.transcript import Transcript
+from pensyve.models.capture import Capture
 from pensyve.models.foreign import ForeignMemory
 from pensyve.text import front_matter
 from pensyve.transfer import foreign, formats, git_history, other_databases, other_stores, restore, sources, tracking
@@ -66,6 +67,7 @@ class _Import:
     ) -> None:
         self._client, self._tally, self._progress, self._part = client, tally, progress, part
         self._batches = Batches(tally)
+        self._withdrawals: list[tuple[Client, Capture]] = []
         self._advance: Callable[[int], None] = lambda _: None
         self._documents = DocumentImport(client, tally, self._batches, only_here=only_here)
 
@@ -91,6 +93,9 @@ class _Import:
                 told.append(f"{printable(source.path)}: {getattr(error, 'strerror', None) or error}")
             advance(size)
             done += size
+        # The newest conversations come first, and so before the rules that they took back.
+        for client, request in reversed(self._withdrawals):
+            await client.call(request)
         # A shell pattern may well match a picture too; only when it matched nothing else was it a mistake.
         (self._tally.errors if len(strangers) == len(found) else self._tally.notices).extend(strangers)
         for folder in [] if self._tally.dry_run else folders:
@@ -147,6 +152,7 @@ class _Import:
                 self._tally.skip_file("a transcript of a project where capture is turned off", source.path)
                 return
         saved = await save(client, reader, dry_run=self._tally.dry_run, progress=self._advance)
+        self._withdrawals += [(client, request) for request in saved.withdrawals]
         self._tally.imported += saved.stored
         self._tally.skipped.update(saved.skipped)
 

@@ -43,12 +43,13 @@ def named(paths: Sequence[Path], tally: Tally) -> list[ImportFile]:
 
 
 def of_hosts(tally: Tally) -> list[ImportFile]:
-    """Memory files come first: they hold the most for their size, should the import be cut short."""
+    """Memory files, then the newest conversations: these hold the most, should the import be cut short."""
     hosts = [host.files() for host in sorted(HOSTS, key=lambda host: host.name)]
     paths = [path for files in hosts for path in files.user_files() if path.is_file()]
     sources = [ImportFile(path, "host") for path in (*paths, *(each for path in paths for each in includes(path)))]
     sources += [file for files in hosts for folder in files.memory_folders() for file in of_memories(folder, tally)]
     transcripts = [transcript for files in hosts for transcript in files.transcripts()]
+    transcripts.sort(key=lambda transcript: _modified(transcript.path), reverse=True)
     return _unique(sources) + [ImportFile(each.path, "host", transcript=each) for each in transcripts]
 
 
@@ -107,6 +108,13 @@ def _included(source: ImportFile, tally: Tally) -> Iterator[ImportFile]:
                 yield ImportFile(target, "nearby", is_ignored=is_ignored)
             else:
                 tally.skip_file("an included file outside the repository; name it to import it", target)
+
+
+def _modified(path: Path) -> float:
+    try:
+        return path.stat().st_mtime
+    except OSError:
+        return 0
 
 
 def _unique(sources: list[ImportFile]) -> list[ImportFile]:

@@ -24,7 +24,7 @@ _STEPS_BETWEEN_LOOKS = 2000
 
 
 class Connection:
-    """Serves one statement at a time, on aiosqlite's thread unless it is a quick read."""
+    """Serves one statement at a time, on aiosqlite's thread unless it is a quick one."""
 
     def __init__(self, direct: sqlite.Connection, worker: aiosqlite.Connection, *, reads_only: bool) -> None:
         self._direct, self.worker, self._reads_only = direct, worker, reads_only
@@ -45,11 +45,18 @@ class Connection:
         return self._direct.total_changes
 
     async def rows(self, sql: str, params: Mapping[str, Any] | None = None) -> list[sqlite.Row]:
-        """A read is first tried in place: a recall makes twenty, and waking a thread takes longer than most of them."""
-        if self._reads_only:
+        """Waking a thread takes longer than most statements, so a read is first tried in place.
+
+        So is the insert of one row, which waits for nothing: its transaction has the lock, and syncs at its end.
+        """
+        # FTS5 may write while it searches, and interrupting a write would undo the transaction.
+        if self._reads_only or (sql.startswith("SELECT") and " MATCH " not in sql):
             await anyio.lowlevel.checkpoint()
             if (rows := self._quickly(sql, params or {})) is not None:
                 return rows
+        elif _inserts_one_row(sql):
+            await anyio.lowlevel.checkpoint()
+            return self._direct.execute(sql, params or {}).fetchall()
         return list(await self.worker.execute_fetchall(sql, params))
 
     def _quickly(self, sql: str, params: Mapping[str, Any]) -> list[sqlite.Row] | None:
@@ -58,8 +65,8 @@ class Connection:
         self._direct.set_progress_handler(lambda: time.monotonic() > deadline, _STEPS_BETWEEN_LOOKS)
         try:
             return self._direct.execute(sql, params).fetchall()
-        except sqlite.DatabaseError:
-            if time.monotonic() > deadline:
+        except sqlite.DatabaseError as error:
+            if str(error) == "interrupted":
                 return None
             raise
         finally:
@@ -93,6 +100,11 @@ class SqliteSession:
 @lru_cache(maxsize=512)
 def _statement(sql: str) -> str:
     return re.sub(r"\bIN :(\w+)", r"IN (SELECT value FROM json_each(:\1))", sql)
+
+
+@lru_cache(maxsize=512)
+def _inserts_one_row(sql: str) -> bool:
+    return sql.startswith("INSERT") and "VALUES (:" in sql
 
 
 def stored(value: object) -> object:
