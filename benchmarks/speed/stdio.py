@@ -120,8 +120,8 @@ def queries(bench: Bench) -> list[str]:
     """Half are the coding projects' prompts, less their chatter. Half are phrases from the filler."""
     rng, half = random.Random(0), _QUERIES // 2
     typed = [p["text"] for project in stores.PROJECTS for p in project["prompts"] if p["type"] != "none-chatter"]
-    filler = stores.corpus(bench.kept)[len(stores.LESSONS) : SMALL]
-    phrases = [" ".join(text.content.split()[3:13]) for text in rng.sample(filler, half)]
+    filler = [text.content.split() for text in stores.corpus(bench.kept)[len(stores.LESSONS) : SMALL]]
+    phrases = [" ".join(words[3:13]) for words in rng.sample([words for words in filler if len(words) > 12], half)]
     return rng.sample(rng.sample(typed, half) + phrases, _QUERIES)[: bench.samples(_QUERIES)]
 
 
