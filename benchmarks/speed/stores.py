@@ -51,7 +51,7 @@ def with_store(bench: Bench, build: Build, size: int) -> Installed:
     seed, home = _seed(bench), bench.kept / f"{build.name}-{size}"
     if not home.exists():
         print(f"filling a store of {size:,} for {build.name}", file=sys.stderr)
-        draft = bench.kept / "filling"
+        draft = home.with_suffix(".filling")
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir()
         is_copy = build != bench.release and size <= DISTINCT

@@ -30,6 +30,8 @@ def find_home(*, gateway: bool = False) -> Path:
     """A relative PENSYVE_PATH counts from the user's home, as in the plugin's launcher, which has a copy of this."""
     if not (given := os.environ.get("PENSYVE_PATH")):
         return default_home() / "gateway" if gateway else default_home()
+    if os.path.isabs(given):  # noqa: PTH117
+        return Path(given)
     return released_home() or Path.home() / Path(given).expanduser()
 
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import hashlib
 import uuid
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Hashable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from pensyve.config import Settings
 from pensyve.memory.encoder import Encoder
@@ -17,6 +17,8 @@ from pensyve.store import audit, namespaces
 from pensyve.store.filters import Filter
 from pensyve.store.memories import MemoryRow
 from pensyve.store.protocol import Reader, Session, Store
+
+T = TypeVar("T")
 
 Clock = Callable[[], datetime]
 
@@ -62,6 +64,14 @@ class Operation:
 
     def read(self) -> AbstractAsyncContextManager[Session]:
         return (self.reader or self.store.read)(self.caller.namespace)
+
+    async def read_once(self, key: Hashable, job: Callable[[Session], Awaitable[T]]) -> T:
+        """What the job reads, or what it read last time if nothing has been written since. Do not change it."""
+        kept, key = self.store.until_changed(), (self.caller.namespace, key)
+        if key not in kept:
+            async with self.read() as session:
+                kept[key] = await job(session)
+        return cast(T, kept[key])
 
     async def model_problem(self) -> str | None:
         """Why vectors cannot be used now, or None if they can. This loads the model, so hold no session meanwhile."""

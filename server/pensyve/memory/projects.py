@@ -13,21 +13,24 @@ from pensyve.memory.placement import Known, Placement, candidate_ids, place
 from pensyve.models.base import Request
 from pensyve.models.caller import Caller, Checkout
 from pensyve.models.rules import Withdraw
-from pensyve.models.transfer import ListDocuments, ListProven, ListReviewed, Screen
 from pensyve.models.usage import LogInjection
 from pensyve.store import projects
 from pensyve.store.protocol import Session
 
 _READ_PATIENCE = 0.3
 # These fill and empty the repository's own files, where another project's memories have no place.
-_OWN_PROJECT_ONLY = (ListDocuments, ListProven, ListReviewed, Screen)
+# They go by name, since a briefing would take a twentieth longer if it imported them.
+_OWN_PROJECT_ONLY = ("ListDocuments", "ListProven", "ListReviewed", "Screen")
 
 
 async def placed(op: Operation, checkout: Checkout, request: Request[Any]) -> Caller:
     """The caller with its project, and with whatever else this request sees from its folder."""
-    async with op.read() as session:
+
+    async def look(session: Session) -> tuple[Known, Placement]:
         known = await _known(session, checkout)
-    found = place(checkout, known)
+        return known, place(checkout, known)
+
+    known, found = await op.read_once(("placement", checkout.model_dump_json()), look)
     # A hook logs what it has read, and that is no more the user's say than the read was.
     if request.needs != "read" and not isinstance(request, LogInjection):
         if found.marks or found.stale or found.absorbs:
@@ -44,7 +47,7 @@ async def placed(op: Operation, checkout: Checkout, request: Request[Any]) -> Ca
 def _looks_around(request: Request[Any]) -> bool:
     """A change reaches another project's memory only by naming it, or by taking a rule back in words."""
     if request.needs == "read":
-        return not isinstance(request, _OWN_PROJECT_ONLY)
+        return request.wire_name() not in _OWN_PROJECT_ONLY
     return isinstance(request, Withdraw) or any(getattr(request, name, None) for name in ("memory_id", "supersedes"))
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Hashable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
@@ -43,6 +43,9 @@ class Store(Protocol):
 
     async def on_replica(self, namespace: str, job: Callable[[Reader], Awaitable[T]]) -> T:
         """Run a job that only reads, on a replica if one has every write so far. If that fails, it starts again."""
+
+    def until_changed(self) -> dict[Hashable, Any]:
+        """A place for what has been read. After any process's commit, or in doubt, it is a new and empty one."""
 
     def write(self, namespace: str) -> AbstractAsyncContextManager[Session]:
         """The namespace's only writer, across all processes. Leaving commits; an error rolls back."""

@@ -34,6 +34,8 @@ def storable(text: str) -> str:
 
 
 def replace_unseen(text: str, shown_as: Callable[[str], str]) -> str:
+    if text.isascii() and not _CONTROL.search(text):
+        return text
     return _UNSEEN.sub(lambda found: shown_as(found[1]) if found[1] else found[0], text)
 
 

@@ -60,8 +60,12 @@ def _stamp(folder: Path, git_dir: Path, workspace: Workspace) -> object:
 
 
 def top_of(folder: Path) -> Path | None:
-    real = folder.resolve()
-    return next((place for place in (real, *real.parents) if (place / ".git").exists()), None)
+    # Each hook asks this up to three times, and pathlib would take a tenth of a quiet one's time.
+    place = os.path.realpath(folder)
+    while not os.path.exists(os.path.join(place, ".git")):  # noqa: PTH110, PTH118
+        if place == (place := os.path.dirname(place)):  # noqa: PTH120
+            return None
+    return Path(place)
 
 
 def _look(folder: Path) -> tuple[Path, Workspace]:

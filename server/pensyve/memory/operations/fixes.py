@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from pensyve.memory import standing
 from pensyve.memory.operation import Operation
 from pensyve.memory.views import view
@@ -36,10 +38,15 @@ async def find_fixes(op: Operation, request: FindFixes) -> Recalled:
 
 
 async def list_triggers(op: Operation, request: ListTriggers) -> Triggers:
-    async with op.read() as session:
-        where = op.visible(excluded=await standing.suspended_ids(op, session))
-        given, approved = await listings.triggers(session, where), await rules.approved_without_trigger(session, where)
-        repeated = await fixes.repeated(session, where, _MOST_REPEATED)
+    """Asked before each command."""
+    where = op.visible()
+    return await op.read_once(("triggers", where.sql, repr(where.params)), partial(_triggers, op))
+
+
+async def _triggers(op: Operation, session: Session) -> Triggers:
+    where = op.visible(excluded=await standing.suspended_ids(op, session))
+    given, approved = await listings.triggers(session, where), await rules.approved_without_trigger(session, where)
+    repeated = await fixes.repeated(session, where, _MOST_REPEATED)
     triggers = given | {row.id: command for row in approved if (command := guarded_command(row.content))}
     return Triggers(by_id=triggers, repeated_fixes={key: text for key, text in repeated.items() if is_lesson(text)})
 

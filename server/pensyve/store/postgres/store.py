@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
 import anyio
@@ -50,6 +50,9 @@ class PostgresStore:
 
     async def on_replica(self, namespace: str, job: Callable[[Reader], Awaitable[T]]) -> T:
         return await self._replicas.run(namespace, job, self.read)
+
+    def until_changed(self) -> dict[Hashable, Any]:
+        return {}
 
     @asynccontextmanager
     async def write(self, namespace: str) -> AsyncIterator[Session]:

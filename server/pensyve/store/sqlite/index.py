@@ -12,9 +12,11 @@ from pensyve.store.protocol import Session
 
 if TYPE_CHECKING:
     from pensyve.ranking.vectors import Vectors
+    from pensyve.store.sqlite.postings import Postings
 
 _EVERY_MEMORY = ""
 """The term whose frequency is the number of memories."""
+_FIRST_TRY = 3
 
 
 def match(column: str, terms: Sequence[str]) -> str:
@@ -38,14 +40,14 @@ async def first_passing(session: Session, seqs: list[int] | str, where: Filter, 
 
 
 class SqliteIndex:
-    def __init__(self, session: Session, cache: dict[str, Any]) -> None:
+    def __init__(self, session: Session, cache: dict[str, Any], *, reads_only: bool) -> None:
         """`cache` lives as long as the session's connection."""
         self._session = session
         self._cache = cache
-        self._ranked: dict[str, str] = {}
+        self._reads_only = reads_only
+        self._postings: Postings | None = None
 
     async def add(self, seq: int, terms: Sequence[str], links: Sequence[str]) -> None:
-        self._ranked.clear()
         row = {"seq": seq, "terms": " ".join(terms), "links": " ".join(links)}
         await self._session.run("INSERT INTO search_rows VALUES (:seq, :terms, :links)", **row)
         await self._session.run("INSERT INTO search_words (rowid, terms, links) VALUES (:seq, :terms, :links)", **row)
@@ -100,7 +102,20 @@ class SqliteIndex:
         return Frequencies(by_term.pop(_EVERY_MEMORY, 0), by_term)
 
     async def by_terms(self, terms: Sequence[str], where: Filter, limit: int) -> list[int]:
-        return await self._matching(match("terms", terms), where, limit) if terms else []
+        if not terms:
+            return []
+        # A write may yet be undone, so what it sees is not kept.
+        if not self._reads_only:
+            return await self._matching(match("terms", terms), where, limit)
+        if self._postings is None:
+            from pensyve.store.sqlite.postings import Lengths, Postings
+
+            self._postings = Postings(self._session, self._cache.setdefault("lengths", Lengths()))
+        ranked = await self._postings.ranked(terms)
+        found = await first_passing(self._session, ranked[: _FIRST_TRY * limit].tolist(), where, limit)
+        if len(found) < limit and len(rest := ranked[_FIRST_TRY * limit :]):
+            found += await first_passing(self._session, rest.tolist(), where, limit - len(found))
+        return found
 
     async def by_links(self, links: Sequence[str], where: Filter, limit: int) -> list[int]:
         return await self._matching(match("links", links), where, limit) if links else []
@@ -117,12 +132,9 @@ class SqliteIndex:
         return {row["seq"]: row["payload"] for row in rows}
 
     async def _matching(self, expression: str, where: Filter, limit: int) -> list[int]:
-        # A recall may ask again under another filter, and BM25 is the slow part.
-        if expression not in self._ranked:
-            [row] = await self._session.run(
-                "SELECT json_group_array(rowid) AS seqs FROM (SELECT rowid FROM search_words"
-                " WHERE search_words MATCH :expression ORDER BY bm25(search_words), rowid)",
-                expression=expression,
-            )
-            self._ranked[expression] = row["seqs"]
-        return await first_passing(self._session, self._ranked[expression], where, limit)
+        [row] = await self._session.run(
+            "SELECT json_group_array(rowid) AS seqs FROM (SELECT rowid FROM search_words"
+            " WHERE search_words MATCH :expression ORDER BY bm25(search_words), rowid)",
+            expression=expression,
+        )
+        return await first_passing(self._session, row["seqs"], where, limit)

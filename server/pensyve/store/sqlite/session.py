@@ -20,14 +20,17 @@ from pensyve.store.sqlite.driver import connect, sqlite
 from pensyve.store.sqlite.index import SqliteIndex
 
 _QUICK_SECONDS = 0.01
+_TURN_SECONDS = 0.005
 _STEPS_BETWEEN_LOOKS = 2000
+_PLAIN = frozenset({str, int, bytes, type(None)})
 
 
 class Connection:
     """Serves one statement at a time, on aiosqlite's thread unless it is a quick one."""
 
     def __init__(self, direct: sqlite.Connection, worker: aiosqlite.Connection, *, reads_only: bool) -> None:
-        self._direct, self.worker, self._reads_only = direct, worker, reads_only
+        self._direct, self.worker, self.reads_only = direct, worker, reads_only
+        self._yielded_at = 0.0
 
     @classmethod
     async def open(cls, file: Path, *, wait: float, reads_only: bool) -> Connection:
@@ -44,20 +47,35 @@ class Connection:
         """How many rows this connection has ever changed."""
         return self._direct.total_changes
 
+    def data_version(self) -> int | None:
+        """It changes with each commit of another connection. None if it cannot be read just now."""
+        try:
+            return int(self._direct.execute("PRAGMA data_version").fetchone()[0])
+        except sqlite.DatabaseError:
+            return None
+
     async def rows(self, sql: str, params: Mapping[str, Any] | None = None) -> list[sqlite.Row]:
         """Waking a thread takes longer than most statements, so a read is first tried in place.
 
         So is the insert of one row, which waits for nothing: its transaction has the lock, and syncs at its end.
         """
         # FTS5 may write while it searches, and interrupting a write would undo the transaction.
-        if self._reads_only or (sql.startswith("SELECT") and " MATCH " not in sql):
-            await anyio.lowlevel.checkpoint()
+        if self.reads_only or (sql.startswith("SELECT") and " MATCH " not in sql):
+            await self._give_way()
             if (rows := self._quickly(sql, params or {})) is not None:
                 return rows
         elif _inserts_one_row(sql):
-            await anyio.lowlevel.checkpoint()
+            await self._give_way()
             return self._direct.execute(sql, params or {}).fetchall()
         return list(await self.worker.execute_fetchall(sql, params))
+
+    async def _give_way(self) -> None:
+        """Other calls and deadlines get their turn, though not at each statement: that takes longer than many do."""
+        if time.monotonic() - self._yielded_at > _TURN_SECONDS:
+            await anyio.lowlevel.checkpoint()
+            self._yielded_at = time.monotonic()
+        else:
+            await anyio.lowlevel.checkpoint_if_cancelled()
 
     def _quickly(self, sql: str, params: Mapping[str, Any]) -> list[sqlite.Row] | None:
         """None if it would hold up the event loop. Interrupting a read leaves its transaction as it was."""
@@ -81,12 +99,12 @@ class SqliteSession:
 
     @cached_property
     def index(self) -> SqliteIndex:
-        return SqliteIndex(self, self._cache)
+        return SqliteIndex(self, self._cache, reads_only=self._connection.reads_only)
 
     async def run(self, sql: str, /, **params: Any) -> list[Row]:
         rows = await self._connection.rows(_statement(sql), self._bound(params))
         names = rows[0].keys() if rows else []
-        return [dict(zip(names, row, strict=True)) for row in rows]
+        return [dict(zip(names, row, strict=False)) for row in rows]
 
     async def run_many(self, sql: str, rows: Sequence[Mapping[str, Any]], /) -> None:
         if rows:
@@ -94,7 +112,8 @@ class SqliteSession:
             await cursor.close()
 
     def _bound(self, params: Mapping[str, Any]) -> dict[str, Any]:
-        return {"namespace": self.namespace} | {name: stored(value) for name, value in params.items()}
+        bound = {name: value if type(value) in _PLAIN else stored(value) for name, value in params.items()}
+        return {"namespace": self.namespace, **bound}
 
 
 @lru_cache(maxsize=512)

@@ -6,11 +6,11 @@ import random
 import shlex
 import shutil
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Sequence
 from contextlib import asynccontextmanager, closing, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import anyio
 
@@ -65,6 +65,16 @@ class SqliteStore:
 
     async def on_replica(self, namespace: str, job: Callable[[Reader], Awaitable[T]]) -> T:
         return await job(self.read)
+
+    def until_changed(self) -> dict[Hashable, Any]:
+        reader = self._reader
+        if not reader.connection or reader.lock.locked() or reader.generation != self._guard.generation:
+            return {}
+        if not self._guard.is_current() or (version := reader.connection.data_version()) is None:
+            return {}
+        if reader.cache.get("version") != version:
+            reader.cache |= {"version": version, "until changed": {}}
+        return cast(dict[Hashable, Any], reader.cache["until changed"])
 
     @asynccontextmanager
     async def write(self, namespace: str) -> AsyncIterator[Session]:

@@ -1,0 +1,93 @@
+"""FTS5's BM25, worked out from its own postings. Its `bm25` function looks up each row's length, and is slower."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pensyve.store.protocol import Session
+
+_K1, _B = 1.2, 0.75
+_LEAST_WEIGHT = 1e-6
+_PAGE = 4096
+
+Numbers = NDArray[np.int64]
+
+
+class Lengths:
+    """How many tokens each row of the word index has, by `seq`. A row that has gone still counts in the mean."""
+
+    def __init__(self) -> None:
+        self.of = np.zeros(0, dtype=np.uint16)
+        self.rows = self.tokens = self._last = 0
+
+    async def catch_up(self, session: Session) -> None:
+        while True:
+            [page] = await session.run(
+                "SELECT group_concat(id) AS seqs, group_concat(hex(sz)) AS sizes"
+                " FROM (SELECT id, sz FROM search_words_docsize WHERE id > :after ORDER BY id LIMIT :page)",
+                after=self._last,
+                page=_PAGE,
+            )
+            if not page["seqs"]:
+                return
+            seqs, sizes = _numbers(page["seqs"]), list(map(_tokens, page["sizes"].split(",")))
+            self._last = int(seqs.max())
+            if self._last >= len(self.of):
+                self.of = np.pad(self.of, (0, self._last + self._last // 4 + 1 - len(self.of)))
+            self.of[seqs] = np.minimum(sizes, 0xFFFF)
+            self.rows, self.tokens = self.rows + len(sizes), self.tokens + sum(sizes)
+
+
+class Postings:
+    """One read's view of the word index. The parts of a long query share terms, so each term is read once."""
+
+    def __init__(self, session: Session, lengths: Lengths) -> None:
+        self._session, self._lengths = session, lengths
+        self._scores: dict[str, tuple[Numbers, NDArray[np.float64]]] = {}
+
+    async def ranked(self, terms: Sequence[str]) -> Numbers:
+        """Every row that holds one of the terms, best first, and the older of two that are as good."""
+        if unread := [term for term in terms if term not in self._scores]:
+            await self._read(unread)
+        seqs, place = np.unique(np.concatenate([self._scores[term][0] for term in terms]), return_inverse=True)
+        scores = np.bincount(place, np.concatenate([self._scores[term][1] for term in terms]))
+        return seqs[np.argsort(-scores, kind="stable")]
+
+    async def _read(self, terms: list[str]) -> None:
+        lengths = self._lengths
+        if not self._scores:
+            await self._session.run(
+                "CREATE VIRTUAL TABLE IF NOT EXISTS temp.instances USING fts5vocab (main, search_words, instance)"
+            )
+            await lengths.catch_up(self._session)
+        rows = await self._session.run(
+            "SELECT value AS term, (SELECT group_concat(doc) FROM instances WHERE term = value AND col = 'terms')"
+            " AS seqs FROM json_each(:terms)",
+            terms=terms,
+        )
+        for row in rows:
+            seqs, times = np.unique(_numbers(row["seqs"] or ""), return_counts=True)
+            weight = math.log((max(lengths.rows - len(seqs), 0) + 0.5) / (len(seqs) + 0.5))
+            size = lengths.of.take(seqs, mode="clip") * (lengths.rows / max(lengths.tokens, 1))
+            share = times * (_K1 + 1) / (times + _K1 * (1 - _B + _B * size))
+            self._scores[row["term"]] = seqs, max(weight, _LEAST_WEIGHT) * share
+
+
+def _numbers(listed: str) -> Numbers:
+    return np.fromstring(listed, dtype=np.int64, sep=",")
+
+
+@lru_cache(maxsize=4096)
+def _tokens(size: str) -> int:
+    """FTS5 keeps a varint for each column: seven bits a byte, high ones first, and the top bit set if more follow."""
+    total = number = 0
+    for byte in bytes.fromhex(size):
+        number = number << 7 | byte & 0x7F
+        if byte < 0x80:
+            total, number = total + number, 0
+    return total
