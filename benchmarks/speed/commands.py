@@ -1,6 +1,7 @@
 """What a process costs that starts cold: the SessionStart hook, the commands that need no model, and an import."""
 
 import json
+import shutil
 import subprocess
 import uuid
 from collections.abc import Callable, Iterator
@@ -83,13 +84,14 @@ def _starter(product: Installed) -> Callable[[], None]:
 
 
 def _with_past(bench: Bench) -> Installed:
-    """A home whose server has seen each of those conversations, in the last month."""
+    """One conversation goes through the hooks, and the files that it leaves in the home are copied."""
     product = bench.installed(bench.this)
-    with product.mcp() as server:
+    transcript = Claude(_transcripts(product), product.project).prompt("ok")
+    for event in ("SessionStart", "Stop"):
+        product.hook(event, transcript.session, host="claude", transcript_path=str(transcript.path))
+    for file in [*product.home.glob("conversations/*.json"), *product.home.glob("transcripts/*/*.json")]:
         for _ in range(_PAST):
-            transcript = Claude(_transcripts(product), product.project, str(uuid.uuid4())).prompt("ok")
-            for event in ("UserPromptSubmit", "Stop"):
-                server.hook(event, transcript.session, transcript_path=str(transcript.path), prompt="")
+            shutil.copy(file, file.with_stem(uuid.uuid4().hex))
     return product
 
 

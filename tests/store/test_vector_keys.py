@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from pensyve.config import Settings
@@ -6,6 +7,7 @@ from pensyve.models.reads import Recall
 from pensyve.models.tuning import Tuning
 from pensyve.models.upkeep import FillVectors, RebuildWords
 from pensyve.models.writes import Draft, Ingest, Remember
+from pensyve.store.key_table import Scan
 from pensyve.store.sqlite import driver
 
 
@@ -35,3 +37,11 @@ async def test_a_narrow_filter_still_fills_the_limit(local, monkeypatch, loads_e
     await local.call(Remember(entity="tax", fact="Returns are due in April."))
     assert await nearest(local, "a barking dog", entity="tax") == ["Returns are due in April."]
     assert await nearest(local, "a barking dog", entity="nothing") == []
+
+
+@pytest.mark.parametrize("sampled_are_nearer", [False, True])
+def test_a_large_scan_gives_exactly_the_nearest(sampled_are_nearer):
+    distances = np.random.default_rng(0).binomial(384, 0.5, 20_000).astype(np.float32)
+    distances[::16] -= 100 * sampled_are_nearer
+    seqs = np.arange(len(distances))
+    assert Scan(distances, seqs).closest(40, newer_first=False) == np.argsort(distances, kind="stable")[:40].tolist()

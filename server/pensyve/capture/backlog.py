@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from pensyve.models.capture import Capture, Captured
 
 _KEPT = 30 * DAY
+_RECENT = 20
 # An ordinary turn is embedded at once. A backlog is found by its words until its vectors follow.
 _EMBEDDED_AT_ONCE = 12
 _EMBEDDING_SECONDS = 1.2
@@ -69,6 +70,7 @@ class Backlog:
 
     def __init__(self, client: Client) -> None:
         self._folder = state_folder(client.settings.path) / "transcripts" / store_key(client.settings)
+        self._list = self._folder / "recent.txt"
 
     def follow(self, event: HookEvent, folder: str, *, capturing: bool) -> Checkpoint:
         """Know of a transcript from now on. What is said while capture is off is passed over for good."""
@@ -80,15 +82,18 @@ class Backlog:
         if not capturing:
             end = checkpoint.source().end()
             checkpoint = _moved(checkpoint, Cursor(end, end))
-        if checkpoint != known:
-            # A full disk must not cost the hook its reply. The next hook tries again.
-            with suppress(OSError):
+        # A full disk must not cost the hook its reply. The next hook tries again.
+        with suppress(OSError):
+            if checkpoint != known:
                 self._save(checkpoint)
+            if (name := self._file(checkpoint).name) not in (recent := self._recent()) or not self._list.exists():
+                write_private(self._list, "\n".join(list(dict.fromkeys([name, *recent]))[:_RECENT]))
         return checkpoint
 
-    def behind(self) -> list[Checkpoint]:
-        """The transcripts that have grown since they were read, newest first."""
-        return [checkpoint for checkpoint in self._all() if checkpoint.behind]
+    def behind(self, *, of_all: bool = False) -> list[Checkpoint]:
+        """The transcripts that have grown since they were read, newest first: of the last few, or `of_all`."""
+        found = self._all() if of_all else (_load(self._folder / name) for name in self._recent())
+        return [checkpoint for checkpoint in found if checkpoint and checkpoint.behind]
 
     async def capture(
         self,
@@ -131,14 +136,25 @@ class Backlog:
             self._save(checkpoint.model_copy(update={"read_size": revision}))
         return replies
 
-    def _all(self) -> Iterator[Checkpoint]:
+    def _recent(self) -> list[str]:
+        """There is a list of them, so that a conversation's start takes no longer after thousands of others."""
+        try:
+            return self._list.read_text(encoding="utf-8", errors="replace").split()
+        except OSError:
+            return [file.name for file in self._changed()][:_RECENT]
+
+    def _changed(self) -> dict[Path, float]:
+        """When each checkpoint's file last changed, newest first."""
         changed = {}
         for file in self._folder.glob("*.json"):
             with suppress(OSError):
                 changed[file] = file.stat().st_mtime
-        for file in sorted(changed, key=changed.__getitem__, reverse=True):
+        return dict(sorted(changed.items(), key=lambda item: -item[1]))
+
+    def _all(self) -> Iterator[Checkpoint]:
+        for file, changed in self._changed().items():
             checkpoint = _load(file)
-            if changed[file] < time.time() - _KEPT and not (checkpoint and checkpoint.path.exists()):
+            if changed < time.time() - _KEPT and not (checkpoint and checkpoint.path.exists()):
                 file.unlink(missing_ok=True)
             elif checkpoint:
                 yield checkpoint

@@ -12,7 +12,7 @@ from pensyve.files import local_path
 from pensyve.hooks import host_memories
 from pensyve.hooks.capturing import branch_of, catch_up
 from pensyve.hooks.handover import handover_lines, other_work_line
-from pensyve.hooks.hook import EventHandler, Hook, Reply, conversation_of, drop_old_conversations, missed_start_file
+from pensyve.hooks.hook import EventHandler, Hook, Reply, conversation_of, missed_start_file
 from pensyve.hooks.task import drop_context
 from pensyve.hosts.events import HookEvent
 from pensyve.hosts.table import transcript_at
@@ -79,8 +79,6 @@ async def brief_session(hook: Hook) -> Reply:
         drop_context(replace(hook, event=replace(hook.event, start_reason=reason)))
         hook.conversation.shown.clear()
         hook.conversation.shown_at_command.clear()
-    if reason == "startup":
-        drop_old_conversations(hook.client.settings.path)
     await catch_up(hook)
     await host_memories.take_up(hook)
     reply = Reply()

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import threading
+import time
 from contextlib import suppress
+from functools import partial
 
 import anyio
 
@@ -12,9 +14,9 @@ from pensyve.client import Client
 from pensyve.errors import InvalidInput, Unavailable
 from pensyve.files import local_path, printable
 from pensyve.hooks import host_memories
-from pensyve.hooks.hook import Hook, Reply
+from pensyve.hooks.hook import Hook, Reply, drop_old_conversations
 from pensyve.hooks.task import end_turn
-from pensyve.problems import summary
+from pensyve.problems import DAY, state_folder, summary
 from pensyve.workspace.git import current_branch
 
 _TIME_TO_REPLY = 0.5
@@ -26,6 +28,7 @@ _filling = threading.Lock()
 async def capture_turn(hook: Hook) -> Reply:
     if hook.event.moment == "turn_end":
         end_turn(hook)
+        hook.later(lambda: _sweep(hook.client))
     elif not hook.host.restarts_after_compaction and not hook.event.agent_id:
         hook.conversation.briefing_due = "compact"
     reply = await _capture_transcript(hook)
@@ -83,6 +86,18 @@ def branch_of(hook: Hook) -> str | None:
 
 def _folder(hook: Hook) -> str:
     return printable(hook.client.workspace.root) if hook.client.workspace else hook.event.cwd
+
+
+async def _sweep(client: Client) -> None:
+    """Once a day, what would take too long at each start: going through the files of all past conversations."""
+    with suppress(OSError):
+        stamp = state_folder(client.settings.path) / "swept"
+        if stamp.exists() and abs(time.time() - stamp.stat().st_mtime) < DAY:
+            return
+        stamp.touch(0o600)
+        await anyio.to_thread.run_sync(drop_old_conversations, client.settings.path)
+        if behind := await anyio.to_thread.run_sync(partial(Backlog(client).behind, of_all=True)):
+            await _finish(client, behind)
 
 
 async def _capture_earlier(client: Client, checkpoint: Checkpoint) -> None:

@@ -6,6 +6,8 @@ import numpy as np
 import simsimd
 from numpy.typing import NDArray
 
+_STRIDE = 16
+
 
 class KeyTable:
     def __init__(self) -> None:
@@ -17,7 +19,11 @@ class KeyTable:
         end = self._count + len(seqs)
         if end > len(self._seqs):
             room = end + end // 4
-            self._bits, self._seqs = np.resize(self._bits, (room, bits.shape[1])), np.resize(self._seqs, room)
+            # The spare room is never touched, so it takes no memory.
+            wider, longer = np.empty((room, bits.shape[1]), dtype=np.uint8), np.empty(room, dtype=np.int64)
+            if self._count:
+                wider[: self._count], longer[: self._count] = self._bits[: self._count], self._seqs[: self._count]
+            self._bits, self._seqs = wider, longer
         self._bits[self._count : end], self._seqs[self._count : end] = bits, seqs
         self._count = end
 
@@ -40,6 +46,12 @@ class Scan:
     def closest(self, passages: int, *, newer_first: bool) -> list[int]:
         """The memories of the nearest passages, nearest first. `newer_first` orders two that are as near."""
         distances, seqs = self._distances, self._seqs
+        if len(distances) > _STRIDE**2 * passages:
+            # Partitioning a million takes longer than measuring them did, and a sample tells how near is near enough.
+            rank = 3 * passages // _STRIDE + 1
+            within = np.flatnonzero(distances <= np.partition(distances[::_STRIDE], rank)[rank])
+            if len(within) >= passages:
+                distances, seqs = distances[within], seqs[within]
         if passages < len(distances):
             within = np.flatnonzero(distances <= np.partition(distances, passages)[passages])
             distances, seqs = distances[within], seqs[within]

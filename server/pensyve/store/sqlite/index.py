@@ -12,6 +12,7 @@ from pensyve.store.protocol import Session
 
 if TYPE_CHECKING:
     from pensyve.ranking.vectors import Vectors
+    from pensyve.store.sqlite.keys import Nearest
     from pensyve.store.sqlite.postings import Postings
 
 _EVERY_MEMORY = ""
@@ -45,6 +46,7 @@ class SqliteIndex:
         self._session = session
         self._cache = cache
         self._reads_only = reads_only
+        self._nearest: Nearest | None = None
         self._postings: Postings | None = None
 
     async def add(self, seq: int, terms: Sequence[str], links: Sequence[str]) -> None:
@@ -58,6 +60,7 @@ class SqliteIndex:
         )
 
     async def add_vectors(self, seq: int, vectors: Vectors) -> None:
+        self._nearest = None
         await self._session.run("INSERT INTO search_payloads VALUES (:seq, :payload)", seq=seq, payload=vectors.payload)
         await self._session.run(
             "INSERT INTO search_keys (namespace, seq, passages, bits) VALUES (:namespace, :seq, :passages, :bits)",
@@ -121,11 +124,14 @@ class SqliteIndex:
         return await self._matching(match("links", links), where, limit) if links else []
 
     async def by_vector(self, key: bytes, where: Filter, limit: int) -> list[int]:
-        # Imported here because it needs numpy, which a briefing has no use for.
-        from pensyve.store.sqlite.keys import VectorKeys
+        if self._nearest is None:
+            # Imported here because it needs numpy, which a briefing has no use for.
+            from pensyve.store.sqlite.keys import Nearest, VectorKeys
 
-        keys: VectorKeys = self._cache.setdefault(f"keys {self._session.namespace}", VectorKeys())
-        return await keys.nearest(self._session, key, where, limit)
+            self._nearest = Nearest(
+                self._session, self._cache.setdefault(f"keys {self._session.namespace}", VectorKeys())
+            )
+        return await self._nearest.to(key, where, limit)
 
     async def payloads(self, seqs: Sequence[int]) -> dict[int, bytes]:
         rows = await self._session.run("SELECT seq, payload FROM search_payloads WHERE seq IN :seqs", seqs=seqs)
