@@ -109,6 +109,18 @@ async def test_a_crash_before_stop_is_caught_up_at_the_next_start(local, send, c
     assert ANSWER in context_of(await send(local, "SessionStart", conversation(), source="startup"))
 
 
+async def test_a_crash_of_many_conversations_ago_is_caught_up_by_the_daily_sweep(local, send, conversation, jobs):
+    crashed = conversation()
+    for writer in (crashed, *(conversation() for _ in range(25))):
+        await send(local, "UserPromptSubmit", writer, prompt="")
+    crashed.exchange(PROMPT, ANSWER)
+    assert ANSWER not in context_of(await send(local, "SessionStart", conversation(), source="startup"))
+    await send(local, "Stop", writer)
+    for job in jobs:
+        await job()
+    assert ANSWER in context_of(await send(local, "SessionStart", conversation(), source="startup"))
+
+
 async def test_a_failed_write_never_blocks_and_loses_nothing(local, send, writer, monkeypatch):
     async def down(request, caller):
         raise Unavailable("the gateway is down")
