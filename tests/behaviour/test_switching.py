@@ -7,6 +7,7 @@ from contextlib import closing
 
 import pytest
 
+from pensyve.errors import StateConflict
 from pensyve.models.reads import Inspect, Recall
 from pensyve.models.trust import Forget
 from pensyve.models.writes import Remember
@@ -103,6 +104,8 @@ async def test_the_rust_pensyves_facts_keep_their_dates_and_retired_ones_are_his
 async def test_a_fact_retired_with_no_successor_can_be_inspected_exported_and_stated_again(local, tmp_path):
     await import_files(local, [rust(tmp_path, fact("f1", "Refunds need a fax", "2025-01-05", invalid_at="2025-02-01"))])
     [old] = (await seen(local, as_of="2025-01-20")).values()
+    with pytest.raises(StateConflict, match="was retired before it was imported"):
+        await local.call(Remember(entity="billing", fact="Refunds need a form", supersedes=old.id))
     assert "Refunds need a fax" in (await local.call(Inspect(memory_id=old.id))).model_dump_json()
 
     (tmp_path / "all.jsonl").write_text("".join([line async for line in export_lines(local)]))
@@ -110,6 +113,13 @@ async def test_a_fact_retired_with_no_successor_can_be_inspected_exported_and_st
     assert (await import_files(other, [tmp_path / "all.jsonl"])).imported == 1
     assert await seen(other) == {}
     assert (await local.call(Remember(entity="billing", fact="Refunds need a fax"))).status == "created"
+
+
+async def test_facts_that_nothing_replaced_are_not_versions_of_one_another(local, tmp_path):
+    facts = [fact(text, text, "2025-01-05", invalid_at="2025-02-01") for text in ("Uses a fax", "Uses a pager")]
+    await import_files(local, [rust(tmp_path, *facts)])
+    await local.call(Forget(memory_id=(await seen(local, as_of="2025-01-20"))["Uses a fax"].id))
+    assert list(await seen(local, as_of="2025-01-20")) == ["Uses a pager"]
 
 
 async def test_a_later_import_retires_what_was_retired_and_revives_nothing(local, tmp_path):

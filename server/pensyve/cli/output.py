@@ -13,7 +13,7 @@ from rich.text import Text
 
 from pensyve.files import printable
 from pensyve.models.base import Model
-from pensyve.models.fields import ID_PREFIX, local_day
+from pensyve.models.fields import ID_PREFIX, NO_SUCCESSOR, local_day
 from pensyve.models.memory import Memory
 from pensyve.models.writes import Withheld, Written
 from pensyve.text.control import code_point, readable_json, replace_unseen
@@ -71,7 +71,8 @@ def described(memory: Memory, *, whole: bool = False) -> Text:
         facts.append(f"worked {memory.successes}x, failed {memory.failures}x")
     cautions: list[object] = [memory.review == "pending" and "unreviewed", memory.review == "rejected" and "rejected"]
     cautions += [memory.code and f"code {memory.code}", memory.forgotten and "forgotten"]
-    cautions += [memory.superseded_by and f"corrected by {memory.superseded_by[:ID_PREFIX]}"]
+    if successor := memory.superseded_by:
+        cautions.append("retired" if successor == NO_SUCCESSOR else f"corrected by {successor[:ID_PREFIX]}")
     return Text.assemble(
         (f"{plain(memory.entity)}: ", "bold"),
         plain(content),

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from pensyve.errors import InvalidInput, NotFound, StateConflict
 from pensyve.memory.operation import Operation
+from pensyve.models.fields import NO_SUCCESSOR
 from pensyve.store import memories
 from pensyve.store.memories import MemoryRow
 from pensyve.store.protocol import Session
@@ -29,6 +30,8 @@ async def find_live(op: Operation, session: Session, prefix: str) -> MemoryRow:
             f"memory {prefix} was {'forgotten' if row.forgotten_at else 'rejected'};"
             f" `pensyve restore {row.snapshot_id or row.id}` brings it back"
         )
+    if row.superseded_by == NO_SUCCESSOR:
+        raise StateConflict(f"memory {prefix} was retired before it was imported; store a new one in its place")
     if row.superseded_by:
         raise StateConflict(f"memory {prefix} has been corrected already; use its successor {row.superseded_by}")
     return row

@@ -14,6 +14,8 @@ CONTENT_LIMIT = 32 * 1024
 QUERY_LIMIT = 64 * 1024
 NAME_LIMIT = 200
 ID_PREFIX = 8
+NO_SUCCESSOR = "00000000-0000-0000-0000-000000000000"
+"""The `superseded_by` of an imported memory that was retired with nothing in its place."""
 MOST_RESULTS = 1000
 """Of one read over REST. Other surfaces stop at `Limit`."""
 

@@ -128,7 +128,7 @@ def _of_claude_mem(
     rows = [(table, row) for table in ("observations", "session_summaries") for row in database.rows(table)]
     projects = [first_text(row, "merged_into_project", "project").partition("/")[0] for _, row in rows]
     here = client.workspace
-    ours = (client.caller.project, here and here.root.name, here and here.checkout.name)
+    ours = [client.caller.project, *([here.root.name, here.checkout.name] if here else [])]
     chosen = _chosen("project", Counter(projects), tally, part, *ours)
     tally.skipped["a prompt; `import --hosts` reads the conversations themselves"] += database.count("user_prompts")
     tally.skipped["a memory of claude-mem's server mode"] += database.count("memory_items")

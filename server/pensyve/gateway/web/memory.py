@@ -12,6 +12,7 @@ from starlette.responses import Response
 from pensyve.gateway.web.visit import Visit, Visiting
 from pensyve.models.anchor import Anchor
 from pensyve.models.browsing import Detail, Details
+from pensyve.models.fields import NO_SUCCESSOR
 from pensyve.models.memory import Version
 from pensyve.models.reads import Inspect, Inspected
 from pensyve.models.trust import PreviewErase
@@ -40,6 +41,7 @@ async def memory(visit: Visiting, memory_id: str) -> Response:
     return visit.page(
         "memory.html",
         memory=shown,
+        has_successor=shown.superseded_by not in (None, NO_SUCCESSOR),
         detail=detail,
         timeline=_timeline(story),
         anchors=await _anchor_states(visit, detail),

@@ -9,6 +9,7 @@ from pensyve.memory.operation import Operation
 from pensyve.memory.operations.restore_export import restore_export
 from pensyve.models.caller import LOCAL_USER
 from pensyve.models.export import EpisodeEntry, ExportRestored, MemoryEntry, Origin, Page, RestoreExport
+from pensyve.models.fields import NO_SUCCESSOR
 from pensyve.models.foreign import ForeignMemory, ImportForeign
 
 _SAID = {"content", "entity", "memory_type", "confidence", "source_entity", "content_type", "metadata", "anchors"}
@@ -39,8 +40,7 @@ def _entry(op: Operation, memory: ForeignMemory) -> MemoryEntry:
         return str(uuid.uuid5(uuid.NAMESPACE_URL, repr((op.caller.project, owner, key))))
 
     salience = retention.salience(memory.content, memory.memory_type, "imported", memory.confidence, None)
-    # Only a successor ends a memory. Where nothing took its place, that is an id which no memory has.
-    successor = id_of(memory.successor_key or f"after {memory.key}") if memory.valid_until else None
+    successor = id_of(memory.successor_key) if memory.successor_key else NO_SUCCESSOR if memory.valid_until else None
     return MemoryEntry.model_construct(
         **{name: getattr(memory, name) for name in _SAID | _SCOPE},
         id=id_of(memory.key),
