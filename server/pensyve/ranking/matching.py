@@ -75,7 +75,7 @@ class Match:
         if len(wanted):
             stored = np.frombuffer(b"".join([row.terms for row in rows]), dtype="<u4")
             owner = np.repeat(np.arange(len(rows)), [len(row.terms) // 4 for row in rows])
-            term, at = np.nonzero(wanted[:, None] == stored)
+            term, at = np.divmod(np.flatnonzero(wanted[:, None] == stored), max(len(stored), 1))
             held[term, owner[at]] = 1
             after = np.minimum(at + 1, len(stored) - 1)
             follows = (term + 1 < len(wanted)) & (owner[after] == owner[at])

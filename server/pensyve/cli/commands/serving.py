@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from importlib.util import find_spec
 from typing import Annotated, TypeVar
 
 import anyio
@@ -39,7 +40,9 @@ def serve(
             f"the gateway's settings are in {home / 'config.toml'}, so it does not use {', '.join(unused)} from"
             f" {own / 'config.toml'}; to set one for it, run `pensyve config` with PENSYVE_PATH={home}"
         )
-    anyio.run(serve_forever, GatewaySettings.load(home, host=host, port=port))
+    # A request waits for Postgres some twenty times, and each wait is cheaper with the uvloop of that extra.
+    loop = {"use_uvloop": find_spec("uvloop") is not None}
+    anyio.run(serve_forever, GatewaySettings.load(home, host=host, port=port), backend_options=loop)
 
 
 def ui(

@@ -44,11 +44,13 @@ class _Statement:
 
 
 class PostgresConnection(psycopg.AsyncConnection[Row]):
+    owes_answer = False
     _here: set[bytes] | None = None
     """What is prepared in the server process that has this transaction, if the opening named it."""
 
     async def begin(self, opening: str) -> Row:
         """Send BEGIN and other statements as one. Gives the columns of all those that select a row."""
+        await self.settle()
         self.pgconn.send_query(opening.encode())
         state = {
             name: value for result in await self._results() for row in self._rows(result) for name, value in row.items()
@@ -57,6 +59,18 @@ class PostgresConnection(psycopg.AsyncConnection[Row]):
             self._by_process.clear()
         self._here = self._by_process.setdefault(state["process"], set()) if "process" in state else None
         return state
+
+    def end_read(self) -> None:
+        """Send COMMIT and go on, since a transaction that has only read needs no answer."""
+        self.pgconn.send_query(b"COMMIT")
+        self.owes_answer = True
+
+    async def settle(self) -> None:
+        """Take the answer to `end_read`, which has mostly arrived by now."""
+        if self.owes_answer:
+            self.owes_answer = False
+            self.pgconn.consume_input()
+            await self._results()
 
     async def run(self, sql: str, values: Sequence[Any]) -> list[Row]:
         """Within a transaction. A cursor would prepare statements for the connection, and not for the process."""

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from pensyve.store.filters import Filter
 from pensyve.store.index import Frequencies
@@ -15,16 +14,15 @@ if TYPE_CHECKING:
     from pensyve.ranking.vectors import Vectors
     from pensyve.store.key_table import Scan
     from pensyve.store.postgres.keys import HeldKeys
+    from pensyve.store.postgres.postings import Postings
 
 _EVERY_MEMORY = ""
 """The term that every memory holds, as often as the memory is long."""
 _LINK = "@"
 _KEY_BYTES = 128
 _HELD_POSTINGS = 20_000
-_LOOK_AHEAD = 20
-"""How many of the best are tried against the filter, for each one wanted, before the filter is applied first."""
 _WIDENINGS = (6, 48)
-"""The same for vectors, whose ranking is sent to the database, and so is tried in two steps."""
+"""How many of the nearest are tried against the filter, for each one wanted, before the filter is applied first."""
 
 _ADD = """
     WITH added AS (
@@ -42,24 +40,13 @@ _REMOVE = """
     FROM (SELECT term, count(*) AS memories, sum(occurrences) AS occurrences FROM removed GROUP BY term) r
     WHERE t.namespace = :namespace AND t.term = r.term"""
 
-# A ranking gives (seq, rank), lowest first. BM25 has the constants of SQLite's, so that both offer the same memories.
-_BM25 = """
-    SELECT seq, -sum(q.idf * p.occurrences / (p.occurrences + 0.3::float8 + :per_length * p.length)) AS rank
-    FROM unnest(:terms::text[], :idfs::float8[]) AS q (term, idf) CROSS JOIN LATERAL (
-        SELECT seq, occurrences, length FROM search_postings WHERE namespace = :namespace AND term = q.term OFFSET 0) p
-    WHERE {among} GROUP BY seq ORDER BY rank, seq"""
-_EXACT = """
-    SELECT seq, min(hamming_distance(bits, :key::bit(1024))) AS rank FROM search_keys
-    WHERE namespace = :namespace AND {among} GROUP BY seq ORDER BY rank, seq"""
-# OFFSET keeps the lookup from becoming a join, which could reorder the rows.
-_PASSING = """array(
-    SELECT r.seq FROM unnest({ranked}) AS r (seq)
-    WHERE EXISTS (SELECT 1 FROM memories m WHERE m.seq = r.seq AND {where} OFFSET 0) LIMIT :limit) AS seqs"""
-
-
-class _Count(NamedTuple):
-    memories: int = 0
-    occurrences: int = 0
+# A planner that could count the terms would plan each time.
+_FREQUENCIES = """
+    SELECT term, memories FROM search_terms
+    WHERE namespace = :namespace AND term = ANY((SELECT :terms::text[])::text[]) AND memories > 0"""
+_NEAREST_OF_FEW = """
+    SELECT seq FROM search_keys WHERE namespace = :namespace AND seq IN (SELECT m.seq FROM memories m WHERE {where})
+    GROUP BY seq ORDER BY min(hamming_distance(bits, :key::bit(1024))), seq LIMIT :limit"""
 
 
 class KeyCache:
@@ -87,10 +74,9 @@ class PostgresIndex:
         self._session = session
         self._keys = keys
         self._held: list[tuple[str, int, int, int]] = []
-        self._counts: dict[str, _Count] = {}
         # Both are kept because a recall asks again under another filter.
         self._scans: dict[bytes, Scan] = {}
-        self._ranked: dict[tuple[object, ...], str] = {}
+        self._postings: Postings | None = None
 
     async def add(self, seq: int, terms: Sequence[str], links: Sequence[str]) -> None:
         length = len(terms) + len(links)
@@ -103,7 +89,7 @@ class PostgresIndex:
         """Write the postings that `add` held back. Each change of a count leaves a row version until the commit."""
         if self._held:
             terms, seqs, occurrences, lengths = zip(*self._held, strict=True)
-            self._held, self._counts, self._ranked = [], {}, {}
+            self._held, self._postings = [], None
             await self._session.run(_ADD, terms=terms, seqs=seqs, occurrences=occurrences, lengths=lengths)
 
     async def add_vectors(self, seq: int, vectors: Vectors) -> None:
@@ -119,44 +105,29 @@ class PostgresIndex:
 
     async def remove(self, seqs: Sequence[int]) -> None:
         await self.flush()
-        self._counts, self._ranked = {}, {}
+        self._postings = None
         await self._session.run(_REMOVE, seqs=seqs)
         await self._session.run("DELETE FROM search_terms WHERE namespace = :namespace AND memories <= 0")
         for table in ("search_payloads", "search_keys"):
             await self._session.run(f"DELETE FROM {table} WHERE namespace = :namespace AND seq IN :seqs", seqs=seqs)
 
     async def clear(self) -> None:
-        self._held, self._counts, self._ranked = [], {}, {}
+        self._held, self._postings = [], None
         for table in ("search_postings", "search_terms", "search_payloads", "search_keys"):
             await self._session.run(f"DELETE FROM {table} WHERE namespace = :namespace")
 
     async def frequencies(self, terms: Sequence[str]) -> Frequencies:
-        total, counts = await self._counted(terms)
-        return Frequencies(total.memories, {term: count.memories for term, count in counts.items()})
+        await self.flush()
+        rows = await self._session.run(_FREQUENCIES, terms=[_EVERY_MEMORY, *terms])
+        by_term = {row["term"]: row["memories"] for row in rows}
+        return Frequencies(by_term.pop(_EVERY_MEMORY, 0), by_term)
 
     async def by_terms(self, terms: Sequence[str], where: Filter, limit: int) -> list[int]:
-        total, counts = await self._counted(terms)
-        if not counts or not total.occurrences:
-            return []
-        params = {
-            "terms": list(counts),
-            "idfs": [_idf(count.memories, total.memories) for count in counts.values()],
-            "per_length": 0.9 * total.memories / total.occurrences,
-        }
-        if ranked := self._ranked.get((limit, *counts)):
-            found = await self._first_passing(ranked, where, limit)
-        else:
-            [row] = await self._session.run(
-                f"SELECT ranked::text, {_PASSING.format(ranked='ranked', where=where.sql)} FROM (SELECT array("
-                f"SELECT seq FROM ({_BM25.format(among='TRUE')} LIMIT :ahead) best) AS ranked OFFSET 0) ranking",
-                ahead=limit * _LOOK_AHEAD,
-                limit=limit,
-                **params | where.params,
-            )
-            found, self._ranked[limit, *counts] = row["seqs"], row["ranked"]
-        if len(found) == limit or sum(count.memories for count in counts.values()) <= limit * _LOOK_AHEAD:
-            return found
-        return await self._best_among(_BM25, where, limit, params)
+        from pensyve.store.postgres.postings import Postings
+
+        await self.flush()
+        self._postings = self._postings or Postings(self._session)
+        return await self._first_passing(await self._postings.ranked(terms), where, limit)
 
     async def by_links(self, links: Sequence[str], where: Filter, limit: int) -> list[int]:
         return await self.by_terms([_LINK + link for link in links], where, limit)
@@ -169,7 +140,10 @@ class PostgresIndex:
             found = await self._first_passing(scan.closest(limit * factor, newer_first=False), where, limit)
             if len(found) == limit or limit * factor >= scan.passages:
                 return found
-        return await self._best_among(_EXACT, where, limit, {"key": _bits(key)})
+        rows = await self._session.run(
+            _NEAREST_OF_FEW.format(where=where.sql), key=_bits(key), limit=limit, **where.params
+        )
+        return [row["seq"] for row in rows]
 
     async def payloads(self, seqs: Sequence[int]) -> dict[int, bytes]:
         rows = await self._session.run(
@@ -177,36 +151,20 @@ class PostgresIndex:
         )
         return {row["seq"]: row["payload"] for row in rows}
 
-    async def _counted(self, terms: Iterable[str]) -> tuple[_Count, dict[str, _Count]]:
-        """The namespace's totals, and the counts of those terms that some memory holds."""
-        await self.flush()
-        if unknown := {_EVERY_MEMORY, *terms} - self._counts.keys():
-            rows = await self._session.run(
-                "SELECT term, memories, occurrences FROM search_terms WHERE namespace = :namespace AND term IN :terms",
-                terms=list(unknown),
+    async def _first_passing(self, ranked: list[int], where: Filter, limit: int) -> list[int]:
+        """Look up only as much of a ranked list as it takes, a stretch at a time."""
+        found: list[int] = []
+        # Turns may outnumber lessons many times over.
+        start, end = 0, limit * _WIDENINGS[0] if where.lessons else limit + limit // 2
+        while len(found) < limit and (stretch := ranked[start:end]):
+            [row] = await self._session.run(
+                f"SELECT array(SELECT m.seq FROM memories m WHERE m.seq IN :seqs AND {where.sql}) AS seqs",
+                seqs=stretch,
+                **where.params,
             )
-            self._counts |= dict.fromkeys(unknown, _Count())
-            self._counts |= {row["term"]: _Count(row["memories"], row["occurrences"]) for row in rows}
-        held = {term: self._counts[term] for term in terms if term != _EVERY_MEMORY and self._counts[term].memories}
-        return self._counts[_EVERY_MEMORY], held
-
-    async def _first_passing(self, seqs: list[int] | str, where: Filter, limit: int) -> list[int]:
-        """Look up only as many of a ranked list as it takes. `seqs` may be an array's text already."""
-        passing = _PASSING.format(ranked=":seqs::bigint[]", where=where.sql)
-        [row] = await self._session.run(f"SELECT {passing}", seqs=seqs, limit=limit, **where.params)
-        return list(row["seqs"])
-
-    async def _best_among(self, ranking: str, where: Filter, limit: int, params: dict[str, Any]) -> list[int]:
-        """Filter first, which always fills the limit."""
-        among = f"seq IN (SELECT m.seq FROM memories m WHERE {where.sql})"
-        rows = await self._session.run(
-            f"{ranking.format(among=among)} LIMIT :limit", limit=limit, **params | where.params
-        )
-        return [row["seq"] for row in rows]
-
-
-def _idf(holders: int, memories: int) -> float:
-    return max(math.log(max(memories - holders + 0.5, 0.5) / (holders + 0.5)), 1e-6)
+            found += filter(set(row["seqs"]).__contains__, stretch)
+            start, end = end, end * 4
+        return found[:limit]
 
 
 def _bits(key: bytes) -> str:

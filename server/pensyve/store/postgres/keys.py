@@ -11,11 +11,11 @@ from pensyve.store.protocol import Session
 
 _PAGE = 20_000
 _ID_BYTES = 8
-# A bit string is sent as four bytes of length, and then its bits.
+# A bit string is sent as four bytes of length, and then its bits. With `first` in a subquery, one plan serves always.
 _RECORDS = """
     SELECT string_agg(int8send(id) || int8send(seq) || substr(bit_send(bits), 5, :width), '' ORDER BY id) AS records
-    FROM (SELECT id, seq, bits FROM search_keys WHERE namespace = :namespace AND id >= :first
-          ORDER BY id LIMIT :page) k"""
+    FROM (SELECT id, seq, bits FROM search_keys WHERE namespace = :namespace AND id >= (SELECT :first::bigint)
+          ORDER BY id LIMIT {page}) k"""
 
 
 @dataclass
@@ -34,7 +34,7 @@ class HeldKeys:
         """
         shape = np.dtype([("id", ">i8"), ("seq", ">i8"), ("bits", np.uint8, (self.width,))])
         while True:
-            [row] = await session.run(_RECORDS, first=_id(known), width=self.width, page=_PAGE)
+            [row] = await session.run(_RECORDS.format(page=_PAGE), first=_id(known), width=self.width)
             page: bytes = row["records"] or b""
             if not page.startswith(known):
                 return False

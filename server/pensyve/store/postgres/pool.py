@@ -42,7 +42,7 @@ class ConnectionPool:
                 connection, row = await self._begin(opening)
                 try:
                     yield connection, row
-                    await _commit(connection, shield=self._writes)
+                    await self._commit(connection)
                 finally:
                     await self._take_back(connection)
         finally:
@@ -50,7 +50,11 @@ class ConnectionPool:
 
     async def close(self) -> None:
         while self._idle:
-            await self._idle.pop().close()
+            connection = self._idle.pop()
+            # The server would log a connection that closed on an unread answer as lost.
+            with anyio.move_on_after(_ROLLBACK_WAIT, shield=True), suppress(psycopg.Error):
+                await connection.settle()
+            await connection.close()
 
     async def _begin(self, opening: str) -> tuple[PostgresConnection, Row]:
         while True:
@@ -66,23 +70,24 @@ class ConnectionPool:
                     raise
 
     async def _take_back(self, connection: PostgresConnection) -> None:
-        """Only a connection that is outside any transaction, and so has no namespace, is used again."""
+        """Only a connection that has ended its transaction, and so has no namespace, is used again."""
         if _status(connection) in (TransactionStatus.INTRANS, TransactionStatus.INERROR):
             with anyio.move_on_after(_ROLLBACK_WAIT, shield=True), suppress(psycopg.Error):
                 await connection.rollback()
-        if _status(connection) == TransactionStatus.IDLE:
+        if connection.owes_answer or _status(connection) == TransactionStatus.IDLE:
             self._idle.append(connection)
         else:
             await connection.close()
 
-
-async def _commit(connection: PostgresConnection, *, shield: bool) -> None:
-    # Postgres answers the COMMIT of a failed transaction with a rollback, and no error.
-    if _status(connection) != TransactionStatus.INTRANS:
-        raise Unavailable("a statement failed in Postgres, so nothing was changed; try again")
-    with anyio.move_on_after(_COMMIT_WAIT, shield=shield):
-        return await connection.commit()
-    raise Unavailable("Postgres did not confirm the change, which may yet be stored; check the server")
+    async def _commit(self, connection: PostgresConnection) -> None:
+        # Postgres answers the COMMIT of a failed transaction with a rollback, and no error.
+        if _status(connection) != TransactionStatus.INTRANS:
+            raise Unavailable("a statement failed in Postgres, so nothing was changed; try again")
+        if not self._writes:
+            return connection.end_read()
+        with anyio.move_on_after(_COMMIT_WAIT, shield=True):
+            return await connection.commit()
+        raise Unavailable("Postgres did not confirm the change, which may yet be stored; check the server")
 
 
 def _status(connection: PostgresConnection) -> int:

@@ -50,8 +50,8 @@ def confined_to(namespace: str) -> str:
 
 def _array(items: Sequence[Any]) -> Any:
     # Ranking sends hundreds of seqs, and psycopg would convert them one by one.
-    if all(type(item) is int for item in items):
-        return f"{{{','.join(map(str, items))}}}"
+    if set(map(type, items)) <= {int}:
+        return f"{{{str(list(items))[1:-1]}}}"
     return list(items)
 
 
