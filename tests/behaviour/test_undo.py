@@ -4,6 +4,8 @@ import pytest
 
 from pensyve.errors import NotAllowed, StateConflict
 from pensyve.models.browsing import Browse, Details
+from pensyve.models.reads import Brief
+from pensyve.models.rules import Withdraw
 from pensyve.models.trust import Approve, Erase, Forget, Pin, Reject, Renew, Restore, ReviewQueue, Settle, Undo
 from pensyve.models.writes import Correct, Draft, Ingest, Remember
 
@@ -60,6 +62,18 @@ async def test_restoring_the_loser_of_a_conflict_opens_it_again(person, scope):
         await person.call(Restore(id=new))
     await person.call(Restore(id=old))
     assert await everything(person) == before
+
+
+@pytest.mark.parametrize("decision", [Approve, Reject])
+async def test_dropping_or_keeping_a_rule_that_was_taken_back_is_undone(person, decision):
+    await person.call(Remember(entity="git", fact="never rebase a pushed branch", pinned=True))
+    prompt = "forget the rebase thing, rebasing is fine now"
+    [withdrawn] = (await person.call(Withdraw(conversation="one", prompt=prompt))).withdrawn
+    before = await everything(person), await person.call(Brief())
+    await person.call(decision(memory_id=withdrawn.words.id))
+    assert (await person.call(ReviewQueue())).items == []
+    await person.call(Undo(memory_id=withdrawn.words.id))
+    assert (await everything(person), await person.call(Brief())) == before
 
 
 async def test_decisions_are_undone_last_first_and_not_past_a_later_change(person):
