@@ -11,7 +11,7 @@ tools=/var/cache/pensyve-ci
 hosts="$tools/hosts-$codex_version-$claude_version"
 more_hosts="$tools/hosts-more-$gemini_version-$opencode_version-$copilot_version"
 mkdir -p "$tools"
-export PATH="$hosts/node_modules/.bin:$more_hosts/node_modules/.bin:$tools/uv/bin:$tools/postgres/bin:$PATH:/usr/sbin"
+export PATH="$hosts/node_modules/.bin:$more_hosts/node_modules/.bin:$tools/uv/bin:$tools/postgres/bin:$tools/go/bin:$PATH:/usr/sbin"
 
 if ! uv --version >/dev/null 2>&1; then
     python3 -m pip install --quiet --target "$tools/uv" uv
@@ -40,6 +40,12 @@ fi
 if ! { command -v chromium && command -v pgbouncer && command -v ip && command -v pgrep; } >/dev/null; then
     apt-get update -qq
     DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends chromium pgbouncer iproute2 procps
+fi
+
+npm install --prefix clients/typescript --ignore-scripts --no-audit --no-fund
+
+if [ ! -e "$tools/go/bin/golangci-lint" ]; then
+    micromamba create --quiet -y -p "$tools/go" -c conda-forge go-nocgo=1.26 golangci-lint
 fi
 
 # Debian 12 has no pgvector.

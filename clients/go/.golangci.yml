@@ -1,0 +1,3 @@
+version: "2"
+formatters:
+  enable: [gofmt]

@@ -1,0 +1,3 @@
+module pensyve
+
+go 1.24
