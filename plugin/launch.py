@@ -10,6 +10,7 @@ launch.py send HOST FOLDER PID   pass one command hook to the launcher that the 
                                  `--progress` after it, a message for the user is printed as a line of its own
 launch.py hook                   answer one command hook; what follows, such as `--host NAME`, goes to `pensyve hook`
 launch.py install                build the server's environment, unless it is there
+launch.py setup [OPTIONS]        do that, then run `pensyve setup` in it
 """
 
 import os
@@ -44,6 +45,10 @@ def main(arguments: list[str]) -> int:
             from launcher.installer import install
 
             return install()
+        case ["setup", *options]:
+            from launcher.installer import set_up
+
+            return set_up(options)
     print(__doc__, file=sys.stderr)
     return 1
 

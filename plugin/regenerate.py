@@ -41,6 +41,8 @@ def record_snapshot() -> Message:
 def export_constraints() -> str:
     options = ["--no-dev", "--all-extras", "--no-emit-project", "--no-hashes", "--no-header", "--no-annotate"]
     pins = subprocess.check_output(["uv", "export", "--quiet", *options], cwd=FOLDER.parent, encoding="utf-8")
+    # Only older ones have wheels for macOS 13 and for Intel Macs, and no marker gives the version of macOS.
+    pins = pins.replace("onnxruntime==", "onnxruntime<=")
     return f"# The versions that the plugin installs. Written by regenerate.py.\n{pins}"
 
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ from pathlib import Path
 
 PLUGIN = Path(__file__).resolve().parents[2]
 _SOURCES = ("pyproject.toml", "hooks", "plugin", "server", "skills")
+_DATABASE_SETTING = re.compile(rb"(?im)^[^#=\n]*database[_-]url")
 
 
 def pensyve_home() -> Path:
@@ -33,6 +35,7 @@ class Environment:
         version = json.loads((PLUGIN / ".claude-plugin/plugin.json").read_bytes())["version"]
         self.folder = self.home / "envs" / f"{version}-{_source_digest()}"
         self.marker = self.folder / "ready"
+        self.postgres_marker = self.folder / "postgres"
         self.failure_note = self.folder.parent / f"{self.folder.name}.failed"
         self.log = self.folder.parent / "install.log"
         self.command = self.home / "bin" / ("pensyve.cmd" if sys.platform == "win32" else "pensyve")
@@ -41,8 +44,17 @@ class Environment:
         return self.folder / (f"Scripts/{name}.exe" if sys.platform == "win32" else f"bin/{name}")
 
     def is_ready(self) -> bool:
+        return self.is_built() and not self.lacks_postgres()
+
+    def is_built(self) -> bool:
         # `python` is a link, which dangles once the user removes that Python.
         return all(path.exists() for path in (self.marker, self.program("python"), self.program("pensyve-mcp")))
+
+    def lacks_postgres(self) -> bool:
+        """Its driver is installed only once a setting names a database."""
+        homes = (self.home, self.home / "gateway")
+        wanted = os.environ.get("PENSYVE_DATABASE_URL") or any(_names_database(home / "config.toml") for home in homes)
+        return bool(wanted) and not self.postgres_marker.exists()
 
     def last_failure(self) -> str | None:
         try:
@@ -58,6 +70,14 @@ class Environment:
         with (self.folder.parent / "install.lock").open("ab") as file:
             _lock(file.fileno())
             yield
+
+
+def _names_database(config: Path) -> bool:
+    try:
+        # Without its zeros, UTF-16 reads as ASCII.
+        return bool(_DATABASE_SETTING.search(config.read_bytes().replace(b"\0", b"")))
+    except OSError:
+        return False
 
 
 def _source_digest() -> str:

@@ -1,6 +1,7 @@
 """Builds the server's environment with uv, from the versions in `constraints.txt`."""
 
 import os
+import platform
 import re
 import shlex
 import shutil
@@ -8,19 +9,36 @@ import subprocess
 import sys
 import textwrap
 import time
-from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from launcher.environment import PLUGIN, Environment, variables
 
-_PYTHONS = ">=3.11,<3.15"
+# Paths are relative to the plugin's folder, because uv splits a constraints path at its spaces.
+PINS = ("--constraints", "plugin/constraints.txt")
+WITHOUT_OPTIONAL = ("--overrides", "plugin/optional.txt")
+
 _STEP_SECONDS = 30 * 60
 _KEEP_UNUSED_SECONDS = 30 * 24 * 3600
 
 
 class InstallFailed(Exception):
     """Its message is the cause, on one line."""
+
+
+class NoWheel(InstallFailed):
+    """A package has no build for this platform."""
+
+
+def set_up(options: list[str]) -> int:
+    """`pensyve setup` from a clone, in the one environment that the hosts will use too."""
+    environment = Environment()
+    if not environment.is_ready():
+        print(f"Installing Pensyve in {environment.folder.parent} ...", flush=True)
+    try:
+        return install() or subprocess.call([environment.program("pensyve"), "setup", *options], env=variables())
+    except KeyboardInterrupt:
+        return 130
 
 
 def install() -> int:
@@ -43,8 +61,11 @@ def install_detached(environment: Environment) -> None:
         if environment.is_ready():
             return
     command = [sys.executable, "-I", str(PLUGIN / "plugin/launch.py"), "install"]
-    nowhere = subprocess.DEVNULL
-    subprocess.run(command, stdin=nowhere, stdout=nowhere, stderr=nowhere, start_new_session=True, check=False)
+    nowhere, flags = subprocess.DEVNULL, 0
+    if sys.platform == "win32":
+        # It has no sessions. A hidden console of its own keeps the host's Ctrl+C and closing from the install.
+        flags = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
+    subprocess.call(command, stdin=nowhere, stdout=nowhere, stderr=nowhere, start_new_session=True, creationflags=flags)
     if not environment.is_ready():
         raise InstallFailed(environment.last_failure() or "the installer was interrupted")
 
@@ -62,25 +83,39 @@ def explain(environment: Environment, cause: str) -> str:
 def adopt(environment: Environment) -> None:
     """Note that the environment is in use, and point `bin/pensyve` at it unless that runs a later version."""
     environment.marker.touch()
-    script = _command_script(environment)
     if environment.command.exists():
         present = environment.command.read_bytes()
         named = [marker.parent.name for marker in _markers(environment) if os.fsencode(marker.parent.name) in present]
-        if present == script or any(_version(name) > _version(environment.folder.name) for name in named):
+        is_current = present == _command_script(environment, "pensyve")
+        if is_current or any(_version(name) > _version(environment.folder.name) for name in named):
             return
     environment.command.parent.mkdir(mode=0o700, exist_ok=True)
-    draft = environment.command.with_name(f".pensyve-{os.getpid()}")
-    draft.write_bytes(script)
-    draft.chmod(0o700)
-    draft.replace(environment.command)
+    for name in ("pensyve-mcp", "pensyve"):
+        draft = environment.command.with_name(f".pensyve-{os.getpid()}")
+        draft.write_bytes(_command_script(environment, name))
+        draft.chmod(0o700)
+        draft.replace(environment.command.with_stem(name))
+
+
+def pythons(system: str, machine: str, mac_version: str) -> str:
+    """The versions of Python for which the packages have wheels on such a machine."""
+    if system == "darwin" and (machine == "x86_64" or mac_version.startswith("13.")):
+        return ">=3.11,<3.14"
+    return ">=3.12,<3.15" if (system, machine) == ("win32", "ARM64") else ">=3.11,<3.15"
 
 
 def _build_or_note_failure(environment: Environment) -> None:
     try:
         with environment.log.open("w+b", buffering=0) as log:
-            _build(environment, log)
+            if not environment.is_built():
+                _build(environment, log)
+                environment.marker.touch()
+            if environment.lacks_postgres():
+                _add(environment, log, ".[postgres]")
+                environment.postgres_marker.touch()
     except (InstallFailed, OSError) as error:
-        shutil.rmtree(environment.folder, ignore_errors=True)
+        if not environment.is_built():
+            shutil.rmtree(environment.folder, ignore_errors=True)
         environment.failure_note.write_text(str(error), encoding="utf-8", errors="replace")
         raise
     adopt(environment)
@@ -88,26 +123,30 @@ def _build_or_note_failure(environment: Environment) -> None:
 
 
 def _build(environment: Environment, log: BinaryIO) -> None:
-    uv = os.environ.get("UV") or shutil.which("uv")
-    if not uv:
-        raise InstallFailed("uv is not on the PATH")
     shutil.rmtree(environment.folder, ignore_errors=True)
-    _run(log, uv, "venv", "--no-project", "--python", _PYTHONS, environment.folder)
-    python = environment.program("python")
-    # Paths are relative to the plugin's folder, because uv splits a constraints path at its spaces.
-    pip = (uv, "pip", "install", "--python", python, "--constraints", "plugin/constraints.txt")
+    versions = pythons(sys.platform, platform.machine(), platform.mac_ver()[0])
+    _run(log, _uv(), "venv", "--no-project", "--python", versions, environment.folder)
     # Without it, uv may reuse its build of this folder from before the source was edited.
-    afresh = ("--reinstall-package", "pensyve-server")
-    try:
-        _run(log, *pip, *afresh, ".[gateway,postgres]")
-    except InstallFailed:
-        # Memory works without the extras, so one that has no wheel for this platform must not stop the install.
-        _run(log, *pip, *afresh, ".")
-        with suppress(InstallFailed):
-            _run(log, *pip, ".[gateway]")
+    _add(environment, log, "--reinstall-package", "pensyve-server", ".[gateway]")
+    python = environment.program("python")
     # Proves the install, and compiles what a start needs, which would otherwise make the first hook late.
     modules = ("cli.commands.hook", "embedding.onnx_model", "hooks.handlers", "mcp.stdio", "memory.handlers")
     _run(log, python, "-I", "-c", "; ".join(f"import pensyve.{module}" for module in modules))
+
+
+def _add(environment: Environment, log: BinaryIO, *arguments: str) -> None:
+    # A user's own setting may be symbolic links, which `uv cache clean` would break.
+    command = (_uv(), "pip", "install", "--python", environment.program("python"), "--link-mode", "hardlink", *PINS)
+    try:
+        _run(log, *command, *arguments)
+    except NoWheel:
+        _run(log, *command, *WITHOUT_OPTIONAL, *arguments)
+
+
+def _uv() -> str:
+    if uv := os.environ.get("UV") or shutil.which("uv"):
+        return uv
+    raise InstallFailed("uv is not on the PATH")
 
 
 def _run(log: BinaryIO, *command: str | Path) -> None:
@@ -127,7 +166,9 @@ def _run(log: BinaryIO, *command: str | Path) -> None:
         raise InstallFailed(f"a step took more than {_STEP_SECONDS // 60} minutes") from None
     if done.returncode:
         log.seek(start)
-        raise InstallFailed(_cause(log.read().decode("utf-8", "replace")) or f"exit status {done.returncode}")
+        output = log.read().decode("utf-8", "replace")
+        failure = NoWheel if "No solution found" in output else InstallFailed
+        raise failure(_cause(output) or f"exit status {done.returncode}")
 
 
 def _cause(output: str) -> str:
@@ -137,9 +178,9 @@ def _cause(output: str) -> str:
     return textwrap.shorten(re.sub(r"[│├╰─▶]", " ", text), 240, placeholder=" …")
 
 
-def _command_script(environment: Environment) -> bytes:
+def _command_script(environment: Environment, name: str) -> bytes:
     """A script rather than a link, so that it finds a home that is not the default one from any shell."""
-    program, elsewhere = environment.program("pensyve"), not environment.has_default_home
+    program, elsewhere = environment.program(name), not environment.has_default_home
     if sys.platform == "win32":
         setting = f'@if not defined PENSYVE_PATH set "PENSYVE_PATH={environment.home}"\r\n' if elsewhere else ""
         return os.fsencode(f'@setlocal\r\n{setting}@"{program}" %*\r\n')

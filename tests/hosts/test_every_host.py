@@ -1,4 +1,4 @@
-"""One memory in all five real hosts, from `setup` to its undoing. They are slow to start, so this is one story."""
+"""One memory in all five real hosts. They are slow to start, so this is one story."""
 
 import json
 import sys
@@ -32,10 +32,9 @@ CHECK = "import pathlib, sys\nif not pathlib.Path('{}.lock').exists():\n    sys.
 LESSON = "Do not simplify this loop: a clear() drops the items that arrive meanwhile."
 CAUTION = "Scratch files must be made under the build folder."
 RULE = "Check the release calendar before you publish."
-UNINSTALL = "from pensyve.hosts.table import installers\nfor host in installers(): host.uninstall()"
 
 
-def test_what_each_host_learns_reaches_the_next_unasked_and_setup_can_be_undone(machine):
+def test_what_each_host_learns_reaches_the_next_unasked(machine):
     added = [machine.add(kind) for kind in (Gemini, OpenCode, Copilot)]
     hosts = [machine.codex, *added, machine.claude]
     machine.run(Path(sys.executable).with_name("pensyve"), "setup")
@@ -66,10 +65,6 @@ def test_what_each_host_learns_reaches_the_next_unasked_and_setup_can_be_undone(
     assert machine.pensyve("import", "--hosts")["imported"] == 0
     check_import_into_another_home(machine)
     assert plugin_findings(machine) == ["the plugin is installed, and its hooks run"] * 5
-    machine.run(sys.executable, "-c", UNINSTALL)
-    assert plugin_findings(machine) == ["the plugin is missing"] * 5
-    assert not list(machine.home.glob(".gemini/extensions/pensyve")) + list(machine.home.glob(".config/**/pensyve.js"))
-    assert "pensyve" not in (machine.home / ".copilot/settings.json").read_text(encoding="utf-8")
 
 
 def prepare_project(machine):

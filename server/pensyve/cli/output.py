@@ -35,6 +35,10 @@ def say(text: str) -> None:
     print(plain(text))
 
 
+def report_step(state: str, text: str) -> None:
+    say(f"{state:<7}{text}")
+
+
 def warn(text: str | None) -> None:
     if text:
         print(f"note: {plain(text)}", file=sys.stderr)

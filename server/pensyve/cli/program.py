@@ -50,6 +50,7 @@ COMMANDS = {
     "sync": "sharing:sync_files",
     "ui": "serving:ui",
     "undo": "review:undo",
+    "uninstall": "uninstall:command",
 }
 
 

@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 
 from huggingface_hub import constants
@@ -12,6 +13,8 @@ from pensyve.errors import Unavailable
 TOKENIZER = "tokenizer.json"
 GRAPHS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 
+# Stored vectors and the ranking's weights belong to these very files, whatever the hub's main branch comes to hold.
+_REVISIONS = {"Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9"}
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 
 
@@ -23,6 +26,11 @@ class ModelFiles:
 
 def locate(model: str, *, download: bool, progress: bool) -> ModelFiles:
     """Find a model given as a folder or a hub name. The network is used only for one that is not yet cached."""
+    if not find_spec("onnxruntime"):
+        raise Unavailable(
+            "ONNX Runtime is not installed, as it has no build for some systems, such as Alpine Linux;"
+            " to recall by meaning too, use a gateway on another machine"
+        )
     folder = Path(os.path.expanduser(model))  # noqa: PTH111 - Path.expanduser raises for an unknown ~user
     if not _HUB_NAME.fullmatch(model):
         if files := _files_in(folder):
@@ -51,7 +59,7 @@ def _cached(model: str) -> ModelFiles | None:
     # which each start would pay; its constants take 10.
     repository = Path(constants.HF_HUB_CACHE) / f"models--{model.replace('/', '--')}"
     try:
-        revision = (repository / "refs" / "main").read_text(encoding="utf-8").strip()
+        revision = _REVISIONS.get(model) or (repository / "refs" / "main").read_text(encoding="utf-8").strip()
     except (OSError, ValueError):
         return None
     return _files_in(repository / "snapshots" / revision)
@@ -62,13 +70,15 @@ def _download(model: str, progress: bool) -> ModelFiles:
     from huggingface_hub.errors import EntryNotFoundError
     from huggingface_hub.utils import disable_progress_bars, enable_progress_bars, httpx  # type: ignore[attr-defined]
 
+    revision = _REVISIONS.get(model)
+
     def fetch(name: str) -> Path:
-        return Path(hf_hub_download(model, name))
+        return Path(hf_hub_download(model, name, revision=revision))
 
     def exists(name: str) -> bool:
         # Unlike a download, this is not retried, so a machine without a network learns it at once.
         try:
-            get_hf_file_metadata(hf_hub_url(model, name), timeout=constants.DEFAULT_REQUEST_TIMEOUT)
+            get_hf_file_metadata(hf_hub_url(model, name, revision=revision), timeout=constants.DEFAULT_REQUEST_TIMEOUT)
         except EntryNotFoundError:
             return False
         return True

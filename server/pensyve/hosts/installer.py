@@ -1,6 +1,7 @@
 """Installing the plugin in a host, by its own command or its folder for plugins, never through its private files."""
 
 import json
+import shutil
 import subprocess
 from abc import ABC, abstractmethod
 from pathlib import Path
@@ -33,6 +34,10 @@ class Installer(ABC):
         """Undo `install` in the host, as far as it was done. What lies in the Pensyve home stays."""
 
     @abstractmethod
+    def has_traces(self) -> bool:
+        """Whether there is anything to uninstall. It runs no program, since the host's may be gone."""
+
+    @abstractmethod
     def plugin_state(self) -> PluginState: ...
 
     def approval_needed(self) -> str | None:
@@ -45,9 +50,12 @@ class MarketplaceInstaller(Installer):
 
     removal = "uninstall"
     """Its word for taking a plugin out."""
+    settings_name = "settings.json"
+    """The file in its home where it notes the marketplaces and the plugins."""
 
     def __init__(self, host: Host, program: str) -> None:
         super().__init__(host, program)
+        self.home = host.files().home
         self.marketplace = f"pensyve-{host.name}"
         self.plugin = f"pensyve@{self.marketplace}"
 
@@ -58,7 +66,16 @@ class MarketplaceInstaller(Installer):
         self._add_plugin()
         return present or str(source)
 
+    def has_traces(self) -> bool:
+        settings = self.home / self.settings_name
+        return settings.is_file() and self.marketplace.encode() in settings.read_bytes()
+
     def uninstall(self) -> None:
+        if not shutil.which(self.program):
+            raise Unavailable(
+                f"{self.title} has the plugin, but `{self.name}` is not on the PATH; put it there,"
+                f" or take what names {self.marketplace} out of {self.home / self.settings_name}"
+            )
         if self.plugin_state() != "missing":
             self._run(self.removal, self.plugin)
         if self._marketplace_source() is not None:

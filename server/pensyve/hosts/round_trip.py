@@ -24,13 +24,23 @@ def prove_round_trip(settings: Settings, plugin: Path | None) -> None:
         variables = inherited | {"PENSYVE_PATH": home, "PENSYVE_MODEL": settings.model, "HF_HUB_OFFLINE": "1"}
         try:
             if plugin:
-                Path(home, "envs").symlink_to(settings.path / "envs", target_is_directory=True)
+                _link_folder(Path(home, "envs"), settings.path / "envs")
                 command = [sys.executable, str(plugin / "plugin/launch.py")]
             else:
                 command = [shutil.which("pensyve-mcp", path=sysconfig.get_path("scripts")) or "pensyve-mcp", "--stdio"]
             _remember_and_recall(command, variables)
         except OSError as error:
             raise Unavailable(f"the server failed its trial: {error}; run `{settings.command} doctor`") from None
+
+
+def _link_folder(link: Path, target: Path) -> None:
+    if sys.platform == "win32":
+        import _winapi
+
+        # Unlike a symbolic link, it needs no privilege.
+        _winapi.CreateJunction(str(target), str(link))
+    else:
+        link.symlink_to(target)
 
 
 def _remember_and_recall(command: list[str], variables: dict[str, str]) -> None:

@@ -18,7 +18,10 @@ def open_store(settings: Settings) -> Store:
     try:
         from pensyve.store.postgres import PostgresStore
     except ModuleNotFoundError as error:
-        raise Unavailable(f"PENSYVE_DATABASE_URL needs {error.name}; install Pensyve's `postgres` extra") from None
+        raise Unavailable(
+            f"PENSYVE_DATABASE_URL needs {error.name}; install Pensyve's `postgres` extra or, with the plugin,"
+            " run `pensyve setup` again while it is set"
+        ) from None
     # A comma may also stand within a URL, between its hosts.
     listed = settings.replica_urls.get_secret_value() if settings.replica_urls else ""
     replicas = [url for part in re.split(r"[\s,]+(?=postgres(?:ql)?://)", listed) if (url := part.strip(", \t\r\n"))]

@@ -11,14 +11,14 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
-from pensyve import bundle
 from pensyve.cli.commands import config, import_
-from pensyve.cli.output import say
+from pensyve.cli.output import report_step, say
 from pensyve.client import at_terminal
 from pensyve.config import Settings, default_home
 from pensyve.embedding import Embedder
 from pensyve.errors import PensyveError, Unavailable
 from pensyve.files import printable
+from pensyve.hosts.command_link import CommandLink
 from pensyve.hosts.installer import Installer
 from pensyve.hosts.plugin_copy import build_environment, copy_plugin
 from pensyve.hosts.round_trip import prove_round_trip
@@ -40,15 +40,16 @@ def command(
         setup.install(host, plugin)
     if not shutil.which("uv"):
         setup.to_do.append("Install uv, or put it on your PATH: the hosts start the plugin with it.")
-    if not hosts:
+    if not hosts and built:
         programs = ", ".join(f"`{host.name}`" for host in HOSTS)
+        server = shlex.quote(str(CommandLink(setup.settings.path).server))
         setup.to_do.append(
             f"None of {programs} is on the PATH. Install one and run setup again, "
-            f"or give another MCP client this server: {shlex.quote(str(_own_program('pensyve-mcp')))} --stdio"
+            f"or give another MCP client this server: {server} --stdio"
         )
     with setup.step("Trying the server"):
         prove_round_trip(setup.settings, plugin if built else None)
-        _report("ok", "The server remembered and recalled over stdio.")
+        report_step("ok", "The server remembered and recalled over stdio.")
     if built:
         setup.offer_link()
     if hosts:
@@ -83,42 +84,44 @@ class _Setup:
         try:
             Embedder(self.settings.model).load(download=True, progress=True)
         except Unavailable as error:
-            _report("note", f"Recall goes by words only for now: {error}")
+            report_step("note", f"Recall goes by words only for now: {error}")
         else:
-            _report("ok", f"The model {self.settings.model} is ready.")
+            report_step("ok", f"The model {self.settings.model} is ready.")
 
     def build(self, plugin: Path) -> bool:
         with self.step("Building the plugin's environment"):
             build_environment(plugin, self.settings.path)
             self._command = self.settings.command
-            _report("ok", f"The plugin's server is installed in {self.settings.path / 'envs'}.")
+            report_step("ok", f"The plugin's server is installed in {self.settings.path / 'envs'}.")
             return True
         return False
 
     def install(self, host: Installer, plugin: Path) -> None:
         with self.step(f"Installing the plugin in {host.title}"):
-            _report("ok", f"{host.title} has {host.plugin}, from {host.install(plugin)}.")
+            report_step("ok", f"{host.title} has {host.plugin}, from {host.install(plugin)}.")
             if remedy := host.approval_needed():
                 self.to_do.append(f"Nothing is injected or captured in {host.title} until you {remedy}.")
 
     def offer_link(self) -> None:
-        target, link = self.settings.path / "bin/pensyve", Path.home() / ".local/bin/pensyve"
-        if link.exists():
-            if link.resolve() not in (target.resolve(), _own_program("pensyve").resolve()):
-                _report("note", f"{link} is another program, and is left alone. Pensyve's command is {target}.")
+        link = CommandLink(self.settings.path)
+        if link.path.exists():
+            if not link.is_made() and link.path.resolve() != _own_program("pensyve").resolve():
+                report_step("note", f"{link.path} is another program, and is left alone. Pensyve's is {link.target}.")
                 return
-        elif self._agrees(f"Put `pensyve` on your path, as {link}?"):
-            link.parent.mkdir(parents=True, exist_ok=True)
-            link.unlink(missing_ok=True)  # A link whose target is gone.
-            link.symlink_to(target)
-            _report("ok", f"{link} is the command.")
+        elif self._agrees(f"Put `pensyve` on your path, as {link.path}?"):
+            try:
+                link.make()
+            except Unavailable as error:
+                self._fail(error)
+                return
+            report_step("ok", f"{link.path} is the command.")
         else:
-            self.to_do.append(f"To put `pensyve` on your path, run: {_link_command(target, link)}")
+            self.to_do.append(f"To have the `pensyve` command, add {link.target.parent} to your PATH.")
             return
-        if str(link.parent) in os.get_exec_path():
+        if link.path.parent in map(Path, os.get_exec_path()):
             self._command = "pensyve"
         else:
-            self.to_do.append(f"Add {link.parent} to your PATH, to have the `pensyve` command.")
+            self.to_do.append(f"Add {link.path.parent} to your PATH, to have the `pensyve` command.")
 
     def offer_import(self) -> None:
         if self._agrees("Import your earlier conversations and memory files from the hosts?"):
@@ -132,7 +135,7 @@ class _Setup:
     def offer_repository(self) -> None:
         root = top_of(Path.cwd())
         # The README runs setup in a clone of Pensyve, which is not the project that the user works on.
-        if root is None or root == bundle.FOLDER:
+        if root is None or (root / "server/pensyve/bundle.py").is_file():
             self.to_do.append(
                 f"To learn from a repository's history, run there: {self._command} import --git. "
                 "Setup, run there, also finds its decision records and rule files."
@@ -159,7 +162,7 @@ class _Setup:
         )
         if not self._yes and at_terminal() and typer.confirm(f"Pensyve can have {offer}. Turn that on?", default=False):
             config.change(self.settings.path, "extractor", "host", None)
-            _report("ok", f"The host is the extractor. `{self._command} config set extractor off` stops it.")
+            report_step("ok", f"The host is the extractor. `{self._command} config set extractor off` stops it.")
             self.to_do.append(f"To have it read older conversations too, after an estimate, run: {self._command} learn")
         else:
             self.to_do.append(f"You can have {offer}. To turn that on, run: {self._command} config set extractor host")
@@ -176,14 +179,10 @@ class _Setup:
 
     def _fail(self, error: PensyveError) -> None:
         self._failed = True
-        _report("failed", str(error))
+        report_step("failed", str(error))
 
     def _agrees(self, question: str) -> bool:
         return self._yes or (at_terminal() and typer.confirm(printable(question), default=True))
-
-
-def _report(state: str, text: str) -> None:
-    say(f"{state:<7}{printable(text)}")
 
 
 def _shortened(paths: list[Path]) -> list[Path]:
@@ -191,10 +190,6 @@ def _shortened(paths: list[Path]) -> list[Path]:
     counts = Counter(path.parent for path in paths)
     whole = {folder for folder, count in counts.items() if count > 2 and count + 2 >= len(list(folder.iterdir()))}
     return list(dict.fromkeys(path.parent if path.parent in whole - {Path()} else path for path in paths))
-
-
-def _link_command(target: Path, link: Path) -> str:
-    return f"{shlex.join(['mkdir', '-p', str(link.parent)])} && {shlex.join(['ln', '-sf', str(target), str(link)])}"
 
 
 def _own_program(name: str) -> Path:

@@ -1,16 +1,29 @@
 """Installing the plugin in Codex CLI."""
 
+import json
 from pathlib import Path
+from typing import Any
 
+from pensyve import bundle
 from pensyve.errors import Unavailable
 from pensyve.hosts.installer import TIMEOUT_SECONDS, MarketplaceInstaller, PluginState
 from pensyve.hosts.programs import json_rpc
 
-_HOW_TO_APPROVE = "start `codex` and approve Pensyve's hooks when it asks, or under /hooks"
-
 
 class CodexInstaller(MarketplaceInstaller):
     removal = "remove"
+    settings_name = "config.toml"
+
+    def uninstall(self) -> None:
+        super().uninstall()
+        # Codex keeps its approvals of a plugin's hooks when the plugin goes.
+        hooks = self._ask("config/read", {})["config"].get("hooks") or {}
+        state = hooks.get("state") or {}
+        ours = [key for key in state if key.startswith(f"{self.plugin}:")]
+        if ours:
+            paths = [f"hooks.state.{json.dumps(key)}" for key in ours] if len(ours) < len(state) else ["hooks.state"]
+            edits = [{"keyPath": path, "mergeStrategy": "replace", "value": None} for path in paths]
+            self._ask("config/batchWrite", {"edits": edits})
 
     def plugin_state(self) -> PluginState:
         for plugin in self._list()["installed"]:
@@ -20,16 +33,21 @@ class CodexInstaller(MarketplaceInstaller):
 
     def approval_needed(self) -> str | None:
         """Approval covers a hash of the plugin's files, which only Codex's app server can check."""
+        listing = self._ask("hooks/list", {"cwds": [str(Path.cwd())]})
+        ours = [hook for place in listing["data"] for hook in place["hooks"] if hook.get("pluginId") == self.plugin]
+        if ours and all(hook["trustStatus"] in ("trusted", "managed") for hook in ours):
+            return None
+        events = ", ".join(json.loads((bundle.FOLDER / "hooks/codex.json").read_bytes())["hooks"])
+        return f"start `codex` and approve Pensyve's hooks ({events}) when it asks, or under /hooks"
+
+    def _ask(self, method: str, params: dict[str, Any]) -> Any:
         try:
             with json_rpc([self.program, "app-server"], TIMEOUT_SECONDS) as send:
                 send({"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "pensyve", "version": "1"}}})
                 send({"method": "initialized"})
-                listing = send({"id": 2, "method": "hooks/list", "params": {"cwds": [str(Path.cwd())]}})
+                return send({"id": 2, "method": method, "params": params})
         except OSError as error:
-            raise Unavailable(f"Codex did not list its hooks: {error}; look under /hooks in Codex") from None
-        ours = [hook for place in listing["data"] for hook in place["hooks"] if hook.get("pluginId") == self.plugin]
-        approved = ours and all(hook["trustStatus"] in ("trusted", "managed") for hook in ours)
-        return None if approved else _HOW_TO_APPROVE
+            raise Unavailable(f"Codex did not answer `{method}`: {error}; look under /hooks in Codex") from None
 
     def _marketplace_source(self) -> str | None:
         for marketplace in self._list("marketplace")["marketplaces"]:

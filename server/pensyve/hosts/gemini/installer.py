@@ -28,6 +28,9 @@ class GeminiInstaller(Installer):
             self._run("enable", self.plugin)
         return str(source)
 
+    def has_traces(self) -> bool:
+        return self._folder.exists()
+
     def uninstall(self) -> None:
         manifests.remove_folder(self._folder)
 

@@ -23,6 +23,9 @@ class OpenCodeInstaller(Installer):
         self._replace(manifests.filled(source / "plugin/opencode/pensyve.js", source, self.name))
         return str(source)
 
+    def has_traces(self) -> bool:
+        return self._module.exists()
+
     def uninstall(self) -> None:
         self._replace(None)
 

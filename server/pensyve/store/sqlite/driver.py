@@ -26,7 +26,9 @@ else:
 
 __all__ = ["sqlite"]
 
-LOADS_EXTENSIONS = hasattr(sqlite.Connection, "enable_load_extension")
+# Importing sqlite_vec would import numpy, which a briefing has no use for. Some platforms have no wheel of it.
+_SQLITE_VEC = importlib.util.find_spec("sqlite_vec")
+LOADS_EXTENSIONS = _SQLITE_VEC is not None and hasattr(sqlite.Connection, "enable_load_extension")
 
 _CACHE_KB = 8_000
 # A checkpoint is due at 1,000 pages of 8 KB. Without a limit, the log would keep the size of its largest transaction.
@@ -100,11 +102,9 @@ def _regexp_match(text: str, pattern: str | None) -> bool | None:
 
 
 def _load_sqlite_vec(connection: sqlite.Connection) -> None:
-    # Importing sqlite_vec would import numpy, which a briefing has no use for.
-    spec = importlib.util.find_spec("sqlite_vec")
-    assert spec and spec.origin
+    assert _SQLITE_VEC and _SQLITE_VEC.origin
     connection.enable_load_extension(True)
-    connection.load_extension(printable(Path(spec.origin).with_name("vec0")))
+    connection.load_extension(printable(Path(_SQLITE_VEC.origin).with_name("vec0")))
     connection.enable_load_extension(False)
 
 
