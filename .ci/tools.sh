@@ -52,3 +52,9 @@ fi
 if [ ! -e "$tools/postgres/share/extension/vector.control" ]; then
     micromamba create --quiet -y -p "$tools/postgres" -c conda-forge postgresql pgvector
 fi
+
+if [ ! -e "$tools/shells/bin/actionlint" ]; then
+    micromamba create --quiet -y -p "$tools/shells" -c conda-forge powershell actionlint
+fi
+# Last, so that the libraries' own programs there hide none of the system's.
+export PATH="$PATH:$tools/shells/bin"

@@ -1,4 +1,5 @@
 import os
+import sys
 
 import pytest
 from anyio.from_thread import start_blocking_portal
@@ -19,6 +20,8 @@ hypothesis_settings.register_profile(
 hypothesis_settings.load_profile("seeded")
 
 pytest_plugins = ["tests.support.postgres", "tests.support.remote"]
+# These need POSIX locks and terminals, and hold no quick test.
+collect_ignore = ["hosts", "plugin/test_install.py"] if sys.platform == "win32" else []
 
 # Without cached bytecode, each of the hundreds of processes that the tests start would compile all that it imports.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)

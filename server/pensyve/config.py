@@ -152,8 +152,10 @@ class Settings(BaseModel):
     @property
     def command(self) -> str:
         """How to run the CLI, for messages: plugin users have only the one in the home."""
-        installed = self.path / "bin" / "pensyve"
-        return shlex.quote(printable(installed)) if installed.exists() else "pensyve"
+        installed = self.path / "bin" / ("pensyve.cmd" if os.name == "nt" else "pensyve")
+        if not installed.exists():
+            return "pensyve"
+        return printable(installed) if os.name == "nt" else shlex.quote(printable(installed))
 
 
 class GatewaySettings(Settings):

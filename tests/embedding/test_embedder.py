@@ -1,4 +1,7 @@
+import os
+import re
 import shutil
+import socket
 import subprocess
 import sys
 
@@ -49,6 +52,36 @@ def test_a_missing_model_is_not_fetched_unasked(tmp_path, monkeypatch):
         Embedder().load(download=False)
     with pytest.raises(Unavailable, match=r"lacks tokenizer\.json"):
         Embedder(str(tmp_path)).load(download=True)
+
+
+def test_the_default_model_stays_the_same_when_the_hubs_main_branch_moves(encoder, tmp_path, monkeypatch):
+    pinned = locate(DEFAULT_MODEL, download=False, progress=False).tokenizer.parent
+    repository = tmp_path / "cache" / pinned.parents[1].name
+    for revision in (pinned.name, "later"):
+        (repository / "snapshots" / revision).mkdir(parents=True)
+        for name in ("model.onnx", "tokenizer.json"):
+            (repository / "snapshots" / revision / name).touch()
+    (repository / "refs").mkdir()
+    (repository / "refs/main").write_text("later", encoding="utf-8")
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(repository.parent))
+
+    assert locate(DEFAULT_MODEL, download=False, progress=False).tokenizer.parent.name == pinned.name
+
+
+def test_the_download_goes_through_a_socks_proxy(tmp_path):
+    script = "from pensyve.embedding import Embedder; Embedder().load(download=True)"
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        proxy.settimeout(60)
+        variables = {name: value for name, value in os.environ.items() if not re.search("(?i)_proxy$|^HF_", name)}
+        variables |= {"ALL_PROXY": f"socks5://127.0.0.1:{proxy.getsockname()[1]}", "HF_HOME": str(tmp_path)}
+        with subprocess.Popen([sys.executable, "-c", script], env=variables, stderr=subprocess.PIPE) as download:
+            with proxy.accept()[0] as connection:
+                greeting = connection.recv(3)
+                connection.sendall(b"\x05\xff")
+            complaint = download.communicate()[1]
+
+    assert greeting == b"\x05\x01\x00"
+    assert b"could not be downloaded" in complaint
 
 
 def test_a_cached_model_loads_silently_without_the_downloader_or_telemetry(encoder):

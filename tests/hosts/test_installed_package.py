@@ -1,6 +1,8 @@
 """The package, installed away from any checkout."""
 
 import json
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -26,16 +28,31 @@ def test_it_remembers_and_recalls_and_has_its_skill(new_machine, plugin_folder, 
     assert "A bare question is a recall" in machine.run(pensyve, "hook", stdin=json.dumps(event)).stdout
 
 
-def test_the_plugin_installs_where_an_extra_has_no_wheel(new_machine, plugin_folder, wheels):
+def test_with_no_wheel_for_the_model_it_goes_by_words_and_says_so_and_postgres_comes_when_named(
+    new_machine, plugin_folder, wheels, uv
+):
     machine = new_machine()
     some_wheels = machine.home / "wheels"
     some_wheels.mkdir()
     for wheel in wheels.glob("*.whl"):
-        if not wheel.name.startswith("psycopg"):
+        if not wheel.name.startswith(("onnxruntime", "sqlite_vec")):
             (some_wheels / wheel.name).symlink_to(wheel)
-    machine.use_wheels(some_wheels, machine.home / "cache")
+    machine.use_wheels(some_wheels, machine.run("uv", "cache", "dir").stdout.strip())
+    machine.env["PATH"] = f"{machine.home}/programs:/usr/bin:/bin"
+    (machine.home / "programs").mkdir()
+    (machine.home / "programs/uv").symlink_to(uv)
+    (machine.home / "programs/python3").symlink_to(Path(sys.executable).resolve())
+    launch = ("uv", "run", "--script", plugin_folder / "plugin/launch.py")
 
-    machine.run("uv", "run", "--script", plugin_folder / "plugin/launch.py", "install")
+    said = machine.run(*launch, "setup").stdout
 
-    assert machine.pensyve("status")["mode"] == "local"
-    assert list(machine.pensyve_home.glob("envs/*/lib/*/site-packages/fastapi"))
+    assert "words only for now: ONNX Runtime is not installed" in said
+    assert str(machine.pensyve_home / "bin/pensyve-mcp") in said
+    machine.pensyve("remember", "billing", FACT)
+    assert [memory["content"] for memory in machine.pensyve("recall", "invoice numbers")["memories"]] == [FACT]
+    assert not list(machine.pensyve_home.glob("envs/*/lib/*/site-packages/psycopg"))
+
+    (machine.pensyve_home / "config.toml").write_text('database_url = "postgresql:///memory"', encoding="utf-16")
+    machine.run(*launch, "install")
+
+    assert list(machine.pensyve_home.glob("envs/*/lib/*/site-packages/psycopg"))

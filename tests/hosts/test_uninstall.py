@@ -50,8 +50,10 @@ def test_the_first_command_needs_no_cache_afterwards_and_uninstall_leaves_each_h
     assert not any((machine.pensyve_home / name).exists() for name in ("bin", "envs", "marketplace", "manifests"))
     assert FACT.encode() in (machine.pensyve_home / "memory.db").read_bytes()
     shutil.rmtree(machine.pensyve_home)
-    # Copilot unpacks itself into the cache folder, and a host's own log may say what it was asked to do.
-    assert [name for name in mentions(machine.home, "pensyve") if not re.search(r"^\.cache/|/logs?[/_]", name)] == []
+    # Claude Code notes there that the plugin was declined, which does not stop a later install.
+    assert set(mentions(machine.home, "pensyve")) <= {".claude/.claude.json"}
+    machine.claude.install(plugin_folder)
+    assert [each["enabled"] for each in json.loads(machine.run("claude", "plugin", "list", "--json").stdout)] == [True]
 
 
 def settings(machine):
@@ -65,7 +67,9 @@ def mentions(home, text, but=()):
     """The files and links that have the text in their name, target or content."""
     for path in home.rglob("*"):
         name = path.relative_to(home).as_posix()
-        is_read = path.is_file() and path.stat().st_size < 2**20 and not name.startswith(".cache/")
+        if name.startswith(".cache/"):  # Copilot unpacks itself there.
+            continue
+        is_read = path.is_file() and path.stat().st_size < 2**20
         content = bytes(path.readlink()) if path.is_symlink() else path.read_bytes() if is_read else b""
         if path.name not in but and text.encode() in name.encode() + content:
             yield name

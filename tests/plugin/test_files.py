@@ -55,13 +55,14 @@ def test_claude_and_copilot_run_unasked_exactly_the_tools_that_destroy_nothing()
 
 def test_every_dependency_is_pinned_within_its_range_and_without_an_address():
     lines = (bundle.FOLDER / "plugin/constraints.txt").read_text(encoding="utf-8").splitlines()
-    pins = [re.fullmatch(r"([\w-]+)==([\w.]+)( ; [^/]+)?", line) for line in lines if not line.startswith("#")]
+    pins = [re.fullmatch(r"([\w-]+)[=<]=([\w.]+)( ; [^/]+)?", line) for line in lines if not line.startswith("#")]
     extras = [text for listed in PROJECT["optional-dependencies"].values() for text in listed]
 
     assert all(pins)
     for wanted in map(Requirement, PROJECT["dependencies"] + extras):
         versions = [pin[2] for pin in pins if pin[1] == wanted.name]
         assert versions, f"{wanted}: run `uv run plugin/regenerate.py constraints`"
-        assert all(version in wanted.specifier for version in versions), (
+        # A package may have one range for each platform.
+        assert (any if wanted.marker else all)(version in wanted.specifier for version in versions), (
             f"{wanted}: run `uv run plugin/regenerate.py constraints`"
         )

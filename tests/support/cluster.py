@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import pwd
 import secrets
 import shutil
 import subprocess
@@ -30,6 +29,8 @@ class Cluster:
         self._numbers = itertools.count(1)
         self._as = {"cwd": self.folder}
         if os.geteuid() == 0:
+            import pwd  # Windows has none, and every test run imports this module.
+
             nobody = pwd.getpwnam("nobody")
             self._as |= {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
             os.chown(self.folder, nobody.pw_uid, nobody.pw_gid)

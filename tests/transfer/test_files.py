@@ -12,6 +12,7 @@ from pensyve.errors import InvalidInput
 from pensyve.models.reads import Recall
 from pensyve.models.trust import Approve
 from pensyve.models.writes import Remember
+from pensyve.transfer.encodings import zstd
 from pensyve.transfer.export_file import export_lines
 from pensyve.transfer.importer import import_files
 from tests.capture.transcripts import Claude, Codex
@@ -261,3 +262,18 @@ async def test_the_newest_conversation_comes_first_and_still_takes_back_an_older
     assert list(read) == ["c.jsonl", "a.jsonl", "b.jsonl"]
     [rule] = [memory for memory in (await stored(here)).values() if memory["entity"] == "instructions"]
     assert rule["superseded_by"]
+
+
+async def test_a_rollout_that_codex_has_compressed_is_read_and_a_cut_one_is_named(here, product, tmp_path):
+    (sessions := tmp_path / "codex/sessions").mkdir(parents=True)
+    plain = Codex(sessions, product.project).prompt("Why does the checkout page round prices down on refunds?").path
+    packed = zstd.compress(plain.read_bytes())
+    plain.with_suffix(".jsonl.zst").write_bytes(packed)
+    (sessions / "cut.jsonl.zst").write_bytes(packed[:-9])
+    plain.rename(tmp_path / plain.name)
+
+    report = await import_files(here, [], hosts=True)
+
+    assert report.imported == 1
+    assert ["cut.jsonl.zst: the zstd file is truncated" in notice for notice in report.notices] == [True]
+    assert (await import_files(here, [tmp_path / plain.name])).imported == 0

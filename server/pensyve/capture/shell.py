@@ -11,6 +11,8 @@ from itertools import islice
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
+from pensyve.capture import powershell
+
 Words = tuple[str, ...]
 
 # Programs that run their arguments as a command, each with those of its own options that take a value.
@@ -111,13 +113,17 @@ def commands(line: str) -> tuple[Command, ...]:
     return tuple(islice(_commands(line[:_LONGEST_LINE], 0), _MOST_COMMANDS))
 
 
-def _commands(line: str, depth: int) -> Iterator[Command]:
-    for command in _simple_commands(line):
+def _commands(line: str, depth: int, in_powershell: bool = False) -> Iterator[Command]:
+    in_powershell = in_powershell or powershell.is_powershell(line)
+    for command in _powershell_commands(line) if in_powershell else _simple_commands(line):
         forms = [_named(command.words)]
         while len(forms) < _DEEPEST and (inner := _unwrapped(forms[-1])):
             forms.append(_named(inner))
-        script = _script(forms[-1]) if depth < _DEEPEST else None
-        nested = list(islice(_commands(script, depth + 1), _MOST_COMMANDS)) if script else []
+        if in_powershell and (posix := powershell.as_posix(forms[-1])):
+            forms.append(posix)
+        for_powershell = powershell.script_of(forms[-1])
+        script = (for_powershell or _script(forms[-1])) if depth < _DEEPEST else None
+        nested = list(islice(_commands(script, depth + 1, bool(for_powershell)), _MOST_COMMANDS)) if script else []
         for each in nested:
             yield replace(each, forms=(*forms[:-1], *each.forms), masked=each.masked or command.masked)
         if not nested:
@@ -181,6 +187,11 @@ def _named(words: Words) -> Words:
 @cache
 def _language() -> Language:
     return Language(tree_sitter_bash.language())
+
+
+def _powershell_commands(line: str) -> Iterator[Command]:
+    for each in powershell.statements(line):
+        yield Command((each.words,), each.text[:_LONGEST_TEXT], (), each.writes, each.masked, each.substituted)
 
 
 def _simple_commands(line: str) -> Iterator[Command]:

@@ -1,4 +1,4 @@
-"""Installing the plugin in a host, by its own command or its folder for plugins, never through its private files."""
+"""Installing the plugin in a host, by its own command or its folder for plugins."""
 
 import json
 import shutil
@@ -80,6 +80,8 @@ class MarketplaceInstaller(Installer):
             self._run(self.removal, self.plugin)
         if self._marketplace_source() is not None:
             self._run("marketplace", "remove", self.marketplace)
+        # A host keeps its copy of the plugin for a while, or the folder that held it.
+        shutil.rmtree(self.home / "plugins/cache" / self.marketplace, ignore_errors=True)
 
     @abstractmethod
     def _marketplace_source(self) -> str | None: ...

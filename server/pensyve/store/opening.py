@@ -22,6 +22,8 @@ def open_store(settings: Settings) -> Store:
             f"PENSYVE_DATABASE_URL needs {error.name}; install Pensyve's `postgres` extra or, with the plugin,"
             " run `pensyve setup` again while it is set"
         ) from None
+    except ImportError:
+        raise Unavailable("PENSYVE_DATABASE_URL needs PostgreSQL's libpq here; install it, on the PATH") from None
     # A comma may also stand within a URL, between its hosts.
     listed = settings.replica_urls.get_secret_value() if settings.replica_urls else ""
     replicas = [url for part in re.split(r"[\s,]+(?=postgres(?:ql)?://)", listed) if (url := part.strip(", \t\r\n"))]

@@ -21,7 +21,7 @@ _STATED = re.compile(
     r"|^\S+\.\w+:\d+:\d+: (?!warning|note|info)\S|^\S+: \*\*\* [^\[]|^--- FAIL: |^● (?!Console)"
     r"|^[A-Z]{1,4}\d{3,4} \S|^CMake Error\b|^Can't locate \S|: no matches found: |^unknown (?:flag|option)"
     r"|(?i:command not found|: not found$|no such file or directory|permission denied|connection refused"
-    r"|segmentation fault|undefined reference to|address already in use)"
+    r"|segmentation fault|undefined reference to|address already in use|is not recognized as)"
 )
 _HINTED = re.compile(
     r"(?i)\b(?:errors?|fail(?:s|ed|ure)?|fatal|cannot|can't|could ?n[o']t|unable to|not (?:found|set|defined|installed)"

@@ -1,4 +1,4 @@
-"""Files as people save them: with any byte-order mark, in UTF-16 or a Windows code page, gzipped, or down a pipe."""
+"""Files as people save them: with any byte-order mark, in UTF-16 or a Windows code page, compressed, or piped."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import codecs
 import gzip
 import io
 import shutil
+import sys
 import tempfile
 import zlib
 from collections.abc import Iterator
@@ -15,8 +16,16 @@ from pathlib import Path
 from pensyve.errors import InvalidInput
 from pensyve.files import encoding_of
 
-SQLITE_START = b"SQLite format 3\0"
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
+SQLITE_START = b"SQLite format 3\0"
+STDIN = Path("/dev/stdin")
+"""The name under which standard input is imported, also on Windows, which has no such file."""
+
+_COMPRESSED = {b"\x1f\x8b": ("gzip", ".gz", gzip.GzipFile), b"\x28\xb5\x2f\xfd": ("zstd", ".zst", zstd.ZstdFile)}
 _SAMPLE = 4 * 2**20
 _SHORT = 1024
 
@@ -36,14 +45,18 @@ def as_utf8(path: Path) -> Iterator[tuple[Path, str]]:
                 shutil.copyfileobj(source, target)
             return copy
 
-        if not path.is_file():
+        if path == STDIN:
+            path = copy_of(open(sys.stdin.fileno(), "rb", closefd=False), path.name)  # noqa: SIM115
+        elif not path.is_file():
             path = copy_of(path.open("rb"), path.name)
-        if _head(path).startswith(b"\x1f\x8b"):
+        start = _head(path)
+        for magic, (kind, suffix, reader) in _COMPRESSED.items():
             try:
-                path = copy_of(gzip.GzipFile(path), path.name.removesuffix(".gz") or "file")
-            except (EOFError, zlib.error, gzip.BadGzipFile):
+                if start.startswith(magic):
+                    path = copy_of(reader(path), path.name.removesuffix(suffix) or "file")
+            except (EOFError, zlib.error, gzip.BadGzipFile, zstd.ZstdError):
                 raise InvalidInput(
-                    "the gzip file is truncated or damaged; nothing was imported. Copy it again"
+                    f"the {kind} file is truncated or damaged; nothing was imported. Copy it again"
                 ) from None
         encoding = "utf-8" if (head := _head(path)).startswith(SQLITE_START) else encoding_of(head)
         if encoding != "utf-8":

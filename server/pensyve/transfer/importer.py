@@ -102,7 +102,7 @@ class _Import:
             await self._documents.archive_deleted(folder)
 
     async def _open(self, source: ImportFile) -> None:
-        if source.transcript:
+        if source.transcript and source.path.suffix != ".zst":
             await self._transcript(source, source.transcript)
             return
         with as_utf8(source.path) as (path, encoding):

@@ -14,6 +14,7 @@ from pensyve.hosts.files import MemoryFolder, includes
 from pensyve.hosts.table import HOSTS
 from pensyve.hosts.transcript import Transcript
 from pensyve.transfer import rule_files, tracking
+from pensyve.transfer.encodings import STDIN
 from pensyve.transfer.formats import JSON_SUFFIXES, NOTE_SUFFIXES
 from pensyve.transfer.report import Tally
 from pensyve.workspace.project import workspace_at
@@ -35,7 +36,7 @@ class ImportFile:
 
 
 def named(paths: Sequence[Path], tally: Tally) -> list[ImportFile]:
-    if missing := [path for path in paths if not path.exists()]:
+    if missing := [path for path in paths if path != STDIN and not path.exists()]:
         raise InvalidInput(f"there is no file or folder {printable(missing[0])}; check the path. Nothing was imported")
     sources = [ImportFile(path, "named") for path in paths if not path.is_dir()]
     sources += [file for path in paths if path.is_dir() for file in _in_folder(path, tally)]
@@ -89,7 +90,9 @@ def _walk(top: Path, tally: Tally) -> Iterator[Path]:
         for link in filter(Path.is_symlink, (Path(folder, name) for name in children)):
             tally.skip_file("a link to a folder; name it to import it", link)
         for path in (Path(folder, name) for name in sorted(names)):
-            is_known = path.name.lower().removesuffix(".gz").endswith((*NOTE_SUFFIXES, *JSON_SUFFIXES))
+            is_known = (
+                path.name.lower().removesuffix(".gz").removesuffix(".zst").endswith((*NOTE_SUFFIXES, *JSON_SUFFIXES))
+            )
             if not (is_known or rule_files.is_rule_file(path.absolute())):
                 tally.skip_file("a file in a folder that is neither Markdown nor JSON; name it to import it", path)
             elif not (path.is_file() and path.resolve().is_relative_to(top.resolve())):

@@ -13,6 +13,7 @@ from pensyve.cli.output import plain, print_json, say, warn
 from pensyve.cli.running import AsJson, run
 from pensyve.client import Client
 from pensyve.errors import InvalidInput
+from pensyve.transfer.encodings import STDIN
 from pensyve.transfer.importer import OnProgress, import_files
 from pensyve.transfer.report import Imported
 
@@ -31,7 +32,7 @@ def command(
     """Import transcripts, Markdown, another memory tool's files, an export, or git's history."""
     if not (paths or hosts or git):
         raise InvalidInput("there is nothing to import; name files or folders, or give --hosts or --git")
-    files = [Path("/dev/stdin") if str(path) == "-" else path for path in paths or []]
+    files = [STDIN if str(path) == "-" else path for path in paths or []]
 
     async def job(client: Client) -> Imported:
         with _progress() as progress:

@@ -15,7 +15,7 @@ from pensyve.hosts.table import HOSTS
 # By name, since PENSYVE_PATH may be a folder that holds other things, and the default one holds a gateway's home.
 DATA = (
     *("memory.db", "memory.db-wal", "memory.db-shm", "store.lock", "backups", "replaced", "backups.txt", "outbox"),
-    *("config.toml", "projects.json", "problems.json", "user-id", "notices"),
+    *("config.toml", "projects.json", "problems.json", "user-id", "notices", "swept"),
     *("conversations", "transcripts", "host-memories", "sync", "extractor"),
 )
 

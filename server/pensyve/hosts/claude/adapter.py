@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from pensyve.files import local_path
 from pensyve.hosts.claude import subagents
-from pensyve.hosts.claude.transcript import EDITORS, LINE_FORMAT, failed_run, is_scripted
+from pensyve.hosts.claude.transcript import EDITORS, LINE_FORMAT, SHELLS, failed_run, is_scripted
 from pensyve.hosts.events import Delegation, FileEdit, FileRead, HookEvent, HookOutput, ShellCall, ToolCall
 from pensyve.hosts.hook_format import field, read_event, write_reply
 from pensyve.hosts.host import Fields, Host
@@ -69,7 +69,7 @@ class Claude(Host):
 
     def recognises(self, fields: Fields, meta: Fields) -> bool:
         name, response = field(fields, "hook_event_name"), field(fields, "tool_response")
-        if name == "PostToolUseFailure" or field(fields, "tool_name").lower() in ("read", *EDITORS):
+        if name == "PostToolUseFailure" or field(fields, "tool_name").lower() in ("read", "powershell", *EDITORS):
             return True
         if name == "PostToolUse":
             return bool(_STREAMS.match(response)) and "exit_code" not in as_object(response)
@@ -108,7 +108,7 @@ def _was_scheduled(event: HookEvent) -> bool:
 
 def _tool_call(fields: Fields) -> ToolCall | None:
     tool, arguments = field(fields, "tool_name").lower(), as_object(field(fields, "tool_input"))
-    if tool in ("", "bash") and (command := field(arguments, "command")):
+    if tool in ("", *SHELLS) and (command := field(arguments, "command")):
         return ShellCall(command, lambda: _result(command, fields))
     path = field(arguments, "file_path") or field(arguments, "notebook_path")
     if path and fields.get("hook_event_name") != "PostToolUseFailure":

@@ -7,11 +7,13 @@ from pensyve.hosts.json_lines import Json, LineFormat, as_blocks, as_object, as_
 from pensyve.hosts.transcript import Answer, Edit, Header, OnBranch, Prompt, Run, Shown, Step, TurnEnd, Working
 from pensyve.note_format import holds_notes
 
+SHELLS = ("bash", "powershell")
 EDITORS = {"edit", "multiedit", "write", "notebookedit"}
 _EXIT_CODE = re.compile(r"\A(?:Error: )?Exit code:? (-?\d+)\s*")
 _NEVER_RAN = re.compile(
     r"\A\s*(?:<tool_use_error>|\[Request interrupted|The user (?:doesn't|does not) want|Permission (?:to|for) "
-    r"|(?:Error: )?(?:PreToolUse:|Hook )|This (?:Bash )?command (?:requires|contains)|Claude requested permission)"
+    r"|(?:Error: )?(?:PreToolUse:|Hook )|This (?:Bash |PowerShell )?command (?:requires|contains)"
+    r"|Claude requested permission)"
 )
 _NOT_SAID = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly", "isApiErrorMessage", "isAbortedMidStream")
 _MACHINE_ORIGIN = re.compile("task|agent|peer|teammate|coordinator|hook|system|schedul|cron|auto")
@@ -67,7 +69,7 @@ class ClaudeReader:
                 continue
             yield Working()
             name = as_text(block.get("name")).lower()
-            if name == "bash" or name in EDITORS or "pensyve_" in name:
+            if name in SHELLS or name in EDITORS or "pensyve_" in name:
                 arguments = as_object(block.get("input"))
                 arguments.pop("content", None)
                 self._calls[as_text(block.get("id"))] = name, arguments
@@ -78,7 +80,7 @@ class ClaudeReader:
         call_id = as_text(result.get("tool_use_id"))
         name, arguments = self._calls.pop(call_id, ("", {}))
         output = as_text(result.get("content"))
-        if name == "bash":
+        if name in SHELLS:
             command = as_text(arguments.get("command"))
             if details.get("interrupted") or details.get("backgroundTaskId") or arguments.get("run_in_background"):
                 return

@@ -28,7 +28,9 @@ class CodexFiles(HostFiles):
         return home_folder("CODEX_HOME", self.folder_name)
 
     def transcripts(self) -> list[Transcript]:
-        paths = [path for name in ("sessions", "archived_sessions") for path in self.home.glob(f"{name}/**/*.jsonl")]
+        """Codex compresses the rollouts that have gone unused."""
+        places = [f"{name}/**/*.jsonl{end}" for name in ("sessions", "archived_sessions") for end in ("", ".zst")]
+        paths = [path for place in places for path in self.home.glob(place)]
         return [JsonLinesTranscript(path, [LINE_FORMAT]) for path in sorted(paths)]
 
     def user_files(self) -> list[Path]:

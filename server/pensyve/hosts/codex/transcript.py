@@ -20,6 +20,7 @@ _HEADER = re.compile(
 )
 _EXIT_CODE = re.compile(r"(?:Exit code:|Process exited with code) (-?\d+)")
 _SESSION = re.compile(r"Process running with session ID (\d+)")
+_POWERSHELL = re.compile(r"(?i)\b(?:pwsh|powershell)(?:\.exe)?$")
 _ENVELOPES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
 _BARE_ITEMS = ("message", "function_call", "function_call_output", "reasoning", "local_shell_call")
 _REMEMBERED_CALLS = 256
@@ -168,10 +169,12 @@ class CodexReader:
 
 
 def command_line(command: object) -> str:
-    """The command as the agent wrote it, without the `bash -lc` that Codex puts around it."""
+    """The command as the agent wrote it, without the `bash -lc` or `pwsh -Command` that Codex puts around it."""
     if not isinstance(command, list):
         return as_text(command)
     words = [as_text(word) for word in command]
+    if len(words) > 2 and _POWERSHELL.search(words[0]) and words[-2].lower() in ("-c", "-command"):
+        return words[-1]
     return words[2] if len(words) == 3 and words[1] in ("-c", "-lc") and words[0].endswith("sh") else shlex.join(words)
 
 

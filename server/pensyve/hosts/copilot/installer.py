@@ -1,8 +1,10 @@
 """Installing the plugin in GitHub Copilot CLI, from a marketplace of its own in the Pensyve home."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 
+from pensyve.files import write_private
 from pensyve.hosts import manifests
 from pensyve.hosts.installer import MarketplaceInstaller, PluginState
 
@@ -15,6 +17,15 @@ class CopilotInstaller(MarketplaceInstaller):
         if self._marketplace_source() not in (None, str(folder)):
             self.uninstall()
         return super().install(folder)
+
+    def uninstall(self) -> None:
+        super().uninstall()
+        # Copilot only disables a plugin that it reads in place, and has no command that drops the entry.
+        with suppress(OSError, ValueError, KeyError):
+            path = self.home / self.settings_name
+            settings = json.loads(path.read_bytes())
+            del settings["enabledPlugins"][self.plugin]
+            write_private(path.resolve(), f"{json.dumps(settings, indent=2, ensure_ascii=False)}\n")
 
     def plugin_state(self) -> PluginState:
         for plugin in self._list():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -18,9 +19,11 @@ from psycopg.types.numeric import NumericBinaryLoader
 
 from pensyve.errors import InvalidInput, PensyveError, StoreBusy, StoreCorrupt, StoreReadOnly, Unavailable
 from pensyve.store.postgres.connection import PostgresConnection
+from pensyve.store.postgres.windows import WindowsConnection
 
 MIGRATE = "run `pensyve migrate --grant ROLE` with the owner's PENSYVE_DATABASE_URL"
 
+_CONNECTION = WindowsConnection if sys.platform == "win32" else PostgresConnection
 # The URL may override these. Without them a server that vanishes would hold its callers for hours.
 _DEFAULTS: dict[str, Any] = {
     "fallback_application_name": "pensyve",
@@ -49,7 +52,7 @@ class Database:
 
     async def connect(self) -> PostgresConnection:
         """psycopg is to start no transaction and prepare no statement: PgBouncer would hand those to others."""
-        connection = await PostgresConnection.connect(
+        connection = await _CONNECTION.connect(
             autocommit=True,
             prepare_threshold=None,
             row_factory=dict_row,
