@@ -277,3 +277,10 @@ async def test_a_rollout_that_codex_has_compressed_is_read_and_a_cut_one_is_name
     assert report.imported == 1
     assert ["cut.jsonl.zst: the zstd file is truncated" in notice for notice in report.notices] == [True]
     assert (await import_files(here, [tmp_path / plain.name])).imported == 0
+
+
+@pytest.mark.parametrize(("names", "pairs"), [(("AGENTS.md", ".cursorrules"), 0), (("AGENTS.md", "notes.md"), 1)])
+async def test_agents_instruction_files_do_not_conflict_with_one_another(local, tmp_path, names, pairs):
+    for name, port in zip(names, (8080, 9090), strict=True):
+        await import_files(local, [write(tmp_path / name, f"## Staging\n\nThe staging API listens on port {port}")])
+    assert [json.loads(line)["type"] async for line in export_lines(local)].count("conflict") == pairs

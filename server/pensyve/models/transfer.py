@@ -16,6 +16,8 @@ Placement = Literal["project", "user", "private"]
 
 KNOWN = "already stored"
 ERASED = "erased earlier"
+INSTRUCTIONS = "agent-instructions"
+"""The `content_type` of what was imported from an agent's instruction file."""
 REMOVAL = "shared-removal"
 """The `content_type` of a pending note which says that the memory it `replaces` was removed from the shared files."""
 

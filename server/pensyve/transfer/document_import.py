@@ -14,9 +14,9 @@ from pensyve.hosts.table import HOSTS
 from pensyve.models.anchor import MOST_ANCHORS, Anchor, from_root
 from pensyve.models.fields import NAME_LIMIT
 from pensyve.models.identity import same_project
-from pensyve.models.transfer import Candidate, ListDocuments, Placement, RefreshDocument
+from pensyve.models.transfer import INSTRUCTIONS, Candidate, ListDocuments, Placement, RefreshDocument
 from pensyve.models.writes import Draft
-from pensyve.transfer import sources
+from pensyve.transfer import rule_files, sources
 from pensyve.transfer.batches import Batches
 from pensyve.transfer.documents import Document, DocumentNote, read_document
 from pensyve.transfer.report import Tally
@@ -128,8 +128,9 @@ def is_same_project(one: Client, other: Client) -> bool:
 
 def _candidates(document: Document, notes: list[DocumentNote], name: str, scope: Placement) -> Iterator[Candidate]:
     anchors = [] if scope == "user" else list(_anchors(document.paths))[:MOST_ANCHORS]
+    kind = INSTRUCTIONS if rule_files.instructs_an_agent(Path(name)) else None
     for note in notes:
-        fields = {"content": note.content, "entity": note.entity, "memory_type": note.memory_type}
+        fields = {"content": note.content, "entity": note.entity, "memory_type": note.memory_type, "content_type": kind}
         draft = Draft.parse(fields | {"source": "imported", "source_entity": name, "scope": scope})
         quotes = [quote for quote in note.quotes if quote.strip()]
         yield Candidate(draft=draft.but(event_time=document.date, anchors=anchors), quotes=quotes)

@@ -43,6 +43,12 @@ def is_instructions(name: str) -> bool:
     return bool(_INSTRUCTIONS.fullmatch(name) or _FILE.fullmatch(name)) or name.lower() == "memory"
 
 
+def instructs_an_agent(path: Path) -> bool:
+    """A host's `MEMORY.md` is named for no subject either, but holds what it has learnt."""
+    is_named_so = is_instructions(path.stem) and path.stem.lower() != "memory"
+    return is_named_so or is_rule_file(path) or path.name.endswith((".mdc", ".instructions.md"))
+
+
 def names_a_subject(title: str) -> bool:
     """A title such as "Commit message rules" limits all under it. "Shop" and "Notes for agents" do not."""
     is_one_word = title.isascii() and " " not in title

@@ -12,6 +12,7 @@ from pensyve.memory.operation import Operation
 from pensyve.memory.search import gathering
 from pensyve.models.fields import normalised
 from pensyve.models.record import Statement
+from pensyve.models.transfer import INSTRUCTIONS
 from pensyve.ranking import conflicts
 from pensyve.ranking.conflict_weights import CONFLICT
 from pensyve.ranking.matching import Match, Signals
@@ -96,9 +97,10 @@ def _is_claim(statement: Statement) -> bool:
 
 
 def _may_replace(new: Statement, old: Statement) -> bool:
-    """The passages of one document stand side by side."""
+    """The passages of one document stand side by side. So do agents' instruction files, which repeat one another."""
     one_document = new.source == old.source == "imported" and new.source_entity == old.source_entity is not None
-    return _is_claim(old) and not one_document
+    both_instruct = new.source == old.source == "imported" and new.content_type == old.content_type == INSTRUCTIONS
+    return _is_claim(old) and not (one_document or both_instruct)
 
 
 def _claim(statement: Statement) -> conflicts.Claim:
