@@ -40,9 +40,9 @@ def test_no_code_outside_a_hosts_folder_names_it():
         path.relative_to(bundle.PACKAGE).as_posix()
         for path in files
         for host in table.HOSTS
-        if path.parent.name != host.name and re.search(rf"(?i){host.name}", code[path])
+        if path.parent.name != host.name and re.search(rf"(?i){host.name}(?![-_]mem\b)", code[path])
     }
-    # A record says what release 1.0.0 meant by "both".
+    # A record says what release 1.0.0 meant by "both". The memory tool claude-mem is no host.
     assert naming == {"hosts/table.py", "models/record.py"}
 
 
