@@ -7,11 +7,13 @@
 Reads one JSON line of set-up, then a query a line; answers each with the CPU and wall milliseconds of `search`.
 """
 
+import itertools
 import json
 import os
 import sys
 import tempfile
 import time
+from types import SimpleNamespace
 
 os.environ |= {"MEM0_TELEMETRY": "False", "MEM0_DIR": tempfile.mkdtemp(), "ORT_DISABLE_TELEMETRY": "1"}
 
@@ -53,8 +55,13 @@ def main() -> None:
         "Qdrant/bm25", specific_model_path=os.environ["MEM0_DIR"], stopwords=set(job["stop_words"])
     )
     stored = memory.vector_store.client.count(memory.collection_name).count
-    for text in job["texts"][stored:]:
-        memory.add(text, user_id="dev", infer=False)
+    if missing := job["texts"][stored:]:
+        # As in Pensyve's stores, the filler reuses vectors.
+        vectors = itertools.cycle([memory.embedding_model.embed(text) for text in missing[:300]])
+        model, memory.embedding_model = memory.embedding_model, SimpleNamespace(embed=lambda *_, **__: next(vectors))
+        for text in missing:
+            memory.add(text, user_id="dev", infer=False)
+        memory.embedding_model = model
     assert memory.vector_store.keyword_search("file", filters={"user_id": "dev"}), "the keyword arm is off"
     print("ready", flush=True)
     for line in sys.stdin:

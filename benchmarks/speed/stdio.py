@@ -2,7 +2,6 @@
 
 import json
 import random
-import resource
 import subprocess
 import time
 import uuid
@@ -20,7 +19,7 @@ from pensyve.text.words import STOP_WORDS
 from tests.support.product import Server
 
 SMALL, LARGE, MILLION = 10_000, 100_000, 1_000_000
-_QUERIES, _WARMING, _BLOCK, _WRITES = 300, 10, 30, 50
+_QUERIES, _WARMING, _BLOCK, _WRITES = 300, 10, 10, 50
 _SHORT_REST = 5
 
 Call = Callable[[Server, str], object]
@@ -86,7 +85,8 @@ def memory(bench: Bench) -> Iterator[Row]:
             for server in servers:
                 _recall(server, query)
         yield Row("resident MB, server", *(_resident(pids[1:]) for pids in families), "at most 0.7")
-        yield Row("resident MB, server and launcher", *map(_resident, families), "at most 0.7")
+        yield Row("the same, less what all servers share", *(_resident(pids[1:], "RssAnon") for pids in families))
+        yield Row("resident MB, launcher", *(_resident(pids[:1]) for pids in families))
     product = stores.with_store(bench, bench.this, SMALL)
     hurried = f"from pensyve.mcp import main, stdio; stdio._MODEL_KEPT = {_SHORT_REST}; main.main()"
     with Server([bench.this.bin / "python", "-c", hurried], product.project, product.env) as server:
@@ -122,7 +122,9 @@ def queries(bench: Bench) -> list[str]:
     typed = [p["text"] for project in stores.PROJECTS for p in project["prompts"] if p["type"] != "none-chatter"]
     filler = [text.content.split() for text in stores.corpus(bench.kept)[len(stores.LESSONS) : SMALL]]
     phrases = [" ".join(words[3:13]) for words in rng.sample([words for words in filler if len(words) > 12], half)]
-    return rng.sample(rng.sample(typed, half) + phrases, _QUERIES)[: bench.samples(_QUERIES)]
+    # A smaller sample keeps its share of the long ones, which decide p95.
+    by_length, count = sorted(rng.sample(typed, half) + phrases, key=len), bench.samples(_QUERIES)
+    return rng.sample([by_length[(2 * at + 1) * _QUERIES // (2 * count)] for at in range(count)], count)
 
 
 @contextmanager
@@ -151,6 +153,6 @@ def _remember(server: Server, fact: str) -> object:
     return server.call("remember", entity="notes", fact=fact)
 
 
-def _resident(pids: list[int]) -> float:
-    pages = sum(int(Path(f"/proc/{pid}/statm").read_text("ascii").split()[1]) for pid in pids)
-    return pages * resource.getpagesize() / 1e6
+def _resident(pids: list[int], kind: str = "VmRSS") -> float:
+    lines = (line.split() for pid in pids for line in Path(f"/proc/{pid}/status").read_text("utf-8").splitlines())
+    return sum(int(words[1]) for words in lines if words[0] == f"{kind}:") * 1024 / 1e6

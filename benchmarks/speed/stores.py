@@ -30,6 +30,7 @@ LESSONS = [Text(memory["entity"], memory["text"]) for project in PROJECTS for me
 
 DISTINCT = 20_000
 """A larger store holds each text several times."""
+_FILLED = 100_000
 _SPARE = 1_000
 _EMBEDDED = 1_200
 _EPISODE = 20
@@ -50,19 +51,31 @@ def with_store(bench: Bench, build: Build, size: int) -> Installed:
     """The build in a git project that has this many memories. This build upgrades its copy, as it would a user's."""
     seed, home = _seed(bench), bench.kept / f"{build.name}-{size}"
     if not home.exists():
+        is_first = build == bench.release
+        if size > _FILLED:
+            origin = with_store(bench, build, _FILLED).home
+        else:
+            origin = seed / "home" if is_first else with_store(bench, bench.release, size).home
         print(f"filling a store of {size:,} for {build.name}", file=sys.stderr)
         draft = home.with_suffix(".filling")
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir()
-        is_copy = build != bench.release and size <= DISTINCT
-        origin = with_store(bench, bench.release, size).home if is_copy else seed / "home"
-        with closing(connect(origin / "memory.db", wait=60)) as source:
-            source.execute("VACUUM INTO ?", [str(draft / "memory.db")])
+        (draft / "memory.db").touch()
         with closing(connect(draft / "memory.db", wait=60)) as connection:
-            if not is_copy:
+            with closing(connect(origin / "memory.db", wait=60)) as source:
+                source.backup(connection)
+            connection.executescript("PRAGMA journal_mode = OFF; PRAGMA cache_size = -1000000; BEGIN")
+            if size > _FILLED:
+                _multiply(connection, size // _FILLED)
+            elif is_first:
                 _fill(connection, corpus(bench.kept), size)
+            connection.execute("COMMIT")
             connection.execute("PRAGMA journal_mode = WAL")
         draft.rename(home)
+    # The daily consolidation would run beside the calls that are timed.
+    with closing(connect(home / "memory.db", wait=60)) as connection:
+        tomorrow = stored(datetime.now(UTC) + timedelta(days=1))
+        connection.execute("REPLACE INTO leases VALUES ('default', 'daily', ?)", [tomorrow])
     product = bench.installed(build, home, seed / "project")
     product.cli("inspect", "--entity", "nothing")
     shutil.rmtree(home / "backups", ignore_errors=True)
@@ -85,7 +98,6 @@ def _seed(bench: Bench) -> Path:
 
 def _fill(connection: sqlite.Connection, corpus: list[Text], size: int) -> None:
     """Half of the filler becomes facts, and half becomes turns in episodes."""
-    connection.executescript("PRAGMA journal_mode = OFF; PRAGMA cache_size = -1000000; BEGIN")
     donors = connection.execute(
         "SELECT seq, passages, bits FROM search_keys WHERE seq > ? AND passages > 0", [len(LESSONS)]
     ).fetchall()
@@ -115,9 +127,33 @@ def _fill(connection: sqlite.Connection, corpus: list[Text], size: int) -> None:
         " FROM memories WHERE episode_id IS NOT NULL AND seq >= ? GROUP BY episode_id",
         [first],
     )
-    # The daily consolidation would run beside the calls that are timed.
-    connection.execute("REPLACE INTO leases VALUES ('default', 'daily', '9999-01-01T00:00:00.000000Z')")
-    connection.execute("COMMIT")
+
+
+def _multiply(connection: sqlite.Connection, times: int) -> None:
+    """Copies of every memory, with ids, episodes and keys of their own."""
+    rng = random.Random(0)
+
+    def flipped(bits: bytes) -> bytes:
+        width = 8 * len(bits)
+        flips = rng.getrandbits(width) & rng.getrandbits(width) & rng.getrandbits(width)
+        return (int.from_bytes(bits) ^ flips).to_bytes(len(bits))
+
+    connection.create_function("flipped", 1, flipped)
+    [last] = connection.execute("SELECT max(seq) FROM memories").fetchone()
+    own = {name: f"printf('%08x', seq + :by) || substr({name}, 9)" for name in ("id", "digest")}
+    own |= {"seq": "seq + :by", "episode_id": "printf('%08x', :by) || substr(episode_id, 9)"}
+    columns = [own.get(row["name"], f'"{row["name"]}"') for row in connection.execute("PRAGMA table_info(memories)")]
+    for by in range(last, last * times, last):
+        for sql in (
+            f"memories SELECT {', '.join(columns)} FROM memories",
+            "search_rows SELECT seq + :by, terms, links FROM search_rows",
+            "search_words (rowid, terms, links) SELECT seq + :by, terms, links FROM search_rows",
+            "search_payloads SELECT seq + :by, payload FROM search_payloads",
+            "search_keys (namespace, seq, passages, bits)"
+            " SELECT namespace, seq + :by, passages, flipped(bits) FROM search_keys",
+        ):
+            connection.execute(f"INSERT INTO {sql} WHERE seq <= :last", {"by": by, "last": last})
+    connection.execute("UPDATE search_terms SET memories = memories * ?", [times])
 
 
 def _columns(seq: int, text: Text, size: int, rng: random.Random) -> dict[str, object]:

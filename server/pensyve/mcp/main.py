@@ -27,6 +27,7 @@ def main() -> None:
     from pensyve.mcp.stdio import serve
 
     gc.freeze()
+    gc.set_threshold(10_000)
     gc.enable()
     with suppress(KeyboardInterrupt):
         anyio.run(partial(serve, with_hooks=options.hooks))

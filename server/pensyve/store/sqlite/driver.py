@@ -30,7 +30,7 @@ __all__ = ["sqlite"]
 _SQLITE_VEC = importlib.util.find_spec("sqlite_vec")
 LOADS_EXTENSIONS = _SQLITE_VEC is not None and hasattr(sqlite.Connection, "enable_load_extension")
 
-_CACHE_KB = 8_000
+_CACHE_KB = 2_000
 # A checkpoint is due at 1,000 pages of 8 KB. Without a limit, the log would keep the size of its largest transaction.
 _LOG_BYTES = 10 * 2**20
 _FULL_BELOW = 256 * 2**10
@@ -85,6 +85,7 @@ def _open(file: Path, mode: str, wait: float) -> sqlite.Connection:
         connection.execute("PRAGMA secure_delete = ON")
         # Temporary tables would put users' text in files outside the home.
         connection.execute("PRAGMA temp_store = MEMORY")
+        # This also reads the schema, and so opens the log: a connection that only holds the files relies on that.
         connection.execute(f"PRAGMA cache_size = -{_CACHE_KB}")
         connection.execute(f"PRAGMA journal_size_limit = {_LOG_BYTES}")
         connection.create_function("regexp_match", 2, _regexp_match, deterministic=True)
