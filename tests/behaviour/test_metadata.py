@@ -1,12 +1,14 @@
 """A program's own labels on a memory, and filters on them."""
 
 import json
+from string import ascii_lowercase
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from pensyve.errors import InvalidInput
+from pensyve.models.fields import MOST_RESULTS
 from pensyve.models.metadata import pair
 from pensyve.models.reads import Inspect, Recall
 from pensyve.models.trust import Approve, Erase
@@ -119,3 +121,14 @@ def test_the_cli_stores_filters_and_exports_it(product):
     [memory] = product.cli("recall", "*", "--filters", '{"team": "b"}')["memories"]
     assert memory["metadata"] == {"team": "b"}
     assert {"team": "a"} in [json.loads(line).get("metadata") for line in product.run("export").stdout.splitlines()]
+
+
+async def test_the_most_keys_that_fit_make_one_statement(memory):
+    labels = {first + second: 1 for first in ascii_lowercase for second in ascii_lowercase[:22]}
+    stored = await memory.call(Remember(**FACT, metadata=labels))
+    for narrowing in ({}, {"as_of": "2030-01-01"}):
+        # The limit is the one that REST allows.
+        request = Recall(query="refunds last week", filters=labels, **narrowing).but(
+            limit=MOST_RESULTS if memory.backend.local else 5
+        )
+        assert [each.id for each in (await memory.call(request)).memories] == [stored.id]

@@ -174,3 +174,11 @@ def test_a_conflict_that_was_settled_wrongly_is_undone_by_the_command_that_revie
         assert "needs_review" not in server.call("inspect")
         assert product.cli(*screen.partition("To undo: pensyve ")[2].split()[:2])["action"] == "settle"
         assert server.call("inspect") == before
+
+
+def test_erasing_a_namespace_asks_first(product):
+    product.cli("remember", "ci", "Builds run nightly")
+    for answer, left in [("n\n", 1), ("y\n", 0)]:
+        _, screen = at_terminal(product, "erase", "--namespace", answers=[("namespace default for good?", answer)])
+        assert "You can see 1 " in screen
+        assert product.cli("status")["stats"]["total_memories"] == left
