@@ -2,46 +2,74 @@
 
 RANKING: dict[str, dict[str, float]] = {
     "model": {
-        "words": 14.89,
-        "gist": 11.97,
-        "focus": 5.03,
-        "names": 2.1,
-        "neighbours": 11.78,
-        "answer": 6.56,
-        "substance": 1.25,
+        "words": 14.51,
+        "gist": 2.29,
+        "when": 8.99,
+        "focus": 4.14,
+        "names": 1.84,
+        "neighbours": 11.07,
+        "answer": 6.58,
+        "substance": 1.13,
         "speaker": 2.35,
-        "date": 4.93,
+        "date": 4.75,
     },
     "words": {
-        "terms": 8.08,
-        "evidence": 2.04,
-        "phrase": 1.16,
-        "neighbours": 6.23,
-        "answer": 4.22,
-        "substance": 0.32,
+        "terms": 8.54,
+        "evidence": 2.05,
+        "phrase": 0.77,
+        "neighbours": 6.5,
+        "answer": 4.27,
+        "substance": 0.28,
         "speaker": 2.62,
-        "date": 4.99,
+        "date": 5.0,
     },
 }
 CALIBRATION: dict[str, dict[str, float]] = {
     "model": {
-        "base": -5.12,
-        "match": 0.94,
-        "rivals": -0.65,
-        "long": -2.1,
-        "brevity": -3.32,
-        "chore": -2.13,
-        "behind": -0.41,
-        "crowd": -0.06,
-        "pointed": 4.23,
+        "base": -6.1,
+        "match": 0.93,
+        "rivals": -0.53,
+        "long": -1.34,
+        "brevity": -4.32,
+        "chore": -1.82,
+        "cued": 0.32,
+        "ongoing": -1.92,
+        "behind": -0.19,
+        "crowd": -0.07,
+        "pointed": 2.79,
     },
     "words": {
-        "base": 0.74,
-        "match": 1.13,
-        "rivals": -1.2,
-        "long": -0.79,
-        "brevity": -1.94,
+        "base": -0.55,
+        "match": 1.03,
+        "rivals": -0.86,
+        "long": -0.62,
+        "brevity": -3.79,
         "chore": -1.42,
+        "cued": 0.67,
+        "ongoing": -0.78,
+    },
+}
+EXCHANGE_RANKING: dict[str, dict[str, float]] = {
+    "model": {
+        "terms": 4.21,
+        "gist": 13.39,
+    },
+    "words": {
+        "terms": 5.39,
+    },
+}
+EXCHANGE_CALIBRATION: dict[str, dict[str, float]] = {
+    "model": {
+        "base": -8.15,
+        "match": 0.69,
+        "names": 1.21,
+        "ongoing": -1.55,
+    },
+    "words": {
+        "base": -3.04,
+        "match": 0.89,
+        "names": 0.9,
+        "ongoing": -1.19,
     },
 }
 BARS: dict[str, float] = {
@@ -52,9 +80,4 @@ BARS: dict[str, float] = {
     "further exchange": 0.3,
     "exchange at file": 0.1,
     "exchange by words": 0.4,
-}
-EXCHANGE_RANKING: dict[str, dict[str, float]] = {"model": {"terms": 4.2, "gist": 13.4}, "words": {"terms": 5.38}}
-EXCHANGE_CALIBRATION: dict[str, dict[str, float]] = {
-    "model": {"base": -7.86, "match": 0.66, "names": 1.21, "ongoing": -1.49},
-    "words": {"base": -2.85, "match": 0.85, "names": 0.87, "ongoing": -1.26},
 }
