@@ -47,6 +47,7 @@ def model_calls(sqlite_backend, monkeypatch):
 @pytest.mark.parametrize(
     "asked",
     [
+        FACT,
         Recall(query="how are invoices rounded"),
         RecallGrouped(query="how are invoices rounded"),
         Relevant(prompt="change how invoices are rounded"),
