@@ -23,7 +23,7 @@ from pensyve.hooks.task import note_stored
 from pensyve.hosts.table import project_folder, read_event, session_of
 from pensyve.mcp.calls import ToolResult, call_tool, compact
 from pensyve.mcp.tools import HOOK_TOOL, TOOLS
-from pensyve.mcp.wire import Connection
+from pensyve.mcp.wire import Wire
 from pensyve.models.writes import EpisodeEnded, Stored
 from pensyve.problems import Problems, summary
 from pensyve.workspace.project import top_of
@@ -127,7 +127,7 @@ async def serve(*, with_hooks: bool) -> None:
             connect = partial(workstation.client_for, meta, connection.roots)
             return await call_tool(name, arguments, connect, workstation.on_reply)
 
-        connection = Connection(list_tools, on_call)
+        connection = Wire(list_tools, on_call)
         try:
             workstation.connected()
         except (PensyveError, OSError) as error:

@@ -51,7 +51,7 @@ def whole_characters(line: str) -> str:
     return _ESCAPE.sub(lambda escape: r"\ufffd" if escape["half"] else escape[0], line)
 
 
-class Connection:
+class Wire:
     def __init__(self, list_tools: Callable[[], list[Json]], on_call: OnCall) -> None:
         self._list_tools, self._on_call = list_tools, on_call
         self._running: dict[str, anyio.CancelScope] = {}

@@ -32,7 +32,7 @@ class Past(BaseModel):
 _PASTS = TypeAdapter(dict[str, Past])
 
 
-class Journal:
+class SyncedFiles:
     """Losing it is safe: a difference then counts as news from the repository, and waits for review."""
 
     def __init__(self, client: Client, project: str) -> None:
@@ -68,7 +68,7 @@ def _words(memory: Record | SharedMemory) -> tuple[str, str]:
     return normalised(memory.entity), normalised(memory.content)
 
 
-class Ledger:
+class ReviewedMemories:
     """The project's memories that are or were under review, oldest first."""
 
     def __init__(self, records: list[Record], project: str) -> None:
@@ -84,7 +84,7 @@ class Ledger:
                 self._earlier[record.superseded_by].add(record.id)
 
     @classmethod
-    async def load(cls, client: Client, project: str) -> Ledger:
+    async def load(cls, client: Client, project: str) -> ReviewedMemories:
         records: list[Record] = []
         after: int | None = 0
         while after is not None:

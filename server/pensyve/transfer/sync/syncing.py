@@ -19,7 +19,7 @@ from pensyve.models.writes import Draft, Ingest
 from pensyve.redaction.requests import redacted
 from pensyve.transfer import tracking
 from pensyve.transfer.sync.folder import FOLDER, Folder, SharedFile, SharedMemory, id_of
-from pensyve.transfer.sync.history import WITHDRAWN, Journal, Ledger, rule_of
+from pensyve.transfer.sync.history import WITHDRAWN, ReviewedMemories, SyncedFiles, rule_of
 
 
 class Synced(Model):
@@ -46,7 +46,7 @@ async def sync(client: Client) -> Synced:
     root, client = client.workspace.root, client.acting(source="imported")
     folder = Folder.read(root)
     project = (await client.call(Status())).project or ""
-    run = _Sync(client, folder, await Ledger.load(client, project), Journal(client, project))
+    run = _Sync(client, folder, await ReviewedMemories.load(client, project), SyncedFiles(client, project))
     try:
         await run.both_ways(tracking.deleted(root, FOLDER), tracking.on_other_branches(root, FOLDER))
     finally:
@@ -60,7 +60,7 @@ async def sync(client: Client) -> Synced:
 
 
 class _Sync:
-    def __init__(self, client: Client, folder: Folder, ledger: Ledger, journal: Journal) -> None:
+    def __init__(self, client: Client, folder: Folder, ledger: ReviewedMemories, journal: SyncedFiles) -> None:
         self.client, self.folder, self.ledger, self.journal = client, folder, ledger, journal
         self.counts: Counter[str] = Counter()
         self._present: set[str] = set()
