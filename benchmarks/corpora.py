@@ -3,17 +3,14 @@
 import json
 import random
 import re
-import uuid
 from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks import ordinary_work
 from pensyve.memory import LocalMemory
 from pensyve.models.caller import Caller
 from pensyve.models.capture import Capture, Note
-from pensyve.models.record import Episode
 from pensyve.models.writes import Draft, EndEpisode, Ingest, Observe, Remember, StartEpisode
 
 DATA = Path(__file__).parent / "data"
@@ -138,20 +135,6 @@ async def store_exchanges(memory: LocalMemory, caller: Caller, lessons: list[dic
             (await memory.call(Capture(conversation=lesson["key"], notes=notes), caller)).receipts[1].id
         )
     return ids
-
-
-async def store_turns(memory: LocalMemory, caller: Caller, project: dict) -> None:
-    """2,000 captured turns of ordinary work that use the project's own words, in episodes of 20."""
-    turns = ordinary_work.turns(project)
-    for start in range(0, len(turns), 20):
-        when = datetime(2026, 6, 1, tzinfo=UTC) + timedelta(hours=start)
-        episode = Episode(id=str(uuid.uuid4()), started_at=when, active_at=when)
-        common = {"entity": "conversation", "memory_type": "episodic", "source": "captured", "event_time": when}
-        drafts = [
-            Draft(content=turn.text, source_entity=turn.role, episode_id=episode.id, **common)
-            for turn in turns[start : start + 20]
-        ]
-        await memory.call(Ingest(drafts=drafts, episodes=[episode]), caller)
 
 
 async def store_filler(memory: LocalMemory, caller: Caller, facts: Iterable[tuple[str, str]]) -> None:
