@@ -44,7 +44,7 @@ LESSONS = Recipe(
 EXCHANGES = Recipe(
     {"model": ["terms", "gist"], "words": ["terms"]},
     {"real": 1, "told": 0.2},
-    {mode: ["base", "match", "names", "ongoing"] for mode in MODES},
+    {mode: ["base", "match", "names", "ongoing", "company", "rivals"] for mode in MODES},
     {"real": 1, "told": 0.1, "small told": 0.1},
     ("real files",),
     shrinkage=0.01,
@@ -102,7 +102,7 @@ def gate_bars(results: dict[str, Results]) -> Weights:
             if all(holds(kind, least) for kind, least in floors.items()):
                 return
 
-    bars = {"further": 0.6, "words": 0.0, "further exchange": 0.3}
+    bars = {"ongoing": 0.5, "further": 0.6, "words": 0.0, "further exchange": 0.3}
     plain, cued = {"silent": 0.88, "precision": 0.78}, {"silent": 0.9, "precision": 0.84}
     lowest("first", "model", {"prompt": plain, "cued": cued})
     lowest("words", "words", {"prompt": {"silent": 0.91, "precision": 0.81}})

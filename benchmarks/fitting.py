@@ -17,7 +17,7 @@ AnySample = Sample | ExchangeSample
 Sets = Iterable[tuple[float, Sequence[AnySample]]]
 """Samples, each set with its weight."""
 
-_CALIBRATED = {Sample: 6, ExchangeSample: 3}
+_CALIBRATED = {Sample: 6, ExchangeSample: 6}
 
 
 class Judged(NamedTuple):
@@ -54,8 +54,7 @@ def ranker(sets: Sets, names: Sequence[str], shrinkage: float = 0) -> Weights:
 def standing(sample: AnySample, mode: scoring.Mode, ranking: Weights) -> Signals | None:
     """None if there is nothing to rank."""
     if isinstance(sample, ExchangeSample):
-        found = _one_part(sample)
-        return exchanges.standing(found, ranking) if found else None
+        return exchanges.standing(sample.found, ranking) if _one_part(sample) else None
     if not sample.parts:
         return None
     return scoring.standing(sample.query, sample.pool, sample.parts, sample.usable, mode, ranking)
@@ -94,7 +93,8 @@ def recall(results: Iterable[Judged], k: int) -> float:
 def admitted(result: Judged, mode: scoring.Mode, bars: Weights, *, at_file: bool = False) -> list[int]:
     if isinstance(result.sample, ExchangeSample):
         return gate.exchanges(result.scores, mode, bars, at_file=at_file)
-    return gate.lessons(result.scores, np.full(len(result.scores), mode == "model"), bars)[:3]
+    by_model = np.full(len(result.scores), mode == "model")
+    return gate.lessons(result.scores, by_model, bars, ongoing=result.sample.query.ongoing)[:3]
 
 
 def injection(*sets: Sequence[Judged], mode: scoring.Mode, bars: Weights) -> dict[str, float]:

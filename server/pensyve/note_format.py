@@ -12,7 +12,8 @@ from pensyve.models.fields import ID_PREFIX, local_day
 from pensyve.models.memory import Contradiction, Memory
 from pensyve.models.work import Work
 from pensyve.text.control import without_unseen
-from pensyve.text.excerpts import excerpt
+from pensyve.text.excerpts import excerpt, explains, plain
+from pensyve.text.splitting import opening
 
 TAG = "pensyve-memory"
 OPEN, CLOSE = f"<{TAG}>", f"</{TAG}>"
@@ -50,14 +51,21 @@ def inert(text: str) -> str:
     return _FRAME_TAG.sub("‹", " ⏎ ".join(filter(None, lines)))
 
 
+def is_turn(memory: Memory) -> bool:
+    return memory.memory_type == "episodic" and memory.source in ("captured", "imported")
+
+
 def note(memory: Memory, room: int, about: str = "", conflicts: Sequence[Contradiction] = ()) -> str:
     """One line of at most `room` characters. A long memory shows the part nearest to `about`."""
     labels = [memory.id[:ID_PREFIX], str(local_day(memory.event_time)), memory.source, *_labels(memory, conflicts)]
     head = f"- [{', '.join(labels)}] {inert(memory.entity)[:60]}: "
+    if is_turn(memory):
+        room = min(room, len(head) + _LONGEST_TURN + (_ASKED if memory.asked else 0))
     if memory.asked:
-        head += f"asked “{_opening(memory.asked)}”; answered: "
-    if memory.memory_type == "episodic" and memory.source in ("captured", "imported"):
-        room = min(room, len(head) + _LONGEST_TURN)
+        # An answer that gives no reason only reports the work. Why it was wanted is then in the request.
+        half = max((room - len(head)) // 2, _ASKED)
+        share = _ASKED if explains(excerpt(memory.content, half, about)) else half
+        head += f"asked “{opening(inert(plain(memory.asked[: 4 * share])), share)}”; answered: "
     room = max(room - len(head), _SHORTEST_EXCERPT)
     whole = inert(memory.content)
     return head + (whole if len(whole) <= room else inert(_part(memory, room, about)))
@@ -116,10 +124,10 @@ def _part(memory: Memory, room: int, about: str) -> str:
     text = memory.content
     if memory.source != "imported" or memory.memory_type == "episodic":
         return excerpt(text, room, about)
-    opening = _LIST_LEAD.match(text) or re.match(rf".{{0,{room // 2}}}:\s", text)
-    if not opening or opening.end() > room // 2:
+    lead = _LIST_LEAD.match(text) or re.match(rf".{{0,{room // 2}}}:\s", text)
+    if not lead or lead.end() > room // 2:
         return excerpt(text, room)
-    return opening[0] + excerpt(text[opening.end() :], room - len(inert(opening[0])) - len(" ⏎ "), about)
+    return lead[0] + excerpt(text[lead.end() :], room - len(inert(lead[0])) - len(" ⏎ "), about)
 
 
 def _labels(memory: Memory, conflicts: Sequence[Contradiction]) -> list[str]:
@@ -134,8 +142,3 @@ def _labels(memory: Memory, conflicts: Sequence[Contradiction]) -> list[str]:
     elif any(pair.newer == memory.id for pair in conflicts):
         labels.append("conflict: newer than a note that it may replace")
     return labels
-
-
-def _opening(prompt: str) -> str:
-    text = inert(prompt[: 4 * _ASKED])
-    return text if len(text) <= _ASKED else f"{text[:_ASKED].rpartition(' ')[0] or text[:_ASKED]}…"

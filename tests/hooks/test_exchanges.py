@@ -123,3 +123,25 @@ async def test_recall_puts_a_fact_before_the_question_that_was_asked_about_it(lo
     fact = await local.call(Remember(entity="database", fact="Staging Postgres listens on 6543, behind PgBouncer"))
     await talk(send, local, conversation(), question, "Let me look.")
     assert (await local.call(Recall(query=question))).memories[0].id == fact.id
+
+
+async def test_an_answer_that_this_conversation_has_given_too_is_left_out(local, send, prompt, conversation):
+    await talk(send, local, conversation())
+    writer = conversation()
+    await send(local, "Stop", writer, last_assistant_message=ANSWER)
+    assert await prompt(local, AGAIN, writer) == ""
+
+
+async def test_a_short_order_that_was_carried_out_is_not_given(local, send, prompt, conversation):
+    order = "commit the exporter and update the changelog"
+    await talk(send, local, conversation(), order, "Committed as 7238eaa, with the exporter's entry in the changelog.")
+    assert await prompt(local, order, conversation()) == ""
+
+
+async def test_the_request_gives_the_reason_when_the_answer_only_lists_changes(local, send, prompt, conversation):
+    reason = "Accounting reconciles refunds against this export each month, and finds them missing."
+    title = "# Refunded orders in the invoice export, with their credit notes"
+    plan = f"Carry out this plan for the nightly invoice export.\n\n{title}\n\n{reason}"
+    changes = "\n".join(f"- `export/part{n}.py`: added refunded orders to the invoice export" for n in range(20))
+    await talk(send, local, conversation(), plan, changes)
+    assert reason in await prompt(local, AGAIN, conversation())

@@ -146,6 +146,29 @@ async def test_an_answer_is_tied_to_the_files_that_its_own_turn_edited(here, sen
     assert [files[answer] for answer in answers] == [["src/jobs.py", "README.md"], None]
 
 
+async def test_a_turn_gets_one_exchange_that_changed_a_file_for_a_like_task(here, send, use, root, tmp_path):
+    answers = {
+        "src/a.py": "Uploads timed out because the retry delay of the uploader was longer than the socket's timeout.",
+        "src/b.py": "Uploads timed out because the uploader's retry opened a new socket without the timeout.",
+    }
+    for path, answer in answers.items():
+        (root / path).write_text(CODE, encoding="utf-8")
+        chat = transcripts.Claude(tmp_path, root).prompt("Why do uploads time out on a retry?").edit(path, "a", "b")
+        await send(here, "Stop", chat.answer(answer))
+
+    async def given(session, task):
+        hook = {"session_id": session}
+        await send(here, "UserPromptSubmit", prompt=task, **hook)
+        # The prompt brings the exchanges too, and nothing is given twice.
+        await send(here, "SessionStart", source="clear", **hook)
+        return [await use("Read", {"file_path": str(root / path)}, **hook) for path in answers]
+
+    first, second = await given("one", "uploads time out whenever the uploader has to retry")
+    assert answers["src/a.py"] in first
+    assert second == ""
+    assert await given("two", "translate the settings page into French") == ["", ""]
+
+
 async def test_a_turn_too_long_to_read_again_keeps_its_files(here, send, root, tmp_path):
     chat = transcripts.Claude(tmp_path, root).prompt("Batch the worker's queue").edit("src/other.py", "a", "b")
     for _ in range(10):

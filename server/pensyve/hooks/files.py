@@ -14,7 +14,7 @@ from pensyve.files import local_path, printable
 from pensyve.hooks.causes import without_dismissed
 from pensyve.hooks.hook import Hook, Reply
 from pensyve.hooks.prompt import look_up
-from pensyve.hooks.task import task_in_hand
+from pensyve.hooks.task import one_exchange_a_turn, task_in_hand
 from pensyve.hosts.events import FileEdit, FileRead, ShellCall
 from pensyve.models.memory import Memory
 from pensyve.models.reads import FindTied
@@ -53,7 +53,7 @@ async def _first_look(hook: Hook, paths: list[str]) -> Reply:
     task = task_in_hand(hook)
     cause = Cause(kind="file", text=paths[0], task=task)
     found = await look_up(hook, task, paths)
-    memories = await without_dismissed(hook, cause, found.memories)
+    memories = one_exchange_a_turn(hook, await without_dismissed(hook, cause, found.memories))
     heading = _TIED.format(inert(paths[0])[-80:] if len(paths) == 1 else "these files")
     text, shown = notes(heading, [_placed(memory, paths) for memory in memories], BUDGET, task, found.contradictions)
     # When several files share the room, one whose notes may have been crowded out keeps its turn.

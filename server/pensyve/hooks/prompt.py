@@ -9,7 +9,7 @@ from pensyve.hooks.capturing import follow
 from pensyve.hooks.causes import without_dismissed
 from pensyve.hooks.hook import Hook, Reply
 from pensyve.hooks.rules import told, with_advice, withdraw_rules
-from pensyve.hooks.task import answered_proposal, set_task, stored_in, task_in_hand
+from pensyve.hooks.task import answered_proposal, set_task, stored_in, task_in_hand, without_repeats
 from pensyve.hooks.verdicts import carry_out
 from pensyve.hosts.host import Host
 from pensyve.models.fields import QUERY_LIMIT
@@ -66,7 +66,8 @@ async def look_up(hook: Hook, task: str, files: list[str] | None = None) -> Reca
         conversation=None if event.agent_id else event.session_id.strip()[:200] or None,
         compacted_at=conversation.compacted_at,
     )
-    return await hook.client.call(request)
+    found = await hook.client.call(request)
+    return found.but(memories=without_repeats(hook, found.memories))
 
 
 def skill_instructions(prompt: str, host: Host) -> str | None:

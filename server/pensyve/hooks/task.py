@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -14,12 +15,16 @@ from pensyve.files import local_path
 from pensyve.hooks.hook import Hook
 from pensyve.hosts.table import transcript_at
 from pensyve.hosts.transcript import START, Answer
+from pensyve.models.memory import Memory
+from pensyve.note_format import is_turn
 from pensyve.text.terms import ROUTINE_TERMS, query_terms
 
 _MOST_CONVERSATIONS = 64
 _TAIL_BYTES = 256 * 1024
 _PROPOSAL = 400
 _LONGEST_REPLY = 80
+_KEPT_TEXTS, _LONGEST_TEXT = 40, 8000
+_RUN, _REPEATED = 4, 0.2
 _REPLY = re.compile(
     r"^\W*(?:y|ye[aps]+h?|yup|ok(?:ay)?|sure|fine|agreed?|alright|lgtm|sounds? \w+|go (?:ahead|on|for|with)|proceed"
     r"|please do|no(?:pe)?|nah|(?:option |do )?\(?[a-d1-9]\)?\W*$|the (?:first|second|third|last|former|latter))(?!\w)"
@@ -36,6 +41,9 @@ class _Turn:
     working: bool = False
     stored: list[str] = field(default_factory=list)
     """The memories that the model wrote itself, and so has in its context."""
+    said: deque[str] = field(default_factory=lambda: deque(maxlen=_KEPT_TEXTS))
+    """The words of the latest finished turns."""
+    exchange_at_file: bool = False
 
 
 _turns: dict[tuple[str, str], _Turn] = {}
@@ -48,17 +56,19 @@ def task_in_hand(hook: Hook) -> str:
 
 def set_task(hook: Hook, task: str) -> None:
     turn = _turn_of(hook)
-    turn.task, turn.answer, turn.working = task, None, True
+    turn.task, turn.answer, turn.working, turn.exchange_at_file = task, None, True, False
 
 
 def end_turn(hook: Hook) -> None:
     turn = _turn_of(hook)
     turn.answer, turn.working = hook.event.last_answer or None, False
+    turn.said += (" ".join(_words(text)) for text in (turn.task, turn.answer or ""))
 
 
 def drop_context(hook: Hook) -> None:
     """From now on, what the conversation has said or stored so far may be given to it again."""
     _turn_of(hook).stored.clear()
+    _turn_of(hook).said.clear()
     hook.conversation.opened.clear()
     if hook.event.start_reason == "compact":
         hook.conversation.compacted_at = datetime.now(UTC)
@@ -72,6 +82,25 @@ def note_stored(memory_id: str) -> None:
 
 def stored_in(hook: Hook) -> list[str]:
     return _turn_of(hook).stored
+
+
+def without_repeats(hook: Hook, memories: list[Memory]) -> list[Memory]:
+    """Without the turns of other conversations that were pasted into this one, or that it has said again."""
+
+    def repeats(text: str) -> bool:
+        words = _words(text)
+        runs = [" ".join(words[at : at + _RUN]) for at in range(0, len(words) - _RUN + 1, _RUN)]
+        return sum(any(run in said for said in _turn_of(hook).said) for run in runs) > _REPEATED * len(runs)
+
+    return [memory for memory in memories if not (is_turn(memory) and repeats(memory.content))]
+
+
+def one_exchange_a_turn(hook: Hook, memories: list[Memory]) -> list[Memory]:
+    """A task opens many files, and the work that once changed each of them would bury the rest."""
+    turn = _turn_of(hook)
+    kept = [memory for memory in memories if not (is_turn(memory) and turn.exchange_at_file)]
+    turn.exchange_at_file |= any(is_turn(memory) for memory in kept)
+    return kept
 
 
 async def answered_proposal(hook: Hook) -> str:
@@ -93,6 +122,10 @@ def _last_answer(hook: Hook) -> str:
             for entry in transcript.entries(transcript.within(START, _TAIL_BYTES)) if transcript.header() else []:
                 answer = next((step.text for step in reversed(entry.steps) if isinstance(step, Answer)), answer)
     return answer
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", text[:_LONGEST_TEXT].lower())
 
 
 def _turn_of(hook: Hook) -> _Turn:

@@ -15,6 +15,9 @@ from pensyve.ranking.weights import EXCHANGE_CALIBRATION, EXCHANGE_RANKING
 
 # BM25's constants, with the length in terms of a typical exchange.
 _SATURATION, _LENGTH_NORM, _USUAL_LENGTH = 1.2, 0.75, 140
+_BEST = 10
+# Every store is treated as holding one more rival this good, so that a tiny store's best is not taken to stand out.
+_CHANCE = {"model": 11.0, "words": 3.0}
 
 
 class Exchange(NamedTuple):
@@ -84,9 +87,17 @@ class Exchanges:
 
 def scores(found: Exchanges) -> Floats:
     """The probability that each exchange helps."""
-    signals = standing(found.signals, EXCHANGE_RANKING[found.mode])
-    return probability(weighed(EXCHANGE_CALIBRATION[found.mode], signals))
+    return probability(weighed(EXCHANGE_CALIBRATION[found.mode], standing(found, EXCHANGE_RANKING[found.mode])))
 
 
-def standing(found: Signals, ranking: Mapping[str, float]) -> Signals:
-    return found | {"match": weighed(ranking, found)}
+def standing(found: Exchanges, ranking: Mapping[str, float]) -> Signals:
+    """A conversation that was about the subject holds several of the best exchanges, and leaves others behind."""
+    match = weighed(ranking, found.signals)
+    best = np.argsort(-match, kind="stable")[:_BEST]
+    conversations = found.pool.episodes[[each.shown for each in found.exchanges]]
+    together = conversations[:, None] == conversations[best]
+    return found.signals | {
+        "match": match,
+        "company": np.log1p((together & (np.arange(len(match))[:, None] != best)).sum(axis=1)),
+        "rivals": np.log(~together @ np.exp(match[best].astype(np.float64)) + np.exp(_CHANCE[found.mode])),
+    }

@@ -15,11 +15,12 @@ _PLACE_OR_NUMBER = re.compile(r"(?<!\S)\S*(?:[/\\]|\.\w+:\d)\S*|\b\d[\w.:-]*")
 _FEWEST_TERMS = 3
 
 
-def lessons(scores: Floats, by_model: np.ndarray, bars: Mapping[str, float]) -> list[int]:
-    """Positions, best first. The best lesson must clear one bar, and further ones a higher."""
+def lessons(scores: Floats, by_model: np.ndarray, bars: Mapping[str, float], *, ongoing: bool) -> list[int]:
+    """Positions, best first. The bar is higher in mid-conversation, and higher still for further lessons."""
     admitted: list[int] = []
+    first = "ongoing" if ongoing else "first"
     for at in np.argsort(-scores, kind="stable").tolist():
-        if scores[at] >= max(bars["further" if admitted else "first"], 0 if by_model[at] else bars["words"]):
+        if scores[at] >= max(bars["further" if admitted else first], 0 if by_model[at] else bars["words"]):
             admitted.append(at)
     return admitted
 

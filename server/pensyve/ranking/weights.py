@@ -60,10 +60,12 @@ EXCHANGE_RANKING: dict[str, dict[str, float]] = {
 }
 EXCHANGE_CALIBRATION: dict[str, dict[str, float]] = {
     "model": {
-        "base": -8.15,
-        "match": 0.69,
-        "names": 1.21,
-        "ongoing": -1.55,
+        "base": -4.42,
+        "match": 0.85,
+        "names": 1.14,
+        "ongoing": -1.86,
+        "company": 1.15,
+        "rivals": -0.39,
     },
     "words": {
         "base": -3.04,
@@ -74,10 +76,11 @@ EXCHANGE_CALIBRATION: dict[str, dict[str, float]] = {
 }
 BARS: dict[str, float] = {
     "first": 0.27,
+    "ongoing": 0.5,
     "further": 0.6,
     "words": 0.35,
     "exchange": 0.42,
     "further exchange": 0.3,
-    "exchange at file": 0.1,
+    "exchange at file": 0.25,
     "exchange by words": 0.4,
 }

@@ -14,13 +14,35 @@ _EXPLAINS = re.compile(
 )
 # Rules, fences and a table's border say nothing once the text is on one line.
 _LAYOUT = re.compile(r"(?m)^(?:[ \t]*+(?:```|~~~).*|[-=_*|: \t]{3,}+)$|^#{1,6} |\*\*")
-_CAUSE, _OPENING, _QUESTION = 0.7, 0.5, -1.0
+_HEADING = re.compile(r"(?m)^#{1,6} (.*\w)$")
+# How a piece of work ended, and the list of what it touched, are in git and teach little.
+_STATUS = re.compile(
+    r"^\W*(?:all )?(?:done|commit(?:ted| succe)|pushed|here(?:'s| is) (?:a |the |what )?(?:summary|I |was |changed))"
+    r"|\b(?:tests?|checks?|lint|typecheck|build)(?: \w+)? (?:pass(?:e[sd]|ing)?|clean|green|succeed(?:s|ed))\b",
+    re.IGNORECASE,
+)
+_LISTED_CHANGE = re.compile(
+    r"^[-*\d.) ]*+(?:`[^` ]*[./][^` ]*`|(?:added|updated|changed|created|removed|renamed|modified|new files?)\b)",
+    re.IGNORECASE,
+)
+_CAUSE, _OPENING, _QUESTION, _REPORT, _LISTED = 0.6, 0.4, -1.0, -0.3, 0.4
+_WHOLE_SENTENCE, _SHORT_ORDER = 90, 60
 _LONGEST_SUBJECT = 2000
 
 
 def explains(text: str) -> bool:
     """Whether the wording gives a cause, a decision or a constraint. English only."""
     return bool(_EXPLAINS.search(text))
+
+
+def only_reports(asked: str, answer: str) -> bool:
+    """Whether an exchange is a short order, such as "commit this", and word that it was carried out."""
+    return len(asked) < _SHORT_ORDER and bool(_STATUS.search(answer[:_WHOLE_SENTENCE]))
+
+
+def plain(text: str) -> str:
+    """The text on one line, without Markdown's layout."""
+    return " ".join(_LAYOUT.sub("", _HEADING.sub(r"\1:", text)).split())
 
 
 def excerpt(text: str, room: int, about: str = "") -> str:
@@ -46,10 +68,19 @@ def _worth(units: list[str], about: str) -> list[float]:
     wanted = set(query_terms(about[:_LONGEST_SUBJECT])) - ROUTINE_TERMS
     held = [wanted.intersection(query_terms(unit)) for unit in units]
     spread = Counter(term for terms in held for term in terms)
+    nearness = [sum(1 / spread[term] ** 0.5 for term in terms) ** 0.7 for terms in held]
+    # A long subject shares words with every sentence, which must not drown a cause.
+    nearest = max(*nearness, 1)
+
+    def worth(unit: str, near: float) -> float:
+        if explains(unit):
+            return near + _CAUSE * (2 if near else 1)
+        if _STATUS.search(unit):
+            return _REPORT
+        # Many short lines fit where one sentence does, and say less.
+        return near * (_LISTED if _LISTED_CHANGE.match(unit) else 1) * min(len(unit) / _WHOLE_SENTENCE, 1) ** 0.5
+
     return [
-        sum(1 / spread[term] ** 0.5 for term in terms) ** 0.7
-        + _CAUSE * explains(unit) * (2 if terms else 1)
-        + _OPENING * (at == 0)
-        + _QUESTION * unit.endswith("?")
-        for at, (unit, terms) in enumerate(zip(units, held, strict=True))
+        worth(unit, near / nearest) + _OPENING * (at == 0) + _QUESTION * unit.endswith("?")
+        for at, (unit, near) in enumerate(zip(units, nearness, strict=True))
     ]

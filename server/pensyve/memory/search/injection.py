@@ -19,7 +19,7 @@ from pensyve.ranking.weights import BARS
 from pensyve.store import candidates
 from pensyve.store.filters import Filter
 from pensyve.store.protocol import Session
-from pensyve.text.excerpts import explains
+from pensyve.text.excerpts import explains, only_reports
 
 TUNING = Tuning(candidate_limit=48)
 _MOST_TIED = 80
@@ -64,7 +64,7 @@ async def at_prompt(op: Operation, session: Session, query: Query, where: Filter
     hits = [Hit(seq, 1.0) for seq, fix in fixes.items() if gate.holds_error(prompt, error_lines(fix.content))][:1]
     if found.lessons.candidates:
         scored = scoring.score(found.query, found.lessons, around=False)
-        admitted = gate.lessons(scored.scores, scored.by_model, BARS)
+        admitted = gate.lessons(scored.scores, scored.by_model, BARS, ongoing=found.query.ongoing)
         hits += [Hit(found.lessons.candidates[at].seq, float(scored.scores[at])) for at in admitted]
     return hits + await _exchanges(session, found.exchanges, at_file=False)
 
@@ -88,14 +88,14 @@ async def _exchanges(session: Session, found: Exchanges, *, at_file: bool) -> li
     if not (found.exchanges and found.query.parts):
         return []
     scores, turns = exchanges.scores(found), found.pool.candidates
-    admitted = gate.exchanges(scores, found.mode, BARS, at_file=at_file)
-    chosen = {at: found.exchanges[at] for at in admitted}
-    alone = await candidates.texts(session, [turns[each.shown].seq for each in chosen.values() if each.answer is None])
+    chosen = {at: found.exchanges[at] for at in gate.exchanges(scores, found.mode, BARS, at_file=at_file)}
+    said = await candidates.texts(session, [turns[at].seq for each in chosen.values() for at in each if at is not None])
     hits = []
     for at, exchange in chosen.items():
         seq = turns[exchange.shown].seq
+        asked = turns[exchange.prompt].seq if exchange.prompt not in (None, exchange.shown) else None
+        text, request = said[seq].content, said[asked].content if asked else ""
         # A request that got no answer worth keeping helps nobody, but a user's own explanation does.
-        if exchange.answer is not None or explains(alone[seq].content):
-            asked = turns[exchange.prompt].seq if exchange.prompt not in (None, exchange.shown) else None
+        if explains(text) or (exchange.answer is not None and not only_reports(request, text)):
             hits.append(Hit(seq, float(scores[at]), asked=asked))
     return hits
