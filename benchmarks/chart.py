@@ -9,7 +9,12 @@ import sys
 from matplotlib import rcParams
 from matplotlib.figure import Figure
 
-PANELS = {"locomo recall@5": "LoCoMo recall@5", "coding recall@5": "Coding recall@5", "prompt loss": "Gate's log loss"}
+PANELS = {
+    "real hit": "Real prompts: hit",
+    "prompt hit": "Fictional prompts: hit",
+    "coding recall@5": "Fictional recall@5",
+    "locomo recall@5": "LoCoMo recall@5",
+}
 
 
 def draw(report: dict, target: str) -> None:
@@ -18,12 +23,11 @@ def draw(report: dict, target: str) -> None:
         name.removeprefix("without "): figures for name, figures in report.items() if name.startswith("without ")
     }
     rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "ablation", "font.size": 9})
-    figure = Figure(figsize=(8, 5), layout="constrained")
+    figure = Figure(figsize=(9, 6), layout="constrained")
     figure.suptitle("Change when one signal is left out and the rest are fitted again")
     for axes, (measure, title) in zip(figure.subplots(1, len(PANELS), sharey=True), PANELS.items(), strict=True):
         changes = [figures[measure] - whole[measure] for figures in ablated.values()]
-        worse = [change > 0 if "loss" in measure else change < 0 for change in changes]
-        axes.barh(list(ablated), changes, color=["#2f6f9f" if hurts else "#b0b0b0" for hurts in worse])
+        axes.barh(list(ablated), changes, color=["#2f6f9f" if change < 0 else "#b0b0b0" for change in changes])
         axes.axvline(0, color="black", linewidth=0.6)
         axes.set_title(title)
         axes.set_ylim(len(ablated) - 0.4, -0.6)

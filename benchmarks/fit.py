@@ -1,9 +1,9 @@
 """Fit the weights in `pensyve/ranking/weights.py`, and report how they do on data that they were not fitted on.
 
-    CLONES=DIR python -m benchmarks.fit STORES_FOLDER LOCOMO_FILE... [--write [--without PROJECT]] [--ablate]
+    CLONES=DIR python -m benchmarks.fit STORES_FOLDER LOCOMO_FILE... [--write | --without PROJECT] [--ablate]
 
 Seven folds, by project and by conversation, each with one real project. The first run builds its stores and samples in
-the folder, which takes about a quarter of an hour.
+the folder, which takes up to half an hour.
 """
 
 import argparse
@@ -29,12 +29,11 @@ class Recipe(NamedTuple):
     ranking_sets: dict[str, float]
     calibration: dict[str, list[str]]
     calibration_sets: dict[str, float]
-    other_sets: tuple[str, ...] = ()
     shrinkage: float = 0
 
 
 AROUND = ["neighbours", "answer", "substance", "speaker", "date"]
-STANDING = ["base", "match", "rivals", "long", "brevity", "chore", "cued", "ongoing"]
+STANDING = ["base", "match", "rivals", "long", "brevity", "chore", "ongoing"]
 LESSONS = Recipe(
     {"model": ["words", "gist", "when", "focus", "names", *AROUND], "words": ["terms", "evidence", "phrase", *AROUND]},
     {"locomo": 1, "recall": 0.7, "cued recall": 0.5, "large": 0.3, "real lessons": 0.15},
@@ -46,7 +45,6 @@ EXCHANGES = Recipe(
     {"real": 1, "told": 0.2},
     {mode: ["base", "match", "names", "ongoing", "company", "rivals"] for mode in MODES},
     {"real": 1, "told": 0.1, "small told": 0.1},
-    ("real files",),
     shrinkage=0.01,
 )
 
@@ -71,7 +69,7 @@ def cross_validated(recipe: Recipe, samples: Samples, mode: str, without: str | 
     for number, project in enumerate(PROJECTS):
         fold = {project, *others[number :: len(PROJECTS)]}
         weights = fit(recipe, samples, mode, lambda group, fold=fold: group not in fold, without)
-        for kind in {*recipe.ranking_sets, *recipe.calibration_sets, *recipe.other_sets}:
+        for kind in {*recipe.ranking_sets, *recipe.calibration_sets}:
             for result in fitting.judged([each for each in samples[kind, mode] if each.group in fold], mode, *weights):
                 terse = result.sample.group == corpora.TERSE.stem
                 results.setdefault(f"terse {kind}" if terse else kind, []).append(result)
@@ -108,7 +106,7 @@ def gate_bars(results: dict[str, Results]) -> Weights:
     lowest("words", "words", {"prompt": {"silent": 0.91, "precision": 0.81}})
     lowest("exchange", "model", {"real": {"silent": 0.88}})
     lowest("exchange by words", "words", {"real": {"silent": 0.9}})
-    return bars | {"exchange at file": round(0.6 * bars["exchange"], 2)}
+    return bars
 
 
 def weights_module(samples: Samples, bars: Weights, left_out: str | None) -> str:
@@ -161,8 +159,8 @@ def main() -> None:
     parser.add_argument("--ablate", action="store_true", help="fit again without each signal")
     arguments = parser.parse_args()
     samples = anyio.run(sampled, arguments.stores, arguments.locomo)
-    found = report(samples, ablate=arguments.ablate)
-    if arguments.write:
+    found = {"bars": shipped.BARS} if arguments.without else report(samples, ablate=arguments.ablate)
+    if arguments.write or arguments.without:
         Path(shipped.__file__).write_text(weights_module(samples, found["bars"], arguments.without), encoding="utf-8")
     print(json.dumps(found, indent=1))
 

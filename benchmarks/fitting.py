@@ -90,9 +90,9 @@ def recall(results: Iterable[Judged], k: int) -> float:
     )
 
 
-def admitted(result: Judged, mode: scoring.Mode, bars: Weights, *, at_file: bool = False) -> list[int]:
+def admitted(result: Judged, mode: scoring.Mode, bars: Weights) -> list[int]:
     if isinstance(result.sample, ExchangeSample):
-        return gate.exchanges(result.scores, mode, bars, at_file=at_file)
+        return gate.exchanges(result.scores, mode, bars)
     by_model = np.full(len(result.scores), mode == "model")
     return gate.lessons(result.scores, by_model, bars, ongoing=result.sample.query.ongoing)[:3]
 

@@ -147,7 +147,7 @@ class Sampler:
                 compacted_at = corpora.now() if turn["prompt"].startswith(COMPACTED) else compacted_at
                 if (label := labels.get((path, turn["n"]), {})).get("needs") in ("earlier", "nothing"):
                     context = {"open_episode": derived_id(op, path), "compacted_at": compacted_at}
-                    await self._ask_real(op, name, _question(turn, label), keys, context, _files(turn, conversation))
+                    await self._ask_real(op, name, _question(turn, label), keys, context)
                 edits = [Edit(step["edit"]) for step in turn["steps"] if "edit" in step]
                 steps = [Prompt(turn["prompt"]), *edits, Answer(turn["answer"]), TurnEnd()]
                 if notes := [note for step in steps for note in taker.follow(step)]:
@@ -159,21 +159,18 @@ class Sampler:
         await memory.close()
 
     async def _ask_real(
-        self, op: Operation, name: str, question: corpora.Question, ids: dict[str, str], context: dict, files: list[str]
+        self, op: Operation, name: str, question: corpora.Question, ids: dict[str, str], context: dict
     ) -> None:
         keys = await _by_seq(op, ids)
         for mode in MODES:
             query, _ = await prepare_query(op, question.text, with_model=mode == "model", subjects_only=True)
             async with op.read() as session:
                 found = await injection.contenders(op, session, query, op.visible(**context))
-                tied = await injection.tied(session, op.visible(files=files, **context)) if files else []
-                at_files = await injection.contenders(op, session, query, op.visible(**context), tied)
             # The model has in its context the lessons that it stored in this conversation.
             own = {seq for seq, key in keys.items() if key.startswith(f"lesson {question.kind.partition(' ')[2]} ")}
             lessons = CandidatePool([each for each in found.lessons.candidates if each.seq not in own])
             self._new["real lessons", mode].append(_sample(name, question, found.query, lessons, keys, mode))
             self._new["real", mode].append(_exchange_sample(name, question, found.exchanges, keys))
-            self._new["real files", mode].append(_exchange_sample(name, question, at_files.exchanges, keys))
 
     def _open(self, name: str) -> LocalMemory:
         return LocalMemory(Settings.load(self.folder / name), encoder=self.encoder)
@@ -239,12 +236,6 @@ def _question(turn: Turn, label: dict) -> corpora.Question:
     relevant |= {f"lesson {path} {number + late}" for path, number in helps for late in (0, 1)}
     kind = "steering" if label.get("form") == "steering" and not helps else "real"
     return corpora.Question(as_typed(turn), f"{kind} {label['path']}", frozenset(relevant))
-
-
-def _files(turn: Turn, conversation: projects.Conversation) -> list[str]:
-    paths = (step.get("read") or step.get("edit") or "/" for step in turn["steps"])
-    relative = dict.fromkeys(path.removeprefix(f"{conversation['cwd']}/") for path in paths)
-    return [path for path in relative if not path.startswith("/")][:20]
 
 
 async def _by_seq(op: Operation, keys: dict[str, str]) -> dict[int, str]:

@@ -26,9 +26,9 @@ def lessons(scores: Floats, by_model: np.ndarray, bars: Mapping[str, float], *, 
 
 
 def exchanges(scores: Floats, mode: Mode, bars: Mapping[str, float], *, at_file: bool = False) -> list[int]:
-    """Positions, best first. Having changed the file is evidence of its own, so the bar there is lower."""
+    """Positions, best first."""
     best: list[int] = np.argsort(-scores, kind="stable")[: 1 if at_file else _MOST_EXCHANGES].tolist()
-    bar = bars["exchange by words" if mode == "words" else "exchange at file" if at_file else "exchange"]
+    bar = bars["exchange by words" if mode == "words" else "exchange"]
     if not best or scores[best[0]] < bar:
         return []
     # Once the subject is known to have come up before, which of its exchanges helps is the harder question.

@@ -45,21 +45,19 @@ class Match:
         self.word_weights = np.array([rarity(stem(word)) for word in part.passage.words], dtype=np.float32)
         self.nearest, focus = self._words(rows, read)
         """For each of the part's words, its likeness to each candidate's nearest word."""
-        cue_gist, cued = gist.copy(), np.zeros_like(gist)
+        cue_gist = gist.copy()
         if cues:
             # A cue's words count as the memory's own. Without cues, the text's gist stands in for theirs.
             at, rows_of_cues = list(cues), list(cues.values())
             cue_gist[at], cues_read = self._gists(rows_of_cues)
             held[:, at] = np.maximum(held[:, at], self._terms(rows_of_cues)[0])
             self.nearest[:, at] = np.maximum(self.nearest[:, at], self._words(rows_of_cues, cues_read)[0])
-            cued[at] = 1
         subject = self.term_weights * np.array([term in part.subject for term in part.terms], dtype=np.float32)
         self.lengths = np.array([len(row.terms) // 4 for row in rows])
         self.signals: Signals = {
             "words": weighted_mean(self.word_weights, self.nearest),
             "gist": gist,
             "when": cue_gist,
-            "cued": cued,
             "focus": focus,
             "terms": weighted_mean(self.term_weights, held),
             "evidence": np.log1p(subject @ held),
