@@ -104,8 +104,11 @@ async def test_unrelated_short_rules_do_not_conflict_when_they_are_typed(client)
     for rule in RULES:
         await capture(client, "instruction", rule)
     assert await in_conflict(client) == []
-    await capture(client, "instruction", "never sign commits")
-    assert await in_conflict(client) == [("never sign commits", "always sign commits")]
+    # The opposite of one of them takes that one back, which leaves nothing to settle.
+    opposite = Note(kind="instruction", text="never sign commits")
+    captured = await client.call(Capture(conversation="c", notes=[opposite]))
+    assert [each.rule.content for each in captured.withdrawn] == ["always sign commits"]
+    assert await in_conflict(client) == []
 
 
 async def test_unrelated_short_rules_do_not_conflict_under_one_entity(client):

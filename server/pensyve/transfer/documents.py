@@ -17,7 +17,7 @@ from pensyve.models.fields import NAME_LIMIT, MemoryType, time_in
 from pensyve.text import front_matter
 from pensyve.text.control import without_ansi
 from pensyve.text.private import split_private
-from pensyve.transfer import decisions, leads, rule_files
+from pensyve.transfer import decision_records, leads, rule_files
 from pensyve.transfer.markdown import Block
 from pensyve.transfer.outline import Section, sections
 
@@ -85,13 +85,13 @@ def read_document(text: str, path: Path, place: PurePosixPath | None = None) -> 
             document.skipped["a host's own bookkeeping"] += len(found) - len(lessons)
             _add_sections(document, lessons, [_title(found)], name, group.folder)
         return document
-    status = decisions.status_of(body, path, stated)
-    if not rule_files.is_instructions(name) and decisions.is_record(body, path, stated):
+    status = decision_records.status_of(body, path, stated)
+    if not rule_files.is_instructions(name) and decision_records.is_record(body, path, stated):
         _read_decision(document, fields, body, name, status)
         caveats += [_as_caveat(status.text)] if status.text and not status.is_retired else []
     else:
         _read_notes(document, fields, body, name)
-        caveats += [_as_caveat(status.text)] if decisions.casts_doubt(body, stated, status) else []
+        caveats += [_as_caveat(status.text)] if decision_records.casts_doubt(body, stated, status) else []
     document.notes = [replace(note, caveat="; ".join(caveats)) for note in document.notes]
     return document
 
@@ -112,7 +112,7 @@ def _read_notes(document: Document, fields: dict[str, Any], body: str, name: str
         titles.append(description.rstrip("."))
     if description and description.casefold() != titles[0].casefold() and (not in_front or len(description) > _HEADING):
         found.insert(0, Section([], [Block([description], 0)]))
-    _add_sections(document, decisions.with_own_statuses(found, titles[0]), titles, name)
+    _add_sections(document, decision_records.with_own_statuses(found, titles[0]), titles, name)
 
 
 def _add_sections(
@@ -143,7 +143,7 @@ def _worthless(passage: Block, name: str, context: list[str]) -> str | None:
 
 
 def _read_decision(
-    document: Document, fields: dict[str, Any], body: str, name: str, status: decisions.DecisionStatus
+    document: Document, fields: dict[str, Any], body: str, name: str, status: decision_records.DecisionStatus
 ) -> None:
     found = sections(body, document.skipped, whole_lists=True)
     title = _text(fields, "title") or _title(found) or name
@@ -154,7 +154,7 @@ def _read_decision(
         reason = "a passage of a decision record that is superseded, deprecated or rejected"
         document.skipped[reason] += sum(len(section.passages) for section in found)
         return
-    for section in decisions.with_own_statuses(found, title):
+    for section in decision_records.with_own_statuses(found, title):
         own = [heading for heading in section.headings if heading != title]
         for passage in section.passages:
             if not _is_only_status(passage.text, own):
@@ -165,8 +165,10 @@ def _is_only_status(text: str, headings: list[str]) -> bool:
     """The status and the date go with every memory of the record. What else is said beside them is kept."""
     if headings:
         is_terse = all(len(part.split()) <= 2 for part in text.split("\n\n")) and ":" not in text
-        return bool(decisions.STATUS_HEADING.fullmatch(headings[-1])) and is_terse
-    return len(text) < 120 and all(decisions.STATUS_LINE.match(line) or _DATE.match(line) for line in text.split("\n"))
+        return bool(decision_records.STATUS_HEADING.fullmatch(headings[-1])) and is_terse
+    return len(text) < 120 and all(
+        decision_records.STATUS_LINE.match(line) or _DATE.match(line) for line in text.split("\n")
+    )
 
 
 def _from_json(body: str) -> str:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from pensyve.ranking.vectors import Vectors
     from pensyve.store.key_table import Scan
     from pensyve.store.postgres.keys import HeldKeys
-    from pensyve.store.postgres.postings import Postings
+    from pensyve.store.postgres.postings import PostingsView
 
 _EVERY_MEMORY = ""
 """The term that every memory holds, as often as the memory is long."""
@@ -76,7 +76,7 @@ class PostgresIndex:
         self._held: list[tuple[str, int, int, int]] = []
         # Both are kept because a recall asks again under another filter.
         self._scans: dict[bytes, Scan] = {}
-        self._postings: Postings | None = None
+        self._postings: PostingsView | None = None
 
     async def add(self, seq: int, terms: Sequence[str], links: Sequence[str]) -> None:
         length = len(terms) + len(links)
@@ -123,10 +123,10 @@ class PostgresIndex:
         return Frequencies(by_term.pop(_EVERY_MEMORY, 0), by_term)
 
     async def by_terms(self, terms: Sequence[str], where: Filter, limit: int) -> list[int]:
-        from pensyve.store.postgres.postings import Postings
+        from pensyve.store.postgres.postings import PostingsView
 
         await self.flush()
-        self._postings = self._postings or Postings(self._session)
+        self._postings = self._postings or PostingsView(self._session)
         return await self._first_passing(await self._postings.ranked(terms), where, limit)
 
     async def by_links(self, links: Sequence[str], where: Filter, limit: int) -> list[int]:

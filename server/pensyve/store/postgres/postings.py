@@ -19,7 +19,7 @@ _READ = """
     WHERE total.namespace = :namespace AND total.term = '' AND total.occurrences > 0 AND p.seqs IS NOT NULL"""
 
 
-class Postings:
+class PostingsView:
     """One view of the index. A recall asks again under another filter, and its parts share terms."""
 
     def __init__(self, session: Session) -> None:
