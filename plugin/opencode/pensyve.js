@@ -12,6 +12,8 @@ const SKILLS = "@SKILLS@";
 
 const HOOK_MILLISECONDS = 10_000;
 const CONNECT_MILLISECONDS = 3_000;
+// For each character of a toast. A long one holds a command to copy.
+const READING_MILLISECONDS = 100;
 const BEFORE = ["bash", "edit", "write", "apply_patch"];
 const AFTER = [...BEFORE, "read"];
 
@@ -63,7 +65,9 @@ export const Pensyve = async ({ client, directory }) => {
     const who = parent ? { session_id: parent, agent_id: session } : { session_id: session };
     const reply = await send({ hook_event_name: name, cwd: directory, ...who, ...fields });
     if (reply.systemMessage) {
-      client.tui.showToast({ body: { message: reply.systemMessage, variant: "info", duration: 8_000 } }).catch(() => {});
+      const message = reply.systemMessage;
+      const duration = message.length * READING_MILLISECONDS;
+      client.tui.showToast({ body: { message, variant: "info", duration } }).catch(() => {});
     }
     return reply.hookSpecificOutput ?? {};
   }

@@ -216,7 +216,7 @@ class Claude(_Host):
 class Gemini(_Host):
     name = "gemini"
     VARIABLES = {"GEMINI_API_KEY": "dummy", "GEMINI_CLI_TRUST_WORKSPACE": "true", "GEMINI_CLI_NO_RELAUNCH": "true"}
-    SHELL_FLAGS = ()
+    SHELL_FLAGS = ("--yolo",)
 
     def __init__(self, machine):
         super().__init__(machine)
@@ -246,7 +246,7 @@ class Gemini(_Host):
         return {"tool": "replace", "args": {"file_path": str(path), **change}}
 
     def _converse(self, url, prompt, flags):
-        argv = ["gemini", "-m", "gemini-2.5-flash", "--yolo", "-p", prompt, *flags]
+        argv = ["gemini", "-m", "gemini-2.5-flash", "-p", prompt, *flags]
         return self.machine.run(*argv, variables={"GOOGLE_GEMINI_BASE_URL": url})
 
 
@@ -288,7 +288,7 @@ class OpenCode(_Host):
 class Copilot(_Host):
     name = "copilot"
     VARIABLES = {"COPILOT_OFFLINE": "true", "COPILOT_PROVIDER_API_KEY": "dummy", "COPILOT_MODEL": "gpt-4.1"}
-    SHELL_FLAGS = ()
+    SHELL_FLAGS = ("--allow-tool", "shell")
 
     @staticmethod
     def call(tool, **arguments):
@@ -307,5 +307,5 @@ class Copilot(_Host):
         return {"tool": "edit", "args": {"path": str(path), "old_str": old, "new_str": new}}
 
     def _converse(self, url, prompt, flags):
-        argv = ["copilot", "--allow-all-tools", "-p", prompt, *flags]
+        argv = ["copilot", "-p", prompt, *flags]
         return self.machine.run(*argv, variables={"COPILOT_PROVIDER_BASE_URL": f"{url}/v1"})

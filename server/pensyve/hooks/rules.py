@@ -64,20 +64,21 @@ def told(hook: Hook, learned: list[Memory], withdrawn: list[WithdrawnRule]) -> s
     parts = []
     here = hook.host.vouches_for_prompts
     do, widen = ("type", "everywhere") if here else ("in a terminal, run", "--scope user")
+    pensyve = "pensyve" if here else hook.client.settings.command
     for each in withdrawn[:2]:
         key, rule = each.rule.id[:ID_PREFIX], quoted(each.rule)
         if each.words.review == "pending":
             parts.append(
-                f"suspended {rule}. {do.capitalize()} `pensyve reject {key}` to drop it,"
-                f" or `pensyve restore {key}` to keep it."
+                f"suspended {rule}. {do.capitalize()} `{pensyve} reject {key}` to drop it,"
+                f" or `{pensyve} restore {key}` to keep it."
             )
         else:
-            parts.append(f"retired {rule}. To undo, {do} `pensyve restore {key}`.")
+            parts.append(f"retired {rule}. To undo, {do} `{pensyve} restore {key}`.")
     for memory in learned[:2]:
         key = memory.id[:ID_PREFIX]
         parts.append(
-            f"learned {quoted(memory)}. {do.capitalize()} `pensyve approve {key}` to make it a rule"
-            f" (add `{widen}` for all projects), or `pensyve reject {key}`."
+            f"learned {quoted(memory)}. {do.capitalize()} `{pensyve} approve {key}` to make it a rule"
+            f" (add `{widen}` for all projects), or `{pensyve} reject {key}`."
         )
     if more := len(withdrawn[2:]) + len(learned[2:]):
         parts.append(f"{more} more changed; see `pensyve review`.")
