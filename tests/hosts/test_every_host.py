@@ -52,7 +52,7 @@ def test_what_each_host_learns_reaches_the_next_unasked(machine):
             {"text": ANSWERS[number]},
         ]
         turn = host.ask(FACTS[number - 1][0], script, flags=host.SHELL_FLAGS)
-        assert all(turn.saw(f"pensyve_{tool}", request=0) for tool in TOOLS), host.name
+        assert all(turn.saw(f"pensyve_{tool}", request=0 if host in added else -1) for tool in TOOLS), host.name
         assert not turn.saw("pensyve_hook"), host.name
         if number:
             check_what_came_from(number - 1, turn, host)
