@@ -64,7 +64,7 @@ def test_codexs_own_wrapper_is_dropped(shell):
 
 
 @pytest.mark.parametrize(
-    "line", ["echo '$env:A'; ls", "make & wait", "echo `date`", "grep Get-Item a.ps1", r"find . -exec rm {} \;"]
+    "line", ["echo '$env:A'; ls", "make |& tee a", "echo `date`", "grep Get-Item a.ps1", r"find . -exec rm {} \;"]
 )
 def test_a_posix_line_is_not_taken_for_it(line):
     assert not is_powershell(line)

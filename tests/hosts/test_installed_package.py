@@ -1,10 +1,13 @@
 """The package, installed away from any checkout."""
 
 import json
+import shutil
 import sys
 from pathlib import Path
 
 import pytest
+
+from tests.support.hosts import OpenCode
 
 FACT = "Invoices are numbered per customer, never globally."
 
@@ -38,10 +41,7 @@ def test_with_no_wheel_for_the_model_it_goes_by_words_and_says_so_and_postgres_c
         if not wheel.name.startswith(("onnxruntime", "sqlite_vec")):
             (some_wheels / wheel.name).symlink_to(wheel)
     machine.use_wheels(some_wheels, machine.run("uv", "cache", "dir").stdout.strip())
-    machine.env["PATH"] = f"{machine.home}/programs:/usr/bin:/bin"
-    (machine.home / "programs").mkdir()
-    (machine.home / "programs/uv").symlink_to(uv)
-    (machine.home / "programs/python3").symlink_to(Path(sys.executable).resolve())
+    without_hosts(machine, uv)
     launch = ("uv", "run", "--script", plugin_folder / "plugin/launch.py")
 
     said = machine.run(*launch, "setup").stdout
@@ -56,3 +56,24 @@ def test_with_no_wheel_for_the_model_it_goes_by_words_and_says_so_and_postgres_c
     machine.run(*launch, "install")
 
     assert list(machine.pensyve_home.glob("envs/*/lib/*/site-packages/psycopg"))
+
+
+def test_setup_with_no_clone_leaves_nothing_that_needs_uvs_cache(new_machine, repository, wheels, uv, model_folder):
+    machine = new_machine()
+    machine.env["PENSYVE_MODEL"] = str(model_folder)
+    machine.use_wheels(wheels, cache := machine.home / "own-cache")
+    without_hosts(machine, uv)
+    machine.add(OpenCode)
+
+    machine.run("uv", "tool", "run", "--from", f"git+{repository.as_uri()}", "pensyve", "setup", "--yes")
+    shutil.rmtree(cache)
+
+    machine.run(machine.home / ".local/bin/pensyve", "remember", "billing", FACT)
+    assert {"check": "OpenCode", "ok": True}.items() <= machine.pensyve("doctor")["checks"][-2].items()
+
+
+def without_hosts(machine, uv):
+    (folder := machine.home / "programs").mkdir()
+    (folder / "uv").symlink_to(uv)
+    (folder / "python3").symlink_to(Path(sys.executable).resolve())
+    machine.env["PATH"] = f"{folder}:/usr/bin:/bin"

@@ -53,7 +53,7 @@ def test_the_first_command_needs_no_cache_afterwards_and_uninstall_leaves_each_h
     # Claude Code notes there that the plugin was declined, which does not stop a later install.
     assert set(mentions(machine.home, "pensyve")) <= {".claude/.claude.json"}
     machine.claude.install(plugin_folder)
-    assert [each["enabled"] for each in json.loads(machine.run("claude", "plugin", "list", "--json").stdout)] == [True]
+    assert settings(machine)[".claude/settings.json"]["enabledPlugins"] == {"pensyve@pensyve-claude": True}
 
 
 def settings(machine):

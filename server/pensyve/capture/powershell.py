@@ -24,7 +24,8 @@ _VERBS = (
 )
 _SIGNS = re.compile(
     rf"(?i:\$env:|\$LASTEXITCODE\b)|>[ \t]*\$null\b|(?<!\S)\.\.?\\\w|(?<!\S)[A-Z]:\\\w|[ \t]`\r?\n|@''"
-    rf"|(?:^|[;|({{\n]|&&)[ \t]*+(?:(?:{_VERBS})-[A-Z]|& |\$\w++[ \t]*=[^=~]|try[ \t]*\{{|(?:if|foreach)[ \t]*\(\$)"
+    rf"|(?:^|[;|({{\n]|&&)[ \t]*+(?:(?:{_VERBS})-[A-Z]"
+    r"|(?<!\|)& |\$\w++[ \t]*=[^=~]|try[ \t]*\{|(?:if|foreach)[ \t]*\(\$)"
 )
 _KEYWORDS = re.compile(r"(?i)(?:if|else(?:if)?|for(?:each)?|while|do|until|switch|try|catch|finally|function|throw)$")
 _EXPRESSION = re.compile(r"""[$\['"@!,-]|\.[A-Za-z]|\d+$""")
@@ -76,8 +77,9 @@ class Statement:
 
 def is_powershell(line: str) -> bool:
     """Hosts and stored fixes do not say. A line with none of its signs reads the same in either shell."""
-    code = _TEXT.sub(lambda text: "@''" if text[0].startswith("@") else "''", line)
-    return "<<" not in code and bool(_SIGNS.search(code))
+    if "<<" in line:  # A here-document may hold any text, and PowerShell has none.
+        return False
+    return bool(_SIGNS.search(_TEXT.sub(lambda text: "@''" if text[0].startswith("@") else "''", line)))
 
 
 def statements(line: str) -> list[Statement]:
