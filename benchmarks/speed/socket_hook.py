@@ -28,7 +28,7 @@ def socket_hook(bench: Bench) -> Iterator[Row]:
         assert done.stdout.strip() in (b"", b"{}"), done.stdout
 
     def bare(_: int) -> Took:
-        return timed(partial(subprocess.run, [python, "-c", "pass"], env=product.env, check=True))
+        return timed(partial(subprocess.run, [python, "-I", "-S", "-c", "pass"], env=product.env, check=True))
 
     with Server([python, launch, "serve", "gemini", sockets], product.project, product.env) as server:
         server.call("status")
