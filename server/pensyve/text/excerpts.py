@@ -1,5 +1,6 @@
 """The part of a long text that is worth showing: where it speaks of the subject, and gives a cause or a decision."""
 
+import math
 import re
 from collections import Counter
 
@@ -78,7 +79,7 @@ def _worth(units: list[str], about: str) -> list[float]:
         if _STATUS.search(unit):
             return _REPORT
         # Many short lines fit where one sentence does, and say less.
-        return near * (_LISTED if _LISTED_CHANGE.match(unit) else 1) * min(len(unit) / _WHOLE_SENTENCE, 1) ** 0.5
+        return near * (_LISTED if _LISTED_CHANGE.match(unit) else 1) * math.sqrt(min(len(unit) / _WHOLE_SENTENCE, 1))
 
     return [
         worth(unit, near / nearest) + _OPENING * (at == 0) + _QUESTION * unit.endswith("?")
