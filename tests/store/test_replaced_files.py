@@ -91,6 +91,23 @@ def test_when_a_new_process_comes_first_the_server_saves_the_old_store_for_mergi
     assert facts(store) == {"alpha", "bravo", "charlie"}
 
 
+@pytest.mark.parametrize("server_first", [True, False])
+def test_deleting_what_look_like_stale_lock_files_loses_no_write(product, store, server_first):
+    with product.mcp() as server:
+        remember(server, "alpha")
+        server.call("status")
+        (product.home / "store.lock").unlink()
+        delete(store, "memory.db-shm")
+        if server_first:
+            remember(server, "charlie")
+        product.cli("remember", "bravo", "bravo")
+        remember(server, "delta")
+        for advice in told(server):
+            if "has saved" in advice:
+                follow(product, advice)
+    assert facts(store) == {"alpha", "bravo", "delta"} | ({"charlie"} if server_first else set())
+
+
 def test_a_server_that_only_exits_puts_the_store_back(product, store):
     with product.mcp() as server:
         remember(server, "alpha")

@@ -138,7 +138,7 @@ class Guard:
         return kept
 
     def _mend(self, shared: Ledger) -> None:
-        files, seen = self._stamp().files, shared.in_use()
+        files, seen = self._stamp().files, shared.in_use() or (self._held.seen if self._held else None)
         if not files.store:
             if not self._put_back(shared):
                 self._start_empty(shared)
@@ -154,7 +154,7 @@ class Guard:
             self._tell(f"was overwritten while in use, and now holds only what that copy held; {remedy}")
         elif seen and files.store != seen.store and files.log == seen.log:
             self._take_without_log(shared)
-        elif seen and files.store == seen.store and self._has_lost_log(files):
+        elif (files.store == seen.store if seen else shared.is_new) and self._has_lost_log(files):
             self._recover_log(shared)
         if self._held and not self.holds(self.generation):
             self._save_displaced(self._held, shared)
@@ -163,7 +163,8 @@ class Guard:
     def _has_lost_log(self, files: _Files) -> bool:
         if self._held and self._held.stamp.files.store == files.store:
             return self._held.stamp.files != files
-        return not all(files) and self._is_open()
+        # Release 1.0.0 takes no turn at the ledger, and may be making the log just now.
+        return not all(files) and self._is_open() and not all(self._stamp().files)
 
     def _recover_log(self, shared: Ledger) -> None:
         """The log or its index has gone from under some process. If that is another, it saves them when it wakes."""
@@ -282,7 +283,7 @@ class Guard:
         try:
             with closing(sqlite.connect(self._file, timeout=self._wait, isolation_level=None)) as probe:
                 probe.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; ROLLBACK")
-        except sqlite.OperationalError as error:
+        except sqlite.DatabaseError as error:
             return "locked" in str(error)
         return False
 

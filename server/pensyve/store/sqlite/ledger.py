@@ -26,8 +26,10 @@ class Seen(NamedTuple):
 
 
 class Ledger:
-    def __init__(self, connection: sqlite.Connection) -> None:
+    def __init__(self, connection: sqlite.Connection, *, is_new: bool) -> None:
         self._connection = connection
+        self.is_new = is_new
+        """Someone may have deleted the last one, so it cannot say that no process has the store open."""
 
     def in_use(self) -> Seen | None:
         """The file to which the log belongs. None after the last process has closed it."""
@@ -55,9 +57,11 @@ def _names(seen: Seen) -> tuple[str, str, str]:
 
 @contextmanager
 def locked(home: Path, *, wait: float) -> Iterator[Ledger]:
-    with closing(_begun(home / "store.lock", wait)) as connection:
+    file = home / "store.lock"
+    is_new = not file.exists()
+    with closing(_begun(file, wait)) as connection:
         try:
-            yield Ledger(connection)
+            yield Ledger(connection, is_new=is_new)
         finally:
             # Also after an error, since files may have moved by then. The lock serves even where nothing can be saved.
             with suppress(sqlite.OperationalError):
