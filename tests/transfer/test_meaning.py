@@ -61,8 +61,15 @@ def holding(words, text, name="notes.md"):
         (f"---\ndescription: Only when the pager is down{', as on a drill' * 7}\n---\n# Ops\n{ITEMS}", "Only when"),
         ("Never do the following:\n\nForce Push\n\nRestart Workers\n\nRestart Queues", "Never"),
         ("Things to Avoid\n\nForce Push\n\nRestart Workers\n\nRestart Queues", "Avoid"),
+        ("Never do any of the following. " + ITEMS.replace("- ", "").replace("\n", ". ") * 2, "Never"),
+        ("It broke twice. So never: " + ITEMS.replace("- ", "").replace("\n", "; ") * 2, "never"),
+        (f"# Ops\n<h2 id='ban'>Banned</h2>\n\nWe mean it.\n\nIt hurts.\n\n{ITEMS}", "Banned"),
+        (":::danger Do not\n" + ITEMS.replace("- ", "\n") + ":::", "Do not"),
+        (f"What you must not do:\n\n1. Drop the queue\n2. Reboot\n\nAlso:\n\n{ITEMS}", "must not"),
+        (f"Never do these:\n- Reboot\n\nThe same goes for the workers:\n{ITEMS}", "Never"),
+        (f'+++\ntitle = "Ops"\nstatus = "draft"\n+++\n\n{ITEMS}', "draft"),
     ],
-    ids=range(31),
+    ids=range(38),
 )
 def test_every_piece_keeps_the_words_that_govern_it(text, lead):
     assert all(lead in content for content in holding("Restart", text))

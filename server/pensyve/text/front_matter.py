@@ -1,4 +1,4 @@
-"""The YAML block at the top of a Markdown file."""
+"""The YAML or TOML block at the top of a Markdown file."""
 
 from __future__ import annotations
 
@@ -13,6 +13,9 @@ _DEEPEST = 20
 
 _BLOCK = re.compile(r"\A\s*+---[ \t]*+\n(?P<fields>(?:[^\n]*+\n){0,2000}?)(?:---|\.\.\.)[ \t]*+(?:\n|\Z)")
 _FIELD = re.compile(r"^[ \t]*+([\w-]++):(?!\S)(.*+)((?:\n[ \t]*+- .*+)*+)", re.MULTILINE)
+# TOML of one line for each value, which is all that is read. Any other stays in the text.
+_TOML_BLOCK = re.compile(r"\A\+\+\+ *+\n(?P<fields>(?:(?:[\w-]++ *+=.*+|[\[#].*+)?\n){0,200}+)\+\+\+ *+(?:\n|\Z)")
+_TOML_FIELD = re.compile(r"^([\w-]++) *+=(.*+)", re.MULTILINE)
 
 
 class PastLimit(ValueError):
@@ -21,6 +24,9 @@ class PastLimit(ValueError):
 
 def split(text: str) -> tuple[dict[str, Any], str]:
     """The fields, by lower-case name and with every scalar as text, and the rest of the file."""
+    if toml := _TOML_BLOCK.match(text[:_LONGEST]):
+        named = {name.lower(): _unquoted(value) for name, value in _TOML_FIELD.findall(toml["fields"])}
+        return named, text[toml.end() :]
     block = _BLOCK.match(text)
     if not block:
         return {}, text

@@ -25,6 +25,10 @@ _LEANS_BACK = re.compile(
     r"|(?:the |one |only ){0,3}except\w*|reason|rationale|such)\b",
     re.IGNORECASE,
 )
+_GOES_ON = re.compile(
+    r"(?i)\W*+(?:(?:and )?(?:also|likewise|similarly|additionally|in addition|furthermore|more|plus)|and|or|nor"
+    r"|(?:and |nor |or )(?:also )?th[eo]se(?: too)?|(?:the )?same (?:goes|applies|holds|for)\b[^.]{0,80})\W*+"
+)
 _AVOIDED = re.compile(r"(?i)(?:\w++ ){1,3}?(?:to avoid|(?:not|never) to \w++)|common (?:mistakes|pitfalls)")
 _SMALL_WORDS = "a an and as at by for from in of on or the to vs with"
 
@@ -80,6 +84,21 @@ def introduces(text: str) -> bool:
 
 def leans_back(text: str) -> bool:
     return bool(_LEANS_BACK.match(text))
+
+
+def goes_on(text: str) -> bool:
+    """Such as "Also:", which leaves it to an earlier lead to say what its list is."""
+    return len(text) < 120 and bool(_GOES_ON.fullmatch(text))
+
+
+def ban_left_open(piece: str) -> str:
+    """The prohibition in this piece of a paragraph that governs the next piece too, if any."""
+    *earlier, last = sentences(piece) or [""]
+    head, colon, _ = last.partition(": ")
+    if colon and forbids(head) and not last.endswith((".", "!", "?")):
+        return f"{head[-_REPEATED:]}:"
+    bans = [each for each in (*earlier, last) if forbids(each) and re.search(r"(?i)\b(?:following|below)\b", each)]
+    return bans[-1][:_REPEATED] if bans else ""
 
 
 def bans_all_below(lead: str) -> bool:

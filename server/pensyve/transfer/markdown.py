@@ -110,7 +110,7 @@ class Passages:
             self._ban = self._ban or self._lead
         elif not (is_group or is_item) or self._is_next_title(text):
             self._ban = ""
-        context = self._lead if is_led else self._ban
+        context = self._lead if is_led or (listed and leads.goes_on(text)) else self._ban
         last = self.blocks[-1] if self.blocks else None
         if last and (is_led or leads.leans_back(text)) and last.size + len(text) <= _LONGEST:
             last.add(text, "\n\n")
@@ -127,9 +127,10 @@ class Passages:
         """Lines under a lead may be a list that has no markers."""
         first = text.partition("\n")[0]
         again = leads.reminder(first) if first != text and (leads.introduces(first) or leads.forbids(first)) else ""
-        size = _LONGEST if len(text) <= 2 * _PACKED else _PACKED
+        size, ban = _LONGEST if len(text) <= 2 * _PACKED else _PACKED, ""
         for number, piece in enumerate(document_pieces(text, size)):
-            self._start([context, again if number else "", piece], line)
+            self._start([context, (again or ban) if number else "", piece], line)
+            ban = leads.ban_left_open(piece) or ban
 
     def _add_figure(self, text: str, line: int, *, is_table: bool) -> None:
         """Code belongs to whatever stands before it. A long table is cut, and each piece has its header."""

@@ -15,7 +15,11 @@ _TAG = r"<(/?)([^\W\d][\w:-]*+)((?:\s[^<>\n]*+)?/?)>"
 _SUMMARY = r"<summary>(?P<summary>[^\n]{1,200}?)</summary>"
 _TAG_LINE = rf"(?m:^[ \t]*+(?:(?:{_SUMMARY}|{_TAG})[ \t]*+)++$)"
 _COMMENT_LINE = r"(?m:^//[^\n]*+(?:\n//[^\n]*+)*+)"
-_SCAFFOLDING = re.compile(rf"{CODE}|(?P<comment>{_COMMENT})|(?P<tags>{_TAG_LINE})|(?P<slashes>{_COMMENT_LINE})")
+_HTML_HEADING = r"(?m:^ {0,3}<h(?P<level>[1-6])(?:\s[^<>\n]*+)?>(?P<heading>[^\n]{1,200}?)</h[1-6]>[ \t]*+$)"
+_CALLOUT = r"(?m:^:{3,}+(?P<callout>[^\n]{0,200}+)$)"
+_SCAFFOLDING = re.compile(
+    rf"{CODE}|(?P<comment>{_COMMENT})|{_HTML_HEADING}|(?P<tags>{_TAG_LINE})|(?P<slashes>{_COMMENT_LINE})|{_CALLOUT}"
+)
 _SLASH_LABEL = re.compile(r"//+ *+([^\n]{1,80})")
 _LIST_NEXT = re.compile(r"\s{1,4}(?:[-*+]|\d+\.) ")
 _LAYOUT = "a br center div figure hr img p picture source span sub sup table tbody td th thead tr ul ol video"
@@ -44,9 +48,14 @@ def without_scaffolding(text: str, skipped: Counter[str]) -> tuple[str, dict[int
                 return found[0]
             skipped["a comment"] += 1
             return "\n" * found[0].count("\n")
+        if found["heading"]:
+            return f"{'#' * int(found['level'])} {re.sub(_TAG, '', found['heading'])}"
         line, position = line + text.count("\n", position, found.start()), found.start()
         if found["slashes"] and (title := _SLASH_LABEL.fullmatch(found[0])):
             labels[line] = [Label("title", "", title[1].strip(" /=-"))]
+        elif found["callout"] is not None:
+            name = " ".join(re.sub(r"[][{}]", " ", found["callout"]).split())
+            labels[line] = [Label("open" if name else "close", ":::", name)]
         elif found["tags"] and (tags := _tags(found[0])) is not None:
             labels[line] = tags
         else:
