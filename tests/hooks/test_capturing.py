@@ -6,7 +6,7 @@ import pytest
 from pensyve.capture import backlog
 from pensyve.capture.reader import TranscriptReader, save
 from pensyve.errors import InvalidInput, Unavailable
-from pensyve.hooks import capturing
+from pensyve.hooks import capturing, dispatch
 from pensyve.hosts.table import transcript_at
 from pensyve.models.reads import Inspect, Recall, Status
 from pensyve.models.trust import Erase, Forget, Reject
@@ -107,6 +107,34 @@ async def test_a_crash_before_stop_is_caught_up_at_the_next_start(local, send, c
     await send(local, "UserPromptSubmit", writer, prompt=PROMPT)
     writer.exchange(PROMPT, ANSWER)
     assert ANSWER in context_of(await send(local, "SessionStart", conversation(), source="startup"))
+
+
+async def time_out(writer, monkeypatch, jobs):
+    async def slow_git(folder):
+        await anyio.sleep_forever()
+
+    with monkeypatch.context() as patch:
+        patch.setattr(dispatch, "DEADLINE", 0.01)
+        for event in ("SessionStart", "UserPromptSubmit", "Stop"):
+            fields = {"hook_event_name": event, "session_id": writer.session, "transcript_path": str(writer.path)}
+            await dispatch.answer(fields | {"cwd": str(writer.path.parent)}, slow_git, jobs.append)
+
+
+async def test_a_conversation_whose_hooks_all_time_out_is_caught_up(local, send, conversation, monkeypatch, jobs):
+    missed = conversation().exchange(PROMPT, ANSWER)
+    await time_out(missed, monkeypatch, jobs)
+    await send(local, "SessionStart", conversation(), source="startup")
+    for job in jobs:
+        await job()
+    assert await turns(await local.at(missed.path.parent)) == [ANSWER, PROMPT]
+
+
+@pytest.mark.parametrize("config", ["capture = false", '[projects."/srv/shop"]\ncapture = false'])
+async def test_a_hook_that_times_out_notes_nothing_if_capture_may_be_off(local, writer, monkeypatch, jobs, config):
+    local.settings.path.mkdir(parents=True, exist_ok=True)
+    (local.settings.path / "config.toml").write_text(config)
+    await time_out(writer.exchange(PROMPT, ANSWER), monkeypatch, jobs)
+    assert backlog.Backlog(local.settings).behind() == []
 
 
 async def test_a_crash_of_many_conversations_ago_is_caught_up_by_the_daily_sweep(local, send, conversation, jobs):

@@ -68,8 +68,8 @@ def store_key(settings: Settings) -> str:
 class Backlog:
     """The checkpoints of one store: a transcript is never caught up into another."""
 
-    def __init__(self, client: Client) -> None:
-        self._folder = state_folder(client.settings.path) / "transcripts" / store_key(client.settings)
+    def __init__(self, settings: Settings) -> None:
+        self._folder = state_folder(settings.path) / "transcripts" / store_key(settings)
         self._list = self._folder / "recent.txt"
 
     def follow(self, event: HookEvent, folder: str, *, capturing: bool) -> Checkpoint:

@@ -6,18 +6,22 @@ import threading
 import time
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 import anyio
 
 from pensyve.capture.backlog import Backlog, Checkpoint
 from pensyve.client import Client
-from pensyve.errors import InvalidInput, Unavailable
+from pensyve.config import Settings
+from pensyve.errors import InvalidInput, PensyveError, Unavailable
 from pensyve.files import local_path, printable
 from pensyve.hooks import host_memories
 from pensyve.hooks.hook import Hook, Reply, drop_old_conversations
 from pensyve.hooks.task import end_turn
+from pensyve.hosts.events import HookEvent
 from pensyve.problems import DAY, state_folder, summary
 from pensyve.workspace.git import current_branch
+from pensyve.workspace.project import top_of
 
 _TIME_TO_REPLY = 0.5
 _CATCH_UP_SECONDS = 1.5
@@ -43,7 +47,7 @@ async def _capture_transcript(hook: Hook) -> Reply:
     checkpoint = follow(hook)
     if checkpoint is None or checkpoint.paused:
         return Reply()
-    backlog, shown, answer = Backlog(hook.client), list(hook.conversation.shown), hook.event.last_answer
+    backlog, shown, answer = Backlog(hook.client.settings), list(hook.conversation.shown), hook.event.last_answer
     with anyio.CancelScope(deadline=anyio.current_effective_deadline() - _TIME_TO_REPLY):
         branch = await anyio.to_thread.run_sync(branch_of, hook, abandon_on_cancel=True)
         saved = await backlog.capture(
@@ -61,13 +65,26 @@ def follow(hook: Hook) -> Checkpoint | None:
     event, client = hook.event, hook.client
     if not event.transcript_path or event.agent_id:
         return None
-    return Backlog(client).follow(event, _folder(hook), capturing=client.here.captures)
+    return Backlog(client.settings).follow(event, _folder(hook), capturing=client.here.captures)
+
+
+def follow_unanswered(event: HookEvent) -> None:
+    """The same for a hook that ran out of time, perhaps while it waited for git.
+
+    Only git can tell which project's settings apply, so nothing is noted if any of them turns capture off.
+    """
+    if not event.transcript_path or event.agent_id:
+        return
+    with suppress(PensyveError, OSError):
+        settings, folder = Settings.load(), event.folder or Path.cwd()
+        if settings.captures and all(table.capture is not False for table in settings.projects.values()):
+            Backlog(settings).follow(event, printable(top_of(folder) or folder.resolve()), capturing=True)
 
 
 async def catch_up(hook: Hook) -> None:
     """Capture what crashes left: this project's now, for its briefing, and the rest after the reply."""
     follow(hook)
-    backlog = Backlog(hook.client)
+    backlog = Backlog(hook.client.settings)
     behind = backlog.behind()
     if not behind:
         return
@@ -96,14 +113,14 @@ async def _sweep(client: Client) -> None:
             return
         stamp.touch(0o600)
         await anyio.to_thread.run_sync(drop_old_conversations, client.settings.path)
-        if behind := await anyio.to_thread.run_sync(partial(Backlog(client).behind, of_all=True)):
+        if behind := await anyio.to_thread.run_sync(partial(Backlog(client.settings).behind, of_all=True)):
             await _finish(client, behind)
 
 
 async def _capture_earlier(client: Client, checkpoint: Checkpoint) -> None:
     """A transcript that cannot be read, or whose notes are refused, holds up neither the briefing nor another one."""
     try:
-        await Backlog(client).capture(client, checkpoint, embed=False)
+        await Backlog(client.settings).capture(client, checkpoint, embed=False)
     except (InvalidInput, OSError) as error:
         client.problems.record(f"an earlier conversation was not captured: {summary(error)}")
 

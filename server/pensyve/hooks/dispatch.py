@@ -11,6 +11,7 @@ import anyio
 from pensyve.client import Client
 from pensyve.config import find_home
 from pensyve.hooks.briefing import brief_session, note_briefing_due
+from pensyve.hooks.capturing import follow_unanswered
 from pensyve.hooks.hook import EventHandler, Hook, Later, Reply, conversation_of
 from pensyve.hosts.events import HookEvent, HookOutput, Moment
 from pensyve.hosts.host import Fields, Host
@@ -44,6 +45,7 @@ async def answer(
             reply = await _handle(_handler(event.moment), host, event, await client_at(event.folder), later)
     except TimeoutError:
         problems.record("a hook ran out of time; the store may be locked or slow")
+        follow_unanswered(event)
     except Exception as error:
         problems.record(summary(error))
     untold = problems.take_untold() if event.moment in _TELLS_PROBLEMS else []
