@@ -66,7 +66,7 @@ _VALUED = {"-itemtype", "-value", "-encoding", "-erroraction", "-totalcount", "-
 
 
 @dataclass
-class Statement:
+class Invocation:
     words: Words
     text: str
     writes: Words
@@ -82,18 +82,18 @@ def is_powershell(line: str) -> bool:
     return bool(_SIGNS.search(_TEXT.sub(lambda text: "@''" if text[0].startswith("@") else "''", line)))
 
 
-def statements(line: str) -> list[Statement]:
-    found: list[Statement] = []
+def invocations(line: str) -> list[Invocation]:
+    found: list[Invocation] = []
     tokens: list[re.Match[str]] = []
     depth, is_called, may_mask = 0, False, False
     for token in _TOKEN.finditer(f"{line}\n;"):
         if token.lastgroup in ("word", "redirect"):
             tokens.append(token)
         elif mark := token["mark"]:
-            for statement in _statement(line, tokens, is_called, depth > 0) if tokens else ():
+            for invocation in _invocation(line, tokens, is_called, depth > 0) if tokens else ():
                 if may_mask and found:
                     found[-1].masked = True
-                found.append(statement)
+                found.append(invocation)
                 may_mask = False
             may_mask = may_mask or mark in (";", "\n", "|", "||")
             tokens, is_called = [], mark == "&"
@@ -123,12 +123,12 @@ def script_of(words: Words) -> str | None:
     return None
 
 
-def _statement(line: str, tokens: list[re.Match[str]], is_called: bool, substituted: bool) -> Iterator[Statement]:
+def _invocation(line: str, tokens: list[re.Match[str]], is_called: bool, substituted: bool) -> Iterator[Invocation]:
     start, end = tokens[0].start(), tokens[-1].end()
     if assigned := _ASSIGNMENT.match(line, start, end):
         if assigned[1].lower().startswith("$env:"):
             setting = f"{assigned[1][5:]}={_unquoted(line[assigned.end() : end])}"
-            yield Statement(("export", setting), line[start:end], (), substituted)
+            yield Invocation(("export", setting), line[start:end], (), substituted)
             return
         start = assigned.end()
     words: list[str] = []
@@ -145,7 +145,7 @@ def _statement(line: str, tokens: list[re.Match[str]], is_called: bool, substitu
         program, *arguments = map(_unquoted, words)
         if program:
             text = f"{'& ' * is_called}{line[start:end]}"
-            yield Statement((program.lower().replace("\\", "/"), *arguments), text, tuple(writes), substituted)
+            yield Invocation((program.lower().replace("\\", "/"), *arguments), text, tuple(writes), substituted)
 
 
 def _unquoted(word: str) -> str:

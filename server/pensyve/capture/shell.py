@@ -190,7 +190,7 @@ def _language() -> Language:
 
 
 def _powershell_commands(line: str) -> Iterator[Command]:
-    for each in powershell.statements(line):
+    for each in powershell.invocations(line):
         yield Command((each.words,), each.text[:_LONGEST_TEXT], (), each.writes, each.masked, each.substituted)
 
 
