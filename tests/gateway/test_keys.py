@@ -6,6 +6,7 @@ import anyio
 import pytest
 
 from pensyve.errors import NotAllowed, StoreReadOnly
+from pensyve.gateway import rate_limit
 from pensyve.gateway.rate_limit import RateLimit
 from pensyve.gateway.rest import ROUTES
 from pensyve.memory.handlers import HANDLERS
@@ -226,9 +227,20 @@ async def test_reads_go_on_when_the_store_cannot_count_them(gateway, monkeypatch
 async def test_a_high_limit_is_never_passed_and_takes_fewer_writes(gateway, clock, monkeypatch, seed):
     rng, count, writes = random.Random(seed), rate_windows.count, []
     monkeypatch.setattr(rate_windows, "count", lambda *given: writes.append(given) or count(*given))
+    monkeypatch.setattr(rate_limit, "_PATIENCE", 60)
     limit, now = 1000, clock()
     gateways = [RateLimit(gateway.access.backend.store, limit) for _ in range(seed + 1)]
     waits = [await rng.choice(gateways).count("key", now) for _ in range(limit + 100)]
     assert sorted(waits) == [0] * limit + [60] * 100
     assert len(writes) < limit / 5
     assert await gateways[0].count("key", now + rate_windows.LENGTH) == 0
+
+
+async def test_a_slow_count_holds_no_request_up_and_serves_the_next(gateway, clock, monkeypatch):
+    store, now = gateway.access.backend.store, clock()
+    limit = RateLimit(store, 1)
+    async with store.write("default"):
+        with monkeypatch.context() as hurried:
+            hurried.setattr(rate_limit, "_PATIENCE", 0.01)
+            assert [await limit.count("key", now) for _ in range(3)] == [0, 0, 0]
+    assert [await limit.count("key", now) for _ in range(2)] == [0, 60]

@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-import anyio
-
 from pensyve.client import Client
 from pensyve.config import GatewaySettings
-from pensyve.errors import NotAllowed, Unavailable
+from pensyve.errors import NotAllowed
 from pensyve.gateway.failures import BadKey, RateLimited
 from pensyve.gateway.rate_limit import RateLimit
 from pensyve.memory import LocalMemory
@@ -20,8 +17,6 @@ from pensyve.memory.operation import Clock
 from pensyve.models.caller import Caller
 from pensyve.models.fields import Role
 from pensyve.store import api_keys
-
-_COUNT_PATIENCE = 1.0
 
 
 @dataclass(frozen=True)
@@ -78,11 +73,7 @@ class Access:
         """Count a request against its key. Without keys there is a limit only if one was set."""
         if not self.settings.rate_limit or not (identity.key_id or "rate_limit" in self.settings.model_fields_set):
             return
-        wait = 0
-        # A store that is read-only or locked can still serve reads, so they go uncounted.
-        with suppress(Unavailable), anyio.move_on_after(_COUNT_PATIENCE):
-            wait = await self._rate_limit.count(identity.key_id or "open", self._clock())
-        if wait:
+        if wait := await self._rate_limit.count(identity.key_id or "open", self._clock()):
             raise RateLimited(self.settings.rate_limit, wait)
 
     def client(self, identity: Identity, **claims: Any) -> Client:
