@@ -145,3 +145,13 @@ async def test_the_request_gives_the_reason_when_the_answer_only_lists_changes(l
     changes = "\n".join(f"- `export/part{n}.py`: added refunded orders to the invoice export" for n in range(20))
     await talk(send, local, conversation(), plan, changes)
     assert reason in await prompt(local, AGAIN, conversation())
+
+
+async def test_a_lifted_statement_does_not_come_up_for_all_work_on_its_subject(local, send, prompt, conversation):
+    statement = "we don't have the `Invoice-Export` header anymore so this is obsolete."
+    await local.call(Capture(conversation="c", notes=[Note(kind="correction", text=statement)]))
+    assert statement in await prompt(local, AGAIN, conversation())
+    for kind in ("cancelled", "partly refunded", "disputed", "gift", "unpaid", "returned"):
+        answer = f"The invoice export leaves out {kind} orders because it filters on the status of the order."
+        await talk(send, local, conversation(), f"Why are {kind} orders missing from the invoice export?", answer)
+    assert statement not in await prompt(local, AGAIN, conversation())

@@ -169,6 +169,16 @@ async def test_a_turn_gets_one_exchange_that_changed_a_file_for_a_like_task(here
     assert await given("two", "translate the settings page into French") == ["", ""]
 
 
+async def test_a_long_list_of_changes_is_not_given_at_a_file(here, send, use, root, tmp_path):
+    changes = "\n".join(f"- Added retry {n} to the uploader, with a timeout for its uploads" for n in range(12))
+    chat = transcripts.Claude(tmp_path, root).prompt("Why do uploads time out on a retry?")
+    await send(here, "Stop", chat.edit("src/other.py", "a", "b").answer(changes))
+    task = "uploads time out whenever the uploader has to retry"
+    assert "Added retry" in context_of(await send(here, "UserPromptSubmit", prompt=task, session_id="one"))
+    await send(here, "SessionStart", source="clear", session_id="one")
+    assert await use("Read", {"file_path": str(root / "src/other.py")}, session_id="one") == ""
+
+
 async def test_a_turn_too_long_to_read_again_keeps_its_files(here, send, root, tmp_path):
     chat = transcripts.Claude(tmp_path, root).prompt("Batch the worker's queue").edit("src/other.py", "a", "b")
     for _ in range(10):

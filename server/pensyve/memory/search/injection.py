@@ -10,6 +10,7 @@ from pensyve.memory.search import gathering
 from pensyve.memory.search.query import with_lesson_count
 from pensyve.memory.search.search import Hit
 from pensyve.models.capture import error_lines
+from pensyve.models.rules import STATEMENT_ENTITIES
 from pensyve.models.tuning import Tuning
 from pensyve.ranking import exchanges, gate, scoring
 from pensyve.ranking.candidates import CandidatePool
@@ -19,10 +20,12 @@ from pensyve.ranking.weights import BARS
 from pensyve.store import candidates
 from pensyve.store.filters import Filter
 from pensyve.store.protocol import Session
-from pensyve.text.excerpts import explains, only_reports
+from pensyve.text.excerpts import excerpt, explains, only_reports
 
 TUNING = Tuning(candidate_limit=48)
 _MOST_TIED = 80
+_TOO_MANY_NEARER = 5
+_SHOWN_AT_FILE = 400
 
 
 @dataclass
@@ -65,8 +68,17 @@ async def at_prompt(op: Operation, session: Session, query: Query, where: Filter
     if found.lessons.candidates:
         scored = scoring.score(found.query, found.lessons, around=False)
         admitted = gate.lessons(scored.scores, scored.by_model, BARS, ongoing=found.query.ongoing)
-        hits += [Hit(found.lessons.candidates[at].seq, float(scored.scores[at])) for at in admitted]
+        kept = [at for at in admitted if not _is_stray_statement(found, scored, at)]
+        hits += [Hit(found.lessons.candidates[at].seq, float(scored.scores[at])) for at in kept]
     return hits + await _exchanges(session, found.exchanges, at_file=False)
+
+
+def _is_stray_statement(found: Contenders, scored: scoring.Scored, at: int) -> bool:
+    """A statement lifted from a prompt often has no other lesson for a rival, so the exchanges are its rivals."""
+    if found.lessons.candidates[at].entity not in STATEMENT_ENTITIES or not scored.by_model[at]:
+        return False
+    nearer = found.exchanges.signals["gist"] > scored.signals["model"]["gist"][at] if found.exchanges.exchanges else []
+    return sum(nearer) >= _TOO_MANY_NEARER
 
 
 async def tied(session: Session, where: Filter, shown: Container[str] = ()) -> list[int]:
@@ -95,6 +107,9 @@ async def _exchanges(session: Session, found: Exchanges, *, at_file: bool) -> li
         seq = turns[exchange.shown].seq
         asked = turns[exchange.prompt].seq if exchange.prompt not in (None, exchange.shown) else None
         text, request = said[seq].content, said[asked].content if asked else ""
+        # Most work on a file has nothing to do with the next, so there a long answer must give a reason for this task.
+        if at_file and len(text) > _SHOWN_AT_FILE and not explains(excerpt(text, _SHOWN_AT_FILE, found.query.text)):
+            continue
         # A request that got no answer worth keeping helps nobody, but a user's own explanation does.
         if explains(text) or (exchange.answer is not None and not only_reports(request, text)):
             hits.append(Hit(seq, float(scores[at]), asked=asked))
