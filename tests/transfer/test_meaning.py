@@ -68,8 +68,9 @@ def holding(words, text, name="notes.md"):
         (f"What you must not do:\n\n1. Drop the queue\n2. Reboot\n\nAlso:\n\n{ITEMS}", "must not"),
         (f"Never do these:\n- Reboot\n\nThe same goes for the workers:\n{ITEMS}", "Never"),
         (f'+++\ntitle = "Ops"\nstatus = "draft"\n+++\n\n{ITEMS}', "draft"),
+        ("**DON'T** ❌\n\n" + ITEMS.replace("- ", "\n"), "DON'T"),
     ],
-    ids=range(38),
+    ids=range(39),
 )
 def test_every_piece_keeps_the_words_that_govern_it(text, lead):
     assert all(lead in content for content in holding("Restart", text))
@@ -172,6 +173,13 @@ def test_a_private_span_is_counted_and_a_mention_cuts_nothing():
         "---\nstatus: accepted\nsuperseded_by: ADR 9\n---\n# Queue\n\n## Choice",
         "# Queue\n\n| Status | Date |\n|---|---|\n| Rejected | 2024 |\n\n## Decision",
         "# Queue\n\n## Status: ❌ Rejected\n\n## Idea",
+        "# Queue\n\n## Status\n\n- [ ] Accepted\n- [x] Superseded\n\n## Decision",
+        "# Queue\n\n<!--\nStatus: proposed | accepted\n-->\nStatus: Superseded by ADR 9\n\n## Decision",
+        "# Queue\n\n**Date:** 2021-05-05 | **Status:** Withdrawn | **Owner:** api\n\n## Decision",
+        "# Queue\n\nDate: 2021-05-05 · Status: Rejected\n\n## Decision",
+        "# Queue\n\n![status](https://example.com/badge/status-deprecated-red)\n\n## Decision",
+        "# Queue\n\n## Metadata\n\n- Status: Superseded\n\n## Decision",
+        "# Queue\n\n## Status\n\n- 2023-01-01: Deprecated\n- 2020-02-01: Accepted\n\n## Decision",
     ],
 )
 @pytest.mark.parametrize("name", ["adr/queue.md", "queue.md"])
@@ -193,11 +201,34 @@ def test_a_retired_record_says_so_in_all_that_is_kept(head, name):
         ("Abgelehnt", " (abgelehnt)"),
         ("~~Rejected~~ Accepted", ""),
         ("Accepted. Supersedes ADR 2\n\nSuperseded by: none", ""),
+        ("Accepted\n\nSuperseded by: (none yet)", ""),
+        ("Accepted\n\nDeprecated: no", ""),
+        ("Accepted <!-- proposed, rejected, superseded -->", ""),
+        ("Accepted\n\n<!-- One of:\nProposed\nDeprecated\nSuperseded by ADR n\n-->", ""),
+        ("- [x] Proposed\n- [x] Accepted\n- [ ] Rejected\n- [ ] Superseded", ""),
+        ("☐ Proposed ☑ Accepted ☐ Rejected", ""),
+        ("- 2020-01-01: Rejected\n- 2022-01-01: Accepted", ""),
+        ("Rejected → Accepted", " (rejected → Accepted)"),
+        ("Deprecated in 2021, reinstated in 2023", " (deprecated in 2021, reinstated in 2023)"),
+        ("Accepted\n\nRejected: MySQL", " (accepted; Rejected: MySQL)"),
+        ("Accepted.\n\nReplaced the cron job.", " (accepted; Replaced the cron job)"),
     ],
 )
 def test_any_other_status_but_a_plain_yes_is_quoted(status, label):
     text = f"# Queue\n\n## Status\n\n{status}\n\n## Decision\n\nJobs go through Kafka."
     assert holding("Kafka", text) == [f"Queue{label} > Decision: Jobs go through Kafka."]
+
+
+def test_a_field_beside_a_records_date_is_kept():
+    assert holding("EU", "# Queue\n\nDate: 2021-05-05 | Applies to: the EU only\n\n## Decision\n\nJobs use topics.")
+
+
+@pytest.mark.parametrize("above", ["", "# Ops\n\n## Build\n\nRun make.\n\n"])
+@pytest.mark.parametrize("notice", ["> **Note:** this section is deprecated.", "**Deprecated:** skip this section."])
+def test_a_notice_about_a_section_goes_with_that_section_alone(above, notice):
+    text = f"{above}## Deploy\n\n{notice}\n\nCopy it with scp.\n\nRestart Apache.\n\n## Test\n\nRun pytest."
+    assert "deprecated" in holding("Apache", text, "AGENTS.md")[0].lower()
+    assert "deprecated" not in holding("pytest", text, "AGENTS.md")[0].lower()
 
 
 @pytest.mark.parametrize(

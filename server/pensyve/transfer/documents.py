@@ -28,6 +28,7 @@ _PATHS_SHOWN = 160
 # Some keyboards type a no-break space right after `#`, and Markdown then sees no heading.
 _HARD_SPACE = re.compile(r"^( *+(?:#++|[-*+]|\d++\.))\xa0", re.MULTILINE)
 _DATE = re.compile(r"^[ \t>*_|-]*+date[ \t*_]*+[:|][ \t*_]*+([^\n|]+)", re.IGNORECASE | re.MULTILINE)
+_FURTHER_FIELD = re.compile(r"(?i)[|·•][ *_]*+(?!date|status)[a-z][a-z ]*+[*_]*+:")
 _ONLY_INCLUDES = re.compile(r"(?:\s*+(?:- )?@\S++)+\s*")
 _ONLY_LINKS = re.compile(r"(?:[\s\d.*+-]*+\[[^\[\]]*\](?:\((?!https?:)[^()]*\)|: \S++(?: [\"(].*+)?+))++\s*")
 _INDEX_ENTRY = re.compile(r"(?:- )?\[[^\[\]]*\]\([^():]*\.md\)")
@@ -166,9 +167,8 @@ def _is_only_status(text: str, headings: list[str]) -> bool:
     if headings:
         is_terse = all(len(part.split()) <= 2 for part in text.split("\n\n")) and ":" not in text
         return bool(decision_records.STATUS_HEADING.fullmatch(headings[-1])) and is_terse
-    return len(text) < 120 and all(
-        decision_records.STATUS_LINE.match(line) or _DATE.match(line) for line in text.split("\n")
-    )
+    is_short = len(text) < 120 and not _FURTHER_FIELD.search(text)
+    return is_short and all(decision_records.STATUS_LINE.match(line) or _DATE.match(line) for line in text.split("\n"))
 
 
 def _from_json(body: str) -> str:

@@ -58,7 +58,7 @@ def narrows(description: str) -> bool:
 
 def is_label(text: str) -> bool:
     """A few words that stand for a heading: in bold, with a colon, as plain as NEVER, or In Title Case."""
-    is_bold = re.fullmatch(r"[\W_]{0,4}?(\*\*|__)[^\n]+\1:?", text[:80])
+    is_bold = re.fullmatch(r"[\W_]{0,4}?(\*\*|__)[^\n]+\1:?(?: ?[❌🚫⛔✗✘✅✓✔]\ufe0f?:?)?", text[:80])
     is_bare = len(text) < 60 and (text.isupper() or " " not in text) and text[-1:].isalpha() and takes_a_side(text)
     return len(text) < 60 and "\n" not in text and bool(is_bold or is_bare or _has_colon(text) or is_title(text))
 

@@ -10,7 +10,7 @@ from typing import Literal
 from pensyve.text.private import CODE
 from pensyve.transfer import leads
 
-_COMMENT = r"<!--(?:(?!<!--)(?s:.))*?-->|(?<!\S)%%(?:(?!%%)(?s:.))*+%%(?!\S)"
+COMMENT = r"<!--(?:(?!<!--)(?s:.))*?-->|(?<!\S)%%(?:(?!%%)(?s:.))*+%%(?!\S)"
 _TAG = r"<(/?)([^\W\d][\w:-]*+)((?:\s[^<>\n]*+)?/?)>"
 _SUMMARY = r"<summary>(?P<summary>[^\n]{1,200}?)</summary>"
 _TAG_LINE = rf"(?m:^[ \t]*+(?:(?:{_SUMMARY}|{_TAG})[ \t]*+)++$)"
@@ -18,7 +18,7 @@ _COMMENT_LINE = r"(?m:^//[^\n]*+(?:\n//[^\n]*+)*+)"
 _HTML_HEADING = r"(?m:^ {0,3}<h(?P<level>[1-6])(?:\s[^<>\n]*+)?>(?P<heading>[^\n]{1,200}?)</h[1-6]>[ \t]*+$)"
 _CALLOUT = r"(?m:^:{3,}+(?P<callout>[^\n]{0,200}+)$)"
 _SCAFFOLDING = re.compile(
-    rf"{CODE}|(?P<comment>{_COMMENT})|{_HTML_HEADING}|(?P<tags>{_TAG_LINE})|(?P<slashes>{_COMMENT_LINE})|{_CALLOUT}"
+    rf"{CODE}|(?P<comment>{COMMENT})|{_HTML_HEADING}|(?P<tags>{_TAG_LINE})|(?P<slashes>{_COMMENT_LINE})|{_CALLOUT}"
 )
 _SLASH_LABEL = re.compile(r"//+ *+([^\n]{1,80})")
 _LIST_NEXT = re.compile(r"\s{1,4}(?:[-*+]|\d+\.) ")
