@@ -235,6 +235,29 @@ async def test_a_second_fork_takes_nothing_from_those_who_stay(places, tmp_path)
     assert (await places.notes(carol), await places.notes(bob)) == (["alice", "bob", "carol"], ["bob", "fork"])
 
 
+async def test_a_shallow_clone_that_is_left_behind_keeps_what_was_written_in_it(everywhere, tmp_path):
+    places, full = everywhere, repository(tmp_path / "full", FIRST)
+    git(full, "commit", "-q", "--allow-empty", "-m", "More")
+    for name in ("shallow", "later"):
+        git(tmp_path, "clone", "-q", "--depth=1", full.as_uri(), name)
+    await places.note(full, "a")
+    await places.note(shallow := point(tmp_path / "shallow", FIRST), "b")
+    await places.note(point(full, SECOND), "c")
+    assert (await places.notes(shallow), await places.notes(point(tmp_path / "later", FIRST))) == (["b"], [])
+    await places.note(shallow, "d")
+    assert (await places.notes(full), await places.notes(shallow)) == (["a", "b", "c"], ["b", "d"])
+
+
+async def test_a_split_parts_repositories_whose_remotes_differ_only_in_the_port(places, tmp_path):
+    remotes = [f"ssh://git@example.com:{port}/team/api" for port in (2222, 2223)]
+    first, second = (repository(tmp_path / name, remote) for name, remote in zip("ab", remotes, strict=True))
+    await places.note(first, "a")
+    await places.note(second, "b")
+    await places.call(second, SplitProject())
+    assert await places.notes(first) == await places.notes(clone(first, "one", remotes[0])) == ["a"]
+    assert await places.notes(second) == await places.notes(clone(second, "two", remotes[1])) == ["b"]
+
+
 AZURE = "https://acme@dev.azure.com/acme/Big%20Shop/_git/api"
 GITHUB = "https://github.com/acme/api"
 SPELLINGS = [

@@ -34,6 +34,15 @@ class Placement:
 
 def place(checkout: Checkout, known: Known) -> Placement:
     """`known` has every project with one of the checkout's marks or `candidate_ids`."""
+    found = _by_its_marks(checkout, known)
+    # A shallow clone was never noted, so its project can leave the remote without it. What was written here stays seen.
+    named = known.get(candidate_ids(checkout)[0])
+    leavers = named.folders if named and named.id != found.project else []
+    is_left = any(checkout.repository in row.earlier_remotes for row in leavers)
+    return replace(found, also_sees=[*found.also_sees, checkout.folder]) if is_left else found
+
+
+def _by_its_marks(checkout: Checkout, known: Known) -> Placement:
     own = next((project for project in known.values() if _holds(project, checkout)), None)
     hosts = [project for project in known.values() if project is not own and _is_remote_of(checkout, project)]
     if own is None:
