@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -61,7 +62,8 @@ def sections(text: str, skipped: Counter[str], *, whole_lists: bool = False) -> 
     text, labels = without_scaffolding(text, skipped)
     outline = _Outline(text.split("\n"), skipped, whole_lists)
     closed = {label.name for line in labels.values() for label in line if label.kind == "close"}
-    for node in SyntaxTreeNode(_PARSER.parse(text)).children:
+    # A list that was copied from a page has bullets that Markdown does not know.
+    for node in SyntaxTreeNode(_PARSER.parse(re.sub(r"(?m)^( *)•", r"\1*", text))).children:
         line = node.map[0] if node.map else 0
         if node.type == "heading":
             outline.enter(_Heading(node.children[0].content, int(node.tag[1]), line))
