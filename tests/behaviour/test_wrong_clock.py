@@ -62,8 +62,8 @@ async def test_a_conversation_held_then_is_not_the_last_work_until_then(memory, 
 @on_each_database
 async def test_a_key_is_not_locked_out_until_then(backend, clock):
     for _ in range(3):
-        await rate_windows.count(backend.store, "key", clock() + timedelta(days=365))
-    assert [(await rate_windows.count(backend.store, "key", clock())).requests for _ in range(2)] == [1, 2]
+        await rate_windows.count(backend.store, "key", clock() + timedelta(days=365), 1)
+    assert [(await rate_windows.count(backend.store, "key", clock(), 1)).requests for _ in range(2)] == [1, 2]
 
 
 def test_a_problem_that_was_told_then_is_neither_recent_nor_silenced(tmp_path, monkeypatch):

@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 import pytest
 
 from pensyve.models.caller import Caller
-from pensyve.models.reads import Recall, RecallGrouped, Relevant, Status
+from pensyve.models.reads import Recall, RecallGrouped, Relevant
 from pensyve.models.upkeep import FillVectors, RebuildWords
 from pensyve.models.writes import Remember
 
@@ -51,7 +51,6 @@ def model_calls(sqlite_backend, monkeypatch):
         Recall(query="how are invoices rounded"),
         RecallGrouped(query="how are invoices rounded"),
         Relevant(prompt="change how invoices are rounded"),
-        Status(),
         FillVectors(),
     ],
     ids=lambda asked: type(asked).__name__,

@@ -75,7 +75,8 @@ async def test_processes_that_deliver_at_once_double_nothing(gateway):
     gateway.trouble = None
     async with anyio.create_task_group() as group:
         for _ in range(4):
-            group.start_soon(gateway.remote().backend.deliver)
+            remote = gateway.remote()
+            group.start_soon(remote.backend.keep_up, remote.caller)
     client = gateway.remote()
     assert await contents(client) == texts
     assert sorted({entry.action for entry in (await client.call(Audit())).entries}) == ["create", "start_episode"]
