@@ -104,7 +104,7 @@ def gate_bars(results: dict[str, Results]) -> Weights:
     plain, cued = {"silent": 0.88, "precision": 0.78}, {"silent": 0.9, "precision": 0.84}
     lowest("first", "model", {"prompt": plain, "cued": cued})
     lowest("words", "words", {"prompt": {"silent": 0.91, "precision": 0.81}})
-    lowest("exchange", "model", {"real": {"silent": 0.86}})
+    lowest("exchange", "model", {"real": {"silent": 0.88}})
     lowest("exchange by words", "words", {"real": {"silent": 0.9}})
     return bars
 

@@ -80,6 +80,6 @@ BARS: dict[str, float] = {
     "words": 0.37,
     "further exchange": 0.3,
     "first": 0.28,
-    "exchange": 0.45,
+    "exchange": 0.47,
     "exchange by words": 0.54,
 }
