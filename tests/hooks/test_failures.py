@@ -8,6 +8,7 @@ import anyio
 import pytest
 
 from pensyve.models.writes import Remember
+from pensyve.problems import summary
 from tests.support.product import ToolFailed, context_of
 
 
@@ -81,11 +82,14 @@ def test_a_fault_is_briefed_while_it_lasts_and_once_if_nobody_saw_it(product, st
     with closing(sqlite3.connect(store)) as connection:
         [current] = connection.execute("PRAGMA user_version").fetchone()
     set_format(999)
-    assert ["Problem: " in text and "Problem: earlier" not in text for text in (briefing(), briefing())] == [True] * 2
     with pytest.raises(ToolFailed):
         product.cli("remember", "api", "This cannot be stored")
     set_format(current)
     assert briefing().count("Problem: earlier: ") == 1
+    assert "Problem" not in briefing()
+    set_format(999)
+    assert ["Problem: " in text and "Problem: earlier" not in text for text in (briefing(), briefing())] == [True] * 2
+    set_format(current)
     assert "Problem" not in briefing()
     assert product.cli("status")["health"] == "ok"
 
@@ -130,6 +134,9 @@ def test_the_hook_tool_takes_unknown_empty_and_null_fields_and_a_huge_prompt(pro
 
 
 def test_an_overlong_path_makes_no_overlong_message(product):
-    message = product.hook("SessionStart", cwd="x" * 30_000)["systemMessage"]
+    assert "systemMessage" not in product.hook("SessionStart", cwd="x" * 30_000)
+    with pytest.raises(OSError, match="too long") as raised:
+        (product.project / ("x" * 30_000)).stat()
+    message = summary(raised.value)
     assert len(message) < 1100
     assert message.endswith("permissions")
