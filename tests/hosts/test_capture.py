@@ -53,4 +53,5 @@ def test_what_was_said_is_in_the_next_conversation(host):
     assert turn.saw("From now on use uv.", request=0)
     assert turn.saw(answer, request=0)
     assert not turn.saw("birthday")
-    assert host.machine.pensyve("status")["stats"]["total_memories"] == 3
+    # The prompt and its answer. A scripted run gives no rule, and the echo is not stored.
+    assert host.machine.pensyve("status")["stats"]["total_memories"] == 2
