@@ -32,11 +32,13 @@ _filling = threading.Lock()
 async def capture_turn(hook: Hook) -> Reply:
     if hook.event.moment == "turn_end":
         end_turn(hook)
-        hook.later(lambda: _sweep(hook.client))
     elif not hook.host.restarts_after_compaction and not hook.event.agent_id:
         hook.conversation.briefing_due = "compact"
     reply = await _capture_transcript(hook)
     await host_memories.take_up(hook)
+    if hook.event.moment == "turn_end":
+        # Any sooner, and it would capture this turn itself, so that the user would not hear what was learned.
+        hook.later(lambda: _sweep(hook.client))
     return reply
 
 
