@@ -155,3 +155,6 @@ async def test_a_lifted_statement_does_not_come_up_for_all_work_on_its_subject(l
         answer = f"The invoice export leaves out {kind} orders because it filters on the status of the order."
         await talk(send, local, conversation(), f"Why are {kind} orders missing from the invoice export?", answer)
     assert statement not in await prompt(local, AGAIN, conversation())
+    chosen = "We dropped the old header of the invoice export."
+    await local.call(Remember(entity="decisions", fact=chosen, when=[AGAIN]))
+    assert chosen in await prompt(local, AGAIN, conversation())

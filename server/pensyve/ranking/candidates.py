@@ -27,6 +27,8 @@ class RecallCandidate(NamedTuple):
     """A raw turn of a captured or imported conversation, as against a lesson that someone chose to keep."""
     activation: float
     fix: bool
+    lifted: bool = False
+    """A statement that was lifted from a prompt."""
 
 
 class CandidatePool:

@@ -8,6 +8,7 @@ from datetime import datetime
 
 from pensyve import retention
 from pensyve.memory.operation import Operation
+from pensyve.models.rules import STATEMENT_ENTITIES
 from pensyve.models.tuning import Tuning
 from pensyve.ranking import dates
 from pensyve.ranking.candidates import CandidatePool, RecallCandidate, fuse
@@ -138,6 +139,7 @@ def _candidate(row: Row, payload: bytes, now: datetime) -> RecallCandidate:
         _is_turn(row),
         (kept + min(row["strength"] / 3, 1)) / 2,
         bool(row["fix"]),
+        row["entity_key"] in STATEMENT_ENTITIES and row["source"] in ("captured", "imported"),
     )
 
 

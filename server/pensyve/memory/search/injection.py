@@ -10,7 +10,6 @@ from pensyve.memory.search import gathering
 from pensyve.memory.search.query import with_lesson_count
 from pensyve.memory.search.search import Hit
 from pensyve.models.capture import error_lines
-from pensyve.models.rules import STATEMENT_ENTITIES
 from pensyve.models.tuning import Tuning
 from pensyve.ranking import exchanges, gate, scoring
 from pensyve.ranking.candidates import CandidatePool
@@ -75,7 +74,7 @@ async def at_prompt(op: Operation, session: Session, query: Query, where: Filter
 
 def _is_stray_statement(found: Contenders, scored: scoring.Scored, at: int) -> bool:
     """A statement lifted from a prompt often has no other lesson for a rival, so the exchanges are its rivals."""
-    if found.lessons.candidates[at].entity not in STATEMENT_ENTITIES or not scored.by_model[at]:
+    if not (found.lessons.candidates[at].lifted and scored.by_model[at]):
         return False
     nearer = found.exchanges.signals["gist"] > scored.signals["model"]["gist"][at] if found.exchanges.exchanges else []
     return sum(nearer) >= _TOO_MANY_NEARER
