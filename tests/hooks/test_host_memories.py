@@ -72,7 +72,8 @@ async def test_what_the_reply_had_no_time_for_follows_it(here, send, jobs, hook,
     note(FACT)
     await send(here, "Stop")
     assert await known(here) == []
-    await jobs.pop()()
+    for job in jobs:
+        await job()
     assert await known(here) == [FACT]
 
 
