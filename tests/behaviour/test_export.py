@@ -9,8 +9,8 @@ from pensyve.models.caller import Checkout
 from pensyve.models.reads import Inspect, Recall, Status
 from pensyve.models.trust import Approve, Audit, Erase, Forget, Reject, Restore, VerifyAudit
 from pensyve.models.writes import AddMessage, CreateEntity, Draft, EndEpisode, Ingest, Observe, Remember, StartEpisode
-from pensyve.transfer.export_file import export_lines
-from pensyve.transfer.restore import import_export
+from pensyve.transfer.export.export_file import export_lines
+from pensyve.transfer.export.restore import import_export
 
 SECRET = "ghp_" + "a1B2" * 9
 

@@ -11,7 +11,7 @@ from pensyve.errors import StateConflict
 from pensyve.models.reads import Inspect, Recall
 from pensyve.models.trust import Forget
 from pensyve.models.writes import Remember
-from pensyve.transfer.export_file import export_lines
+from pensyve.transfer.export.export_file import export_lines
 from pensyve.transfer.importer import import_files
 
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pensyve.capture.jobs import goal_of, own_commands, role
+from pensyve.capture.command_roles import goal_of, own_commands, role
 from pensyve.capture.powershell import is_powershell
 from pensyve.capture.shell import commands
 from pensyve.capture.shell_files import files_of

@@ -20,7 +20,7 @@ from pensyve.text import front_matter, signatures
 from pensyve.text.control import without_unseen
 from pensyve.text.excerpts import excerpt
 from pensyve.text.private import split_private
-from pensyve.transfer.documents import read_document
+from pensyve.transfer.documents.reading import read_document
 from tests.capture.transcripts import Claude, Codex, EventCodex
 
 NOW = datetime(2026, 3, 14, tzinfo=UTC)

@@ -7,8 +7,8 @@ import subprocess
 from pensyve.models.reads import Recall, Status
 from pensyve.models.trust import Approve, Erase, Forget, Restore, VerifyAudit
 from pensyve.models.writes import CreateEntity, EndEpisode, Observe, Remember
-from pensyve.transfer.export_file import export_lines
-from pensyve.transfer.restore import import_export
+from pensyve.transfer.export.export_file import export_lines
+from pensyve.transfer.export.restore import import_export
 from tests.support.cluster import ADMIN, OWNER
 from tests.support.programs import need
 

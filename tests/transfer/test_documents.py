@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pensyve.models.writes import Draft
-from pensyve.transfer.documents import read_document
+from pensyve.transfer.documents.reading import read_document
 
 
 def notes(text, name="notes.md"):

@@ -13,7 +13,7 @@ from pensyve.models.reads import Recall
 from pensyve.models.trust import Approve
 from pensyve.models.writes import Remember
 from pensyve.transfer.encodings import zstd
-from pensyve.transfer.export_file import export_lines
+from pensyve.transfer.export.export_file import export_lines
 from pensyve.transfer.importer import import_files
 from tests.capture.transcripts import Claude, Codex
 from tests.support.product import git

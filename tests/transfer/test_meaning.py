@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pensyve.errors import InvalidInput
-from pensyve.transfer.documents import read_document
+from pensyve.transfer.documents.reading import read_document
 
 ITEMS = "".join(f"- Restart the queue worker number {number} by hand on the live host\n" for number in range(20))
 

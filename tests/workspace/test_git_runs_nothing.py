@@ -6,7 +6,8 @@ import pytest
 
 from pensyve.models.reads import Recall
 from pensyve.models.writes import Remember
-from pensyve.transfer import git_log, tracking
+from pensyve.transfer import tracking
+from pensyve.transfer.commits import git_log
 from pensyve.workspace.project import workspace_at
 from tests.support.product import git
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from difflib import SequenceMatcher
 
-from pensyve.capture import cures
-from pensyve.capture.cures import TriedChange
-from pensyve.capture.jobs import goal_of, looks, own_commands, role, same_job
+from pensyve.capture import fix_steps
+from pensyve.capture.command_roles import goal_of, looks, own_commands, role, same_job
+from pensyve.capture.fix_steps import TriedChange
 from pensyve.capture.shell import Command
 from pensyve.hosts.transcript import START, Edit, Position, Run
 from pensyve.models.capture import Note
@@ -63,7 +63,7 @@ class FailedCommand:
         return next((command for command in given if _alike(command, self.culprit)), None)
 
     def is_bypassed_by(self, line: str) -> bool:
-        now, before = (bypasses(cures.without_documents(each[:4_000])) for each in (line, self.line))
+        now, before = (bypasses(fix_steps.without_documents(each[:4_000])) for each in (line, self.line))
         return bool(now.union(*(change.bypasses for change in self.changes)) - before)
 
 
@@ -117,7 +117,7 @@ class OpenFailures:
 
     def edited(self, edit: Edit, root: str | None) -> None:
         for failure in self.failures:
-            failure.add(cures.edit_change(edit, root))
+            failure.add(fix_steps.edit_change(edit, root))
 
     def ran(self, run: Run, mark: Position = START) -> list[Fix]:
         """Follow a run, and return the lessons that it proves. `mark` says where a failure happened."""
@@ -132,11 +132,11 @@ class OpenFailures:
             return []
         passed = self.passed_by(run)
         self.failures = [failure for failure in self.failures if failure not in passed]
-        for change in cures.command_changes(run.command):
+        for change in fix_steps.command_changes(run.command):
             for failure in self.failures:
                 failure.add(change)
         for failure in passed:
-            for change in cures.rewrites_beside(failure.line, run.command):
+            for change in fix_steps.rewrites_beside(failure.line, run.command):
                 failure.add(change)
         if any(failure.is_bypassed_by(run.command) for failure in passed):
             return []
@@ -214,15 +214,15 @@ def _fix(failure: FailedCommand, passing: Run) -> Fix | None:
     is_chore = looks(culprit) or culprit.program in ("rm", "mv", "cp", "kill", "pkill")
     if is_chore and (kind not in ("usage", "environment") or "No such file" in error.text):
         return None
-    rewording = cures.rewording(failure.line, culprit, line, retry)
+    rewording = fix_steps.rewording(failure.line, culprit, line, retry)
     # A retry that failed otherwise may only have failed sooner, and going to another folder mends no code.
     if (failure.moved_on and not is_miswritten(error.text)) or (kind == "code" and rewording.startswith("cd ")):
         rewording = ""
-    steps = cures.cure(kind, failure.changes, rewording)
+    steps = fix_steps.cure(kind, failure.changes, rewording)
     if not steps:
         return None
-    lines = [cures.shortened(each, 200) for each in error.lines.values()]
+    lines = [fix_steps.shortened(each, 200) for each in error.lines.values()]
     # The lines that make it a lesson come first.
     lines.sort(key=lambda each: kind_of(each) != kind)
-    text = str(FixText(cures.quotable(culprit.text), lines[:2], steps))
+    text = str(FixText(fix_steps.quotable(culprit.text), lines[:2], steps))
     return Fix(storable(culprit.program)[:60].strip() or "shell", error.signature, storable(text))

@@ -17,9 +17,9 @@ from pensyve.gateway.access import Access
 from pensyve.gateway.arguments import gathered
 from pensyve.models.base import Model
 from pensyve.models.fields import Name
-from pensyve.transfer.export_file import export_lines
+from pensyve.transfer.export.export_file import export_lines
+from pensyve.transfer.export.restore import import_export
 from pensyve.transfer.report import Imported
-from pensyve.transfer.restore import import_export
 
 IMPORT = "/v1/import"
 

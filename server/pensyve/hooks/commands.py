@@ -9,8 +9,8 @@ import anyio
 from pensyve.capture.fixes import reported_error
 from pensyve.capture.triggers import matches, risks_error
 from pensyve.hooks.causes import without_dismissed
+from pensyve.hooks.failed_commands import command_begins, history_of
 from pensyve.hooks.hook import Hook, Reply
-from pensyve.hooks.watch import command_begins, watch_of
 from pensyve.hosts.events import ShellCall
 from pensyve.hosts.transcript import Run
 from pensyve.models.capture import Capture, Fetch, FindFixes, ListTriggers
@@ -91,9 +91,9 @@ async def after_command(hook: Hook) -> Reply:
 
 async def _learn(hook: Hook, run: Run) -> str:
     """Store the fixes that the run proves. Returns a hint if it passed at last, since only the model knows why."""
-    root, watch = hook.client.workspace.root if hook.client.workspace else None, watch_of(hook.event)
-    if found := await anyio.to_thread.run_sync(watch.follow, run, hook.event, root):
+    root, history = hook.client.workspace.root if hook.client.workspace else None, history_of(hook.event)
+    if found := await anyio.to_thread.run_sync(history.follow, run, hook.event, root):
         # The vectors can wait: a fix is found by its signature.
         request = Capture(conversation=hook.event.session_id[:200], notes=[fix.note() for fix in found], embed=False)
         await hook.client.call(request)
-    return _WORTH_STORING if watch.open_failures.worth_a_hint else ""
+    return _WORTH_STORING if history.open_failures.worth_a_hint else ""

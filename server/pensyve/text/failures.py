@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-Kind = Literal["usage", "environment", "code", "repository", "passing", "other"]
+Kind = Literal["usage", "environment", "code", "repository", "transient", "other"]
 
 # The first kind that matches is the error's.
 _KINDS: dict[Kind, re.Pattern[str]] = {
@@ -45,8 +45,7 @@ _KINDS: dict[Kind, re.Pattern[str]] = {
         r"|no upstream branch|not fully merged|divergent branches|(?:unstaged|uncommitted) changes"
         r"|unmerged (?:file|path)|paths are ignored|possible to fast-forward"
     ),
-    # It is likely to go away by itself.
-    "passing": re.compile(r"(?im): EOF$|timed? ?out|connection reset|ECONNRESET|rate limit|try again|bad gateway"),
+    "transient": re.compile(r"(?im): EOF$|timed? ?out|connection reset|ECONNRESET|rate limit|try again|bad gateway"),
 }
 _SETTINGS = re.compile(
     r"(?i)(?:^|[/\\])(?:\.env[\w.-]*|\.[\w.-]*(?:rc|-versions?)|(?:GNU)?makefile|justfile|dockerfile[\w.-]*|gemfile"

@@ -12,8 +12,10 @@ from typing import Literal
 from pensyve.errors import InvalidInput
 from pensyve.hosts.json_lines import read_lines
 from pensyve.hosts.table import is_transcript_record
-from pensyve.transfer import export_file, other_stores, rule_files
+from pensyve.transfer.documents import rule_files
 from pensyve.transfer.encodings import SQLITE_START, UnknownFormat
+from pensyve.transfer.export import export_file
+from pensyve.transfer.foreign import json_files
 
 Format = Literal["export", "transcript", "json lines", "json", "sqlite", "notes"]
 
@@ -51,7 +53,7 @@ def detect(path: Path, source: Path, *, is_named: bool) -> Format:
             if linewise in lines:
                 return linewise
     try:
-        known = sum(other_stores.is_known(record) for record, _ in other_stores.nested_records(path))
+        known = sum(json_files.is_known(record) for record, _ in json_files.nested_records(path))
     except InvalidInput:
         if suffix in NOTE_SUFFIXES:
             return "notes"
@@ -73,4 +75,4 @@ def _kinds_of_lines(path: Path) -> Iterator[str]:
         elif is_transcript_record(line.record):
             yield "transcript"
         else:
-            yield "json lines" if other_stores.is_known(line.record) else "other"
+            yield "json lines" if json_files.is_known(line.record) else "other"

@@ -17,10 +17,13 @@ from pensyve.hosts.transcript import Transcript
 from pensyve.models.capture import Capture
 from pensyve.models.foreign import ForeignMemory
 from pensyve.text import front_matter
-from pensyve.transfer import foreign, formats, git_history, other_databases, other_stores, restore, sources, tracking
+from pensyve.transfer import formats, sources, tracking
 from pensyve.transfer.batches import Batches
-from pensyve.transfer.document_import import DocumentImport, client_at, is_same_project
+from pensyve.transfer.commits.importing import import_history
+from pensyve.transfer.documents.importing import DocumentImport, client_at, is_same_project
 from pensyve.transfer.encodings import UnknownFormat, as_utf8
+from pensyve.transfer.export import restore
+from pensyve.transfer.foreign import databases, json_files, records
 from pensyve.transfer.report import Imported, Tally
 from pensyve.transfer.sources import ImportFile
 
@@ -42,7 +45,7 @@ async def import_files(
     tally = Tally(dry_run)
     found = [*sources.named(paths, tally), *(sources.of_hosts(tally) if hosts else [])]
     if git:
-        await git_history.import_history(client.acting(source="imported"), tally, progress)
+        await import_history(client.acting(source="imported"), tally, progress)
     if not found and (paths or hosts):
         places = [*paths, *(sorted(host.files().home for host in HOSTS) if hosts else [])]
         tally.notices.append(f"found nothing to import in {', '.join(map(printable, places))}")
@@ -121,9 +124,9 @@ class _Import:
             case "transcript":
                 await self._transcript(source, transcript_at(path))
             case "json lines":
-                await self._records(lambda skipped: other_stores.line_records(path, skipped))
+                await self._records(lambda skipped: json_files.line_records(path, skipped))
             case "json":
-                await self._records(lambda _: other_stores.nested_records(path))
+                await self._records(lambda _: json_files.nested_records(path))
             case "sqlite":
                 await self._database(path)
 
@@ -161,16 +164,16 @@ class _Import:
             for record, position in read(skipped):
                 if skipped is self._tally.skipped:
                     self._advance(position)
-                yield from other_stores.memories(record, skipped)
+                yield from json_files.memories(record, skipped)
 
-        several_users = foreign.has_several_users(memories(Counter()))
-        found = foreign.in_scope(memories(self._tally.skipped), self._tally, several_users=several_users)
+        several_users = records.has_several_users(memories(Counter()))
+        found = records.in_scope(memories(self._tally.skipped), self._tally, several_users=several_users)
         if several_users:
-            await foreign.store(self._client, found, self._tally)
+            await records.store(self._client, found, self._tally)
             return
-        async for _ in self._batches.store(self._client, other_stores.candidates(found, self._tally.skipped)):
+        async for _ in self._batches.store(self._client, json_files.candidates(found, self._tally.skipped)):
             pass
 
     async def _database(self, path: Path) -> None:
-        found, size = other_databases.memories(path, self._client, self._tally, self._part), path.stat().st_size
-        await foreign.store(self._client, found, self._tally, lambda done: self._advance(size * done // len(found)))
+        found, size = databases.memories(path, self._client, self._tally, self._part), path.stat().st_size
+        await records.store(self._client, found, self._tally, lambda done: self._advance(size * done // len(found)))

@@ -6,7 +6,7 @@ import re
 from pathlib import Path, PurePosixPath
 
 from pensyve.hosts.files import text_of
-from pensyve.transfer import rule_files
+from pensyve.transfer.documents import rule_files
 from pensyve.transfer.formats import NOTE_SUFFIXES
 from pensyve.transfer.sources import NOT_ENTERED
 from pensyve.workspace import git

@@ -13,7 +13,8 @@ from pensyve.files import printable
 from pensyve.hosts.files import MemoryFolder, includes
 from pensyve.hosts.table import HOSTS
 from pensyve.hosts.transcript import Transcript
-from pensyve.transfer import rule_files, tracking
+from pensyve.transfer import tracking
+from pensyve.transfer.documents import rule_files
 from pensyve.transfer.encodings import STDIN
 from pensyve.transfer.formats import JSON_SUFFIXES, NOTE_SUFFIXES
 from pensyve.transfer.report import Tally

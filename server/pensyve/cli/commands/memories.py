@@ -143,7 +143,7 @@ def _restore_backup(backup: Path, as_json: bool) -> None:
 
 def _merge_backup(backup: Path, as_json: bool) -> None:
     # Imported here, since the other commands of this module have no use for it.
-    from pensyve.transfer.backup_file import merge_backup
+    from pensyve.transfer.export.restore import merge_backup
 
     report = run(lambda client: merge_backup(client, backup), model=True)
     if as_json:

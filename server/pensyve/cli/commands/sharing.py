@@ -9,7 +9,7 @@ from typer import Option
 from pensyve.cli.output import print_json, say, warn
 from pensyve.cli.running import AsJson, run
 from pensyve.client import Client
-from pensyve.transfer.export_file import export_lines
+from pensyve.transfer.export.export_file import export_lines
 from pensyve.transfer.skills import write_skills
 from pensyve.transfer.sync import sync
 from pensyve.transfer.sync.folder import FOLDER

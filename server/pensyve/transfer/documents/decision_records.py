@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pensyve.text.private import CODE
-from pensyve.transfer.markdown import unlinked
-from pensyve.transfer.markup import COMMENT
-from pensyve.transfer.outline import Section
+from pensyve.transfer.documents.outline import Section
+from pensyve.transfer.documents.passages import unlinked
+from pensyve.transfer.documents.scaffolding import COMMENT
 
 _HEAD = 2_000
 _LONGEST = 160

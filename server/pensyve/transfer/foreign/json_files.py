@@ -18,8 +18,8 @@ from pensyve.models.foreign import ForeignMemory
 from pensyve.models.record import Statement
 from pensyve.models.transfer import Candidate
 from pensyve.models.writes import Draft
-from pensyve.transfer import foreign
-from pensyve.transfer.foreign import first_text, first_time, text_in
+from pensyve.transfer.foreign import records
+from pensyve.transfer.foreign.records import first_text, first_time, text_in
 
 _RECORD_EVENTS = 100_000
 _LISTS = {"item", *(f"{name}.item" for name in ("results", "memories", "data", "items", "entities", "relations"))}
@@ -89,7 +89,7 @@ def memories(record: Json, skipped: Counter[str], tool: str = "mem0") -> Iterato
     labels |= {name: value for name, value in given.items() if name not in _POWERMEMS_OWN}
     scope = {name: first_text(record, name) for name in ("user_id", "agent_id", "run_id")}
     for entity, content in facts:
-        yield from foreign.memory(
+        yield from records.memory(
             skipped,
             labels,
             key=hashlib.sha256(repr((text_in(record.get("id")), scope, entity, content)).encode()).hexdigest(),

@@ -1,18 +1,21 @@
-"""Importing our own export."""
+"""Importing our own export, or a backup by way of one."""
 
 from __future__ import annotations
 
+import tempfile
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import BinaryIO
 
 import anyio
 
-from pensyve.client import Client
+from pensyve.client import Client, open_client
+from pensyve.files import private_folder
 from pensyve.models.export import PAGE_ENTRIES, Page, RestoreExport
 from pensyve.models.record import Statement
 from pensyve.models.transfer import Candidate
 from pensyve.models.writes import Draft
-from pensyve.transfer import export_file
+from pensyve.transfer.export import export_file
 from pensyve.transfer.report import Imported, Tally
 
 
@@ -21,6 +24,23 @@ async def import_export(client: Client, file: BinaryIO, *, dry_run: bool = False
     tally = Tally(dry_run)
     await restore(client, file, tally, lambda _: None)
     return tally.report()
+
+
+async def merge_backup(client: Client, backup: Path) -> Imported:
+    """Add what a backup holds of the client's namespace. It is read through a copy, since opening it may upgrade it."""
+    # In the home, so that users' text goes nowhere else.
+    with tempfile.TemporaryDirectory(prefix=".merging-", dir=private_folder(client.settings.path)) as folder:
+        apart = {"path": Path(folder), "url": None, "database_url": None}
+        source = open_client(client.settings.model_copy(update=apart))
+        assert source.backend.local
+        with Path(folder, "export.jsonl").open("w+b") as export:
+            try:
+                await source.backend.local.store.restore(backup)
+                async for line in export_file.export_lines(source):
+                    export.write(line.encode())
+            finally:
+                await source.backend.close()
+            return await import_export(client.acting(source="imported"), export)
 
 
 async def restore(client: Client, file: BinaryIO, tally: Tally, progress: Callable[[int], None]) -> None:

@@ -17,9 +17,9 @@ from pensyve.models.anchor import Anchor, from_root
 from pensyve.models.caller import LOCAL_USER
 from pensyve.models.foreign import ForeignMemory
 from pensyve.store.sqlite.foreign import ForeignDatabase, read_only
-from pensyve.transfer import foreign, other_stores
 from pensyve.transfer.encodings import UnknownFormat
-from pensyve.transfer.foreign import first_text, first_time, text_in
+from pensyve.transfer.foreign import json_files, records
+from pensyve.transfer.foreign.records import first_text, first_time, text_in
 from pensyve.transfer.report import Tally
 
 _RUST_TYPES = ("semantic", "episodic", "procedural", "observation")
@@ -73,7 +73,7 @@ def _of_rust_pensyve(
         if space not in chosen:
             continue
         successor, ended, now = row.get("superseded_by"), first_time(row, "invalid_at"), datetime.now(UTC)
-        yield from foreign.memory(
+        yield from records.memory(
             tally.skipped,
             {"outcome": outcomes.get(row.get("episode_id")), "summary": row.get("summary")},
             key=text_in(row["id"]),
@@ -112,13 +112,13 @@ def _of_powermem(database: ForeignDatabase, tally: Tally, tables: list[str]) -> 
         "user_profiles"
     )
     # PowerMem sets `updated_at` whenever a memory is read.
-    records = (
+    rows = (
         row | as_object(row["payload"]) | {"payload": None, "updated_at": None}
         for table in tables
         for row in database.rows(table)
     )
-    found = [memory for record in records for memory in other_stores.memories(record, tally.skipped, "powermem")]
-    return list(foreign.in_scope(found, tally, several_users=foreign.has_several_users(found)))
+    found = [memory for row in rows for memory in json_files.memories(row, tally.skipped, "powermem")]
+    return list(records.in_scope(found, tally, several_users=records.has_several_users(found)))
 
 
 def _of_claude_mem(
@@ -137,7 +137,7 @@ def _of_claude_mem(
             continue
         session, is_summary = first_text(row, "memory_session_id", "sdk_session_id"), table == "session_summaries"
         labels = {"type": row.get("type"), "concepts": _texts(row.get("concepts"))}
-        yield from foreign.memory(
+        yield from records.memory(
             tally.skipped,
             labels | as_object(row.get("metadata")),
             key=f"{table} {row['id']} {session}",

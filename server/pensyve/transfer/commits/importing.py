@@ -15,9 +15,9 @@ from pensyve.models.anchor import LONGEST_PATH, Anchor
 from pensyve.models.commits import CommitLesson, FindNewCommits, StoreCommits
 from pensyve.models.transfer import KNOWN
 from pensyve.models.upkeep import Progress
-from pensyve.transfer import git_log
-from pensyve.transfer.commit_messages import Branch, Teaching, is_by_bot, is_merge
-from pensyve.transfer.git_log import Commit
+from pensyve.transfer.commits import git_log
+from pensyve.transfer.commits.git_log import Commit
+from pensyve.transfer.commits.messages import Branch, CommitSummary, is_by_bot, is_merge
 from pensyve.transfer.report import Tally
 
 _BATCH = 200
@@ -29,12 +29,12 @@ async def import_history(client: Client, tally: Tally, progress: Callable[[str, 
     """`progress` is told what is being done, and how much of it, out of how much."""
     root = client.workspace.root if client.workspace else Path.cwd()
     commits, before = git_log.commits(root), tally.imported
-    history = Branch(commits)
+    branch = Branch(commits)
     for start in range(0, len(commits), _BATCH):
         progress("commits", start, len(commits))
-        found = list(_teachings(history, commits[start : start + _BATCH], tally))
+        found = list(_summaries(branch, commits[start : start + _BATCH], tally))
         keys = (await client.call(FindNewCommits(keys=[commit.key for commit, _ in found]))).keys if found else []
-        new = [(commit, teaching) for commit, teaching in found if commit.key in keys]
+        new = [(commit, summary) for commit, summary in found if commit.key in keys]
         tally.skipped[KNOWN] += len(found) - len(new)
         if tally.dry_run:
             tally.imported += len(new)
@@ -44,32 +44,32 @@ async def import_history(client: Client, tally: Tally, progress: Callable[[str, 
         await _begin_vectors(client, tally, progress)
 
 
-def _teachings(history: Branch, commits: list[Commit], tally: Tally) -> Iterator[tuple[Commit, Teaching]]:
+def _summaries(branch: Branch, commits: list[Commit], tally: Tally) -> Iterator[tuple[Commit, CommitSummary]]:
     for commit in commits:
         if is_merge(commit):
             tally.skipped["a merge"] += 1
         elif is_by_bot(commit):
             tally.skipped["a commit by a bot"] += 1
-        elif teaching := history.teaching(commit):
-            yield commit, teaching
+        elif summary := branch.summary(commit):
+            yield commit, summary
         else:
             tally.skipped["a commit that is no revert and gives no reason"] += 1
 
 
-async def _store(client: Client, root: Path, new: list[tuple[Commit, Teaching]], tally: Tally) -> None:
+async def _store(client: Client, root: Path, new: list[tuple[Commit, CommitSummary]], tally: Tally) -> None:
     files = git_log.changed_files(root, [commit.hash for commit, _ in new])
     # Reverts are few and matter most, so they get their vectors at once.
     for is_revert, group in groupby(new, key=lambda pair: pair[1].is_revert):
         lessons = [
             CommitLesson(
                 key=commit.key,
-                text=teaching.text,
+                text=summary.text,
                 at=commit.at,
-                when=list(teaching.cues),
+                when=list(summary.cues),
                 anchors=_anchors(files[commit.hash]),
-                undoes=[undone.key for undone in teaching.undone],
+                undoes=[undone.key for undone in summary.undone],
             )
-            for commit, teaching in group
+            for commit, summary in group
         ]
         reply = await client.call(StoreCommits(lessons=lessons, embed=is_revert))
         tally.note_secrets(reply.redacted)

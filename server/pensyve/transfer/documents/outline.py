@@ -11,9 +11,9 @@ from markdown_it.rules_block import StateBlock
 from markdown_it.tree import SyntaxTreeNode
 
 from pensyve.errors import InvalidInput
-from pensyve.transfer import leads
-from pensyve.transfer.markdown import Block, Passages, unlinked
-from pensyve.transfer.markup import Label, without_scaffolding
+from pensyve.transfer.documents import leads
+from pensyve.transfer.documents.passages import Block, Passages, unlinked
+from pensyve.transfer.documents.scaffolding import Label, without_scaffolding
 
 _LONGEST_HEADING = 2_000
 _MOST_OPEN_TAGS = 8

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from pensyve.text.private import CODE
-from pensyve.transfer import leads
+from pensyve.transfer.documents import leads
 
 COMMENT = r"<!--(?:(?!<!--)(?s:.))*?-->|(?<!\S)%%(?:(?!%%)(?s:.))*+%%(?!\S)"
 _TAG = r"<(/?)([^\W\d][\w:-]*+)((?:\s[^<>\n]*+)?/?)>"

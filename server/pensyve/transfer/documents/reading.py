@@ -17,9 +17,9 @@ from pensyve.models.fields import NAME_LIMIT, MemoryType, time_in
 from pensyve.text import front_matter
 from pensyve.text.control import without_ansi
 from pensyve.text.private import split_private
-from pensyve.transfer import decision_records, leads, rule_files
-from pensyve.transfer.markdown import Block
-from pensyve.transfer.outline import Section, sections
+from pensyve.transfer.documents import decision_records, leads, rule_files
+from pensyve.transfer.documents.outline import Section, sections
+from pensyve.transfer.documents.passages import Block
 
 _ONE_FACT = 2_000
 _HEADING = 200

@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pensyve.capture.cures import edit_change
+from pensyve.capture.fix_steps import edit_change
 from pensyve.capture.fixes import Fix, OpenFailures
 from pensyve.files import local_path, printable
 from pensyve.hosts.events import HookEvent
@@ -30,7 +30,7 @@ Tree = dict[str, tuple[int, int]]
 
 
 @dataclass
-class Watch:
+class CommandHistory:
     open_failures: OpenFailures = field(default_factory=OpenFailures)
     began: int = 0
     """When the latest command started, if the host said so."""
@@ -85,17 +85,17 @@ def _changed_files(root: Path) -> Tree:
     return {name: state for name, state in tree.items() if not _BY_PRODUCT.search(name)}
 
 
-_watches: dict[tuple[str, str, str], Watch] = {}
+_histories: dict[tuple[str, str, str], CommandHistory] = {}
 
 
-def watch_of(event: HookEvent) -> Watch:
+def history_of(event: HookEvent) -> CommandHistory:
     key = event.session_id, event.agent_id, event.transcript_path
-    watch = _watches[key] = _watches.pop(key, Watch())
-    if len(_watches) > _MOST_CONVERSATIONS:
-        del _watches[next(iter(_watches))]
-    return watch
+    history = _histories[key] = _histories.pop(key, CommandHistory())
+    if len(_histories) > _MOST_CONVERSATIONS:
+        del _histories[next(iter(_histories))]
+    return history
 
 
 def command_begins(event: HookEvent) -> None:
     """What a command writes while it runs is not what fixed it."""
-    watch_of(event).began = time.time_ns()
+    history_of(event).began = time.time_ns()

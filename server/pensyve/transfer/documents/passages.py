@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from markdown_it.tree import SyntaxTreeNode
 
 from pensyve.text.splitting import document_pieces
-from pensyve.transfer import leads
+from pensyve.transfer.documents import leads
 
 # Three memories share a prompt's 1,500 characters, so short blocks are packed only this far.
 _PACKED = 500

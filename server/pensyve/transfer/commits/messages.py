@@ -10,7 +10,7 @@ from typing import NamedTuple
 from pensyve.redaction.redactor import redact
 from pensyve.text.splitting import passages, sentences
 from pensyve.text.terms import ROUTINE_TERMS, query_terms
-from pensyve.transfer.git_log import Commit, Person
+from pensyve.transfer.commits.git_log import Commit, Person
 
 _LONGEST_SUBJECT, _LONGEST_REASON, _LONGEST_PURPOSE = 200, 520, 200
 _SHORT_HASH = 8
@@ -70,7 +70,7 @@ def is_merge(commit: Commit) -> bool:
 
 
 @dataclass(frozen=True)
-class Teaching:
+class CommitSummary:
     text: str
     undone: Sequence[Commit] = ()
     cues: Sequence[str] = ()
@@ -86,20 +86,20 @@ class Branch:
         credited = [Person(*found) for commit in commits for found in _CREDITED.findall(commit.body)]
         self._people = _People({*credited, *(each for commit in commits for each in (commit.author, commit.committer))})
 
-    def teaching(self, commit: Commit) -> Teaching | None:
+    def summary(self, commit: Commit) -> CommitSummary | None:
         """Ask about each commit in turn, parents first."""
         found = self._revert(commit) if _is_revert(commit) else self._explanation(commit)
         self._by_subject[commit.subject] = commit
         return found
 
-    def _explanation(self, commit: Commit) -> Teaching | None:
+    def _explanation(self, commit: Commit) -> CommitSummary | None:
         said = _sentences(commit)
         if not (_GIVES_REASON.search(commit.subject) or any(sentence.is_reason for sentence in said)):
             return None
         reason = self._reason(said, _LONGEST_REASON)
-        return Teaching(f"{self._subject(commit.subject)} (commit {commit.hash[:_SHORT_HASH]}). {reason}".strip())
+        return CommitSummary(f"{self._subject(commit.subject)} (commit {commit.hash[:_SHORT_HASH]}). {reason}".strip())
 
-    def _revert(self, commit: Commit) -> Teaching:
+    def _revert(self, commit: Commit) -> CommitSummary:
         named = [(start, self._by_hash.get(start[:7])) for start in _REVERTED_HASH.findall(commit.body)]
         undone = [found for start, found in named if found and found.hash.startswith(start)]
         quoted = _QUOTED.match(commit.subject)
@@ -116,14 +116,14 @@ class Branch:
         subject = self._subject(subject)
         why = f"Why: {reason}" if reason else ""
         if times and times % 2 == 0:
-            return Teaching(f"“{subject}” was reverted, then put back in commit {short}. {why}".strip(), undone)
+            return CommitSummary(f"“{subject}” was reverted, then put back in commit {short}. {why}".strip(), undone)
         if times:
             opening = f"“{subject}” was tried, and reverted in commit {short}. {why or 'No reason was given.'}"
         else:
             opening = f"{subject} (commit {short}). {why}".strip()
         told = [self._undone(each, has_subject=not times) for each in undone[:_MOST_UNDONE]]
         cues = [subject] if times else [self._subject(each.subject) for each in undone[:_MOST_UNDONE]]
-        return Teaching(" ".join([opening, *told]), undone, [cue for cue in cues if cue], is_revert=True)
+        return CommitSummary(" ".join([opening, *told]), undone, [cue for cue in cues if cue], is_revert=True)
 
     def _undone(self, commit: Commit, *, has_subject: bool) -> str:
         subject = f", “{self._subject(commit.subject)}”" if has_subject and not commit.is_merge else ""

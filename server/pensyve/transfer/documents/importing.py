@@ -16,9 +16,10 @@ from pensyve.models.fields import NAME_LIMIT
 from pensyve.models.identity import same_project
 from pensyve.models.transfer import INSTRUCTIONS, Candidate, ListDocuments, Placement, RefreshDocument
 from pensyve.models.writes import Draft
-from pensyve.transfer import rule_files, sources
+from pensyve.transfer import sources
 from pensyve.transfer.batches import Batches
-from pensyve.transfer.documents import Document, DocumentNote, read_document
+from pensyve.transfer.documents import rule_files
+from pensyve.transfer.documents.reading import Document, DocumentNote, read_document
 from pensyve.transfer.report import Tally
 from pensyve.transfer.sources import ImportFile
 

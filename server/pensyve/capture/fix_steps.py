@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 
-from pensyve.capture.jobs import Role, files_changed, own_commands, role
+from pensyve.capture.command_roles import Role, files_changed, own_commands, role
 from pensyve.capture.shell import Command
 from pensyve.hosts.transcript import Edit
 from pensyve.text.failures import Kind, bypasses, is_settings
@@ -85,9 +85,9 @@ def cure(kind: Kind, changes: Sequence[TriedChange], rewording: str) -> list[str
     kept = [change for change in changes if change.role == "set up"]
     commands = [change for change in changes if not change.is_edit and change.role != "routine"]
     edited = any(change.is_edit and change.role == "rewrite" for change in changes)
-    if kind != "passing" and not edited and len(commands) <= _FEW and not (kept and code_changed):
+    if kind != "transient" and not edited and len(commands) <= _FEW and not (kept and code_changed):
         kept = [change for change in changes if change.role != "routine"]
-    if kind == "passing" or (edited and not kept and kind != "environment"):
+    if kind == "transient" or (edited and not kept and kind != "environment"):
         reworded = []
     steps = [*(change.text for change in kept), *reworded]
     # After many steps there is no telling which one helped.

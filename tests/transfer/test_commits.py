@@ -8,8 +8,8 @@ from pensyve.errors import InvalidInput
 from pensyve.models.reads import Inspect, Recall, Status
 from pensyve.models.trust import Erase, Forget, ReviewQueue
 from pensyve.models.writes import Remember
-from pensyve.transfer.commit_messages import Branch
-from pensyve.transfer.git_log import Commit, Person
+from pensyve.transfer.commits.git_log import Commit, Person
+from pensyve.transfer.commits.messages import Branch
 from pensyve.transfer.importer import import_files
 from tests.support.product import Product, context_of, git
 
@@ -163,10 +163,10 @@ MESSAGES = st.lists(st.sampled_from([*PARTS, " al@example.org ", " Al Example "]
 def test_any_message_gives_a_short_lesson_without_its_author(subject, body):
     author = Person("Al Example", "al@example.org")
     made = Commit("abcdef1" + "0" * 33, False, datetime(2024, 1, 1, tzinfo=UTC), author, author, subject, body)
-    teaching = Branch([made]).teaching(made)
+    summary = Branch([made]).summary(made)
 
-    assert not teaching or (len(teaching.text) < 2500 and "xample" not in teaching.text)
-    assert not teaching or all(0 < len(cue.strip()) <= 200 for cue in teaching.cues)
+    assert not summary or (len(summary.text) < 2500 and "xample" not in summary.text)
+    assert not summary or all(0 < len(cue.strip()) <= 200 for cue in summary.cues)
 
 
 def test_a_prompt_that_proposes_what_was_reverted_gets_the_revert(product):

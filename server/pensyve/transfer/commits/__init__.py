@@ -1,0 +1,1 @@
+"""Lessons from the history of a repository."""

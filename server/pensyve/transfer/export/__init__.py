@@ -1,0 +1,1 @@
+"""Our own export: writing it, and restoring it."""
