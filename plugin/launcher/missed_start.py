@@ -8,7 +8,7 @@ from launcher.handshake import member
 
 
 def note_if_start(event: object) -> None:
-    """The file's name is the one that `pensyve.hooks.hook.missed_start_file` gives."""
+    """The file's name is the one that `pensyve.hooks.conversation.missed_start_file` gives."""
     session = member(event, "session_id")
     if member(event, "hook_event_name") != "SessionStart" or not session:
         return

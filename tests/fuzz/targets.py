@@ -94,7 +94,7 @@ def markdown(text):
 
 def yaml(text):
     with suppress(front_matter.PastLimit):
-        fields, _ = front_matter.split(f"---\n{text}\n---\nBody")
+        fields = front_matter.split(f"---\n{text}\n---\nBody").fields
         assert len(json.dumps(fields)) < 2**23
 
 

@@ -174,6 +174,15 @@ async def test_a_backlog_past_the_deadline_is_finished_after_the_reply(local, se
     assert (stats.total_memories, stats.pending_vectors) == (60, 0)
 
 
+async def test_a_rule_that_stop_had_no_time_for_is_told_at_the_next_prompt(local, send, writer, jobs, monkeypatch):
+    monkeypatch.setattr(capturing, "_TIME_TO_REPLY", 60)
+    assert await send(local, "Stop", writer.exchange(RULE, "Noted.")) == {}
+    for job in jobs:
+        await job()
+    assert f'learned "{RULE}"' in (await send(local, "UserPromptSubmit", writer, prompt="go on"))["systemMessage"]
+    assert await send(local, "UserPromptSubmit", writer, prompt="go on") == {}
+
+
 async def test_a_stalled_model_does_not_delay_the_commit(local, send, writer, monkeypatch):
     monkeypatch.setattr(backlog, "_EMBEDDING_SECONDS", 0.05)
     monkeypatch.setattr(local.backend.encoder, "memories", lambda *_: anyio.sleep_forever())

@@ -189,6 +189,19 @@ async def test_a_repeated_mistake_is_one_fix_with_a_count_and_comes_before_such_
     assert await before("git add b/[id].ts", "later") == ""
 
 
+async def test_a_fix_that_came_before_a_command_does_not_follow_it_too(shell, send, local):
+    async def fail(conversation, path):
+        return await conversation.run(f"git add {path}", f"(eval):1: no matches found: {path}", 1)
+
+    for conversation in (shell(Claude), shell(Claude)):
+        await fail(conversation, "a/[id].ts")
+        await conversation.run("git add 'a/[id].ts'")
+    warned = shell(Claude)
+    assert context_of(await send(local, "PreToolUse", warned.writer, tool_input={"command": "git add b/[id].ts"}))
+    assert await fail(warned, "b/[id].ts") == ""
+    assert "fixed before" in await fail(warned, "c/[id].ts")
+
+
 @pytest.mark.parametrize("host", [Claude, Codex])
 async def test_no_note_follows_a_command_that_succeeded(shell, host):
     await shell(Claude).fail_and_fix()

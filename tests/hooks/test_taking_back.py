@@ -225,6 +225,12 @@ async def test_the_user_approves_widens_rejects_and_restores_by_typing(
     assert not any(rule in turn.content for turn in (await memory.call(Inspect(entity="conversation"))).memories)
 
 
+async def test_rejecting_a_pin_says_that_the_fact_stays(local, typed, conversation):
+    for pinned in (None, True):
+        fact = await local.call(Remember(entity="git", fact=RULE, pinned=pinned))
+    assert "The fact stays" in (await typed(local, conversation(), f"pensyve reject {fact.id}"))["systemMessage"]
+
+
 async def test_no_other_route_approves(local, send, typed, learn, conversation, monkeypatch):
     command = f"pensyve approve {(await learn(local))[:8]}"
     scripted = conversation(Codex)

@@ -20,9 +20,9 @@ def test_front_matter_past_a_limit_is_refused_and_sync_names_the_file(fields, li
 
 
 def test_a_modest_alias_is_read():
-    assert front_matter.split("---\na: &x [b]\nc: *x\n---\nText") == ({"a": ["b"], "c": ["b"]}, "Text")
+    assert front_matter.split("---\na: &x [b]\nc: *x\n---\nText") == ({"a": ["b"], "c": ["b"]}, "Text", False)
 
 
 def test_bare_globs_are_read_though_yaml_forbids_them():
-    fields, _ = front_matter.split('---\nglobs: *.py\ntitle: "A"\npaths:\n  - **/*.ts\n  - "b/*"\nempty:\n---\n')
+    fields, *_ = front_matter.split('---\nglobs: *.py\ntitle: "A"\npaths:\n  - **/*.ts\n  - "b/*"\nempty:\n---\n')
     assert fields == {"globs": "*.py", "title": "A", "paths": ["**/*.ts", "b/*"], "empty": ""}

@@ -138,3 +138,11 @@ PIECES = [
 def test_any_markdown_gives_valid_drafts(text):
     for note in notes(text):
         assert Draft.parse({"content": note.content, "entity": note.entity}).content
+
+
+def test_nothing_of_a_malformed_front_matter_goes_unseen():
+    fields = "globs: *.py\nalwaysApply: false\nowner: [api\ndescription: >\n  Only when\n  on call\nNever push to main."
+    document = read_document(f"---\n{fields}\n---\nKeep it short.\n", Path("a.mdc"))
+    assert [note.text for note in document.notes] == ["Never push to main.", "Keep it short."]
+    assert all(note.content.startswith("Only when on call (applies only to *.py)") for note in document.notes)
+    assert +document.skipped == {"a front matter field that is not read": 1}

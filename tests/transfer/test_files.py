@@ -284,3 +284,13 @@ async def test_agents_instruction_files_do_not_conflict_with_one_another(local, 
     for name, port in zip(names, (8080, 9090), strict=True):
         await import_files(local, [write(tmp_path / name, f"## Staging\n\nThe staging API listens on port {port}")])
     assert [json.loads(line)["type"] async for line in export_lines(local)].count("conflict") == pairs
+
+
+async def test_notes_are_read_from_standard_input_where_no_file_stands_for_it(local, tmp_path, monkeypatch):
+    stdin = tmp_path / "dev/stdin"
+    for module in ("encodings", "sources"):
+        monkeypatch.setattr(f"pensyve.transfer.{module}.STDIN", stdin)
+    with write(tmp_path / "piped", FACT).open() as piped:
+        monkeypatch.setattr("sys.stdin", piped)
+        await import_files(local, [stdin])
+    assert list(await stored(local)) == [FACT]

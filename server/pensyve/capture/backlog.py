@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -104,7 +104,8 @@ class Backlog:
         last_answer: str = "",
         shown: Sequence[str] = (),
         branch: str | None = None,
-    ) -> list[Captured]:
+        on_stored: Callable[[Captured], None] = lambda _: None,
+    ) -> None:
         """Store the rest of a transcript. This may be cancelled at any point, and goes on from its last batch.
 
         `branch` is the one on which the turn has just ended. A host may record only the one that it began on.
@@ -113,13 +114,12 @@ class Backlog:
         from pensyve.capture.reader import TranscriptReader, batches
         from pensyve.models.capture import Capture, Fetch
 
-        replies: list[Captured] = []
         async with _locks.setdefault(self._file(checkpoint), anyio.Lock()):
             checkpoint = _load(self._file(checkpoint)) or checkpoint
             transcript = checkpoint.source()
             revision = transcript.revision()
             if not revision or checkpoint.paused:
-                return replies
+                return
             if reader := await anyio.to_thread.run_sync(TranscriptReader.open, transcript):
                 if shown:
                     for memory in (await client.call(Fetch(ids=list(shown[-40:])))).memories:
@@ -131,10 +131,9 @@ class Backlog:
                         work = (work or Work()).but(branch=branch) if branch else work
                         embed = embed and len(notes) <= _EMBEDDED_AT_ONCE
                         request = Capture(conversation=reader.conversation, notes=notes, work=work, embed=embed)
-                        replies.append(await _store(client, request))
+                        on_stored(await _store(client, request))
                     self._save(checkpoint := _moved(checkpoint, reader.cursor))
             self._save(checkpoint.model_copy(update={"read_size": revision}))
-        return replies
 
     def _recent(self) -> list[str]:
         """There is a list of them, so that a conversation's start takes no longer after thousands of others."""

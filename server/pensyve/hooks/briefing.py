@@ -8,14 +8,14 @@ from pathlib import Path
 
 import anyio
 
-from pensyve.files import local_path
 from pensyve.hooks import host_memories
 from pensyve.hooks.capturing import branch_of, catch_up
+from pensyve.hooks.conversation import conversation_of, missed_start_file
 from pensyve.hooks.handover import handover_lines, other_work_line
-from pensyve.hooks.hook import EventHandler, Hook, Reply, conversation_of, missed_start_file
+from pensyve.hooks.hook import EventHandler, Hook, Reply
 from pensyve.hooks.task import drop_context
 from pensyve.hosts.events import HookEvent
-from pensyve.hosts.table import transcript_at
+from pensyve.hosts.table import transcript_of
 from pensyve.models.memory import Memory
 from pensyve.models.reads import Brief, Briefing
 from pensyve.note_format import CAUTION, framed, inert, note
@@ -105,10 +105,9 @@ def _conversation(event: HookEvent) -> str | None:
     from pensyve.capture.reader import TranscriptReader
 
     with suppress(OSError):
-        transcript = transcript_at(local_path(event.transcript_path), event.session_id, event.transcript_host)
-        if event.transcript_path and transcript.revision() and (reader := TranscriptReader.open(transcript)):
+        if (transcript := transcript_of(event)) and (reader := TranscriptReader.open(transcript)):
             return reader.conversation
-    return event.session_id.strip()[:200] or None
+    return event.conversation
 
 
 async def brief(hook: Hook, request: Brief) -> Reply:

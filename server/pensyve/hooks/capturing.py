@@ -7,6 +7,7 @@ import time
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import anyio
 
@@ -16,12 +17,16 @@ from pensyve.config import Settings
 from pensyve.errors import InvalidInput, PensyveError, Unavailable
 from pensyve.files import local_path, printable
 from pensyve.hooks import host_memories
-from pensyve.hooks.hook import Hook, Reply, drop_old_conversations
+from pensyve.hooks.conversation import conversation_of, drop_old_conversations
+from pensyve.hooks.hook import Hook, Reply
 from pensyve.hooks.task import end_turn
 from pensyve.hosts.events import HookEvent
 from pensyve.problems import DAY, state_folder, summary
 from pensyve.workspace.git import current_branch
 from pensyve.workspace.project import top_of
+
+if TYPE_CHECKING:
+    from pensyve.models.capture import Captured
 
 _TIME_TO_REPLY = 0.5
 _CATCH_UP_SECONDS = 1.5
@@ -50,16 +55,15 @@ async def _capture_transcript(hook: Hook) -> Reply:
     if checkpoint is None or checkpoint.paused:
         return Reply()
     backlog, shown, answer = Backlog(hook.client.settings), list(hook.conversation.shown), hook.event.last_answer
-    with anyio.CancelScope(deadline=anyio.current_effective_deadline() - _TIME_TO_REPLY):
+    saved: list[Captured] = []
+    with anyio.CancelScope(deadline=anyio.current_effective_deadline() - _TIME_TO_REPLY) as hurried:
         branch = await anyio.to_thread.run_sync(branch_of, hook, abandon_on_cancel=True)
-        saved = await backlog.capture(
-            hook.client, checkpoint, embed=True, last_answer=answer, shown=shown, branch=branch
+        await backlog.capture(
+            hook.client, checkpoint, embed=True, last_answer=answer, shown=shown, branch=branch, on_stored=saved.append
         )
-        hook.later(lambda: _finish(hook.client, []))
-        learned = [rule for batch in saved for rule in batch.learned]
-        return Reply(message=told(hook, learned, [each for batch in saved for each in batch.withdrawn]))
-    hook.later(lambda: _finish(hook.client, [checkpoint]))
-    return Reply()
+    hook.later(lambda: _finish(hook.client, [checkpoint] if hurried.cancelled_caught else []))
+    learned = [rule for batch in saved for rule in batch.learned]
+    return Reply(message=told(hook, learned, [each for batch in saved for each in batch.withdrawn]))
 
 
 def follow(hook: Hook) -> Checkpoint | None:
@@ -119,19 +123,25 @@ async def _sweep(client: Client) -> None:
             await _finish(client, behind)
 
 
-async def _capture_earlier(client: Client, checkpoint: Checkpoint) -> None:
-    """A transcript that cannot be read, or whose notes are refused, holds up neither the briefing nor another one."""
+async def _capture_earlier(client: Client, checkpoint: Checkpoint) -> list[str]:
+    """The ids of its rules. A transcript that is unreadable or refused holds up neither the briefing nor another."""
+    saved: list[Captured] = []
     try:
-        await Backlog(client.settings).capture(client, checkpoint, embed=False)
+        await Backlog(client.settings).capture(client, checkpoint, embed=False, on_stored=saved.append)
     except (InvalidInput, OSError) as error:
         client.problems.record(f"an earlier conversation was not captured: {summary(error)}")
+    return [rule.id for batch in saved for rule in batch.learned]
 
 
 async def _finish(client: Client, checkpoints: list[Checkpoint]) -> None:
     for checkpoint in checkpoints:
         folder = local_path(checkpoint.folder)
-        if folder.is_dir() and (there := await client.at(folder)).here.captures:
-            await _capture_earlier(there, checkpoint)
+        if not folder.is_dir() or not (there := await client.at(folder)).here.captures:
+            continue
+        if learned := await _capture_earlier(there, checkpoint):
+            event = HookEvent(None, session_id=checkpoint.conversation)
+            async with conversation_of(client.settings.path, event) as conversation:
+                conversation.learned += learned
     if not _filling.locked():
         # With no model yet, the server's upkeep fills them once it has one.
         with _filling, suppress(Unavailable):

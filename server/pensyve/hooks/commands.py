@@ -61,6 +61,8 @@ async def before_command(hook: Hook) -> Reply:
     unseen = [memory for memory in found if memory.id not in conversation.shown_at_command]
     text, shown = notes(CAUTION, (await without_dismissed(hook, cause, unseen))[:_MOST], BUDGET, command)
     conversation.shown_at_command += [memory.id for memory in shown]
+    if shown:
+        conversation.shown_before[_hashed(command)] = [memory.id for memory in shown]
     return Reply(text, shown, cause=cause)
 
 
@@ -72,6 +74,8 @@ def _held_for(rules: list[Memory], room: int) -> str:
 async def after_command(hook: Hook) -> Reply:
     if not isinstance(hook.event.tool, ShellCall):
         return Reply()
+    conversation = hook.conversation
+    shown_before = conversation.shown_before.pop(_hashed(hook.event.tool.command), [])
     run = await anyio.to_thread.run_sync(hook.event.tool.result, abandon_on_cancel=True)
     if run is None:
         return Reply()
@@ -82,11 +86,15 @@ async def after_command(hook: Hook) -> Reply:
     found = await hook.client.call(FindFixes(signature=error.signature, **context))
     cause = Cause(kind="error", text=error.text)
     fixes = await without_dismissed(hook, cause, found.memories)
-    told = hashlib.sha256(repr((run.command, run.output)).encode()).hexdigest()[:16]
-    if not fixes or (told == hook.conversation.last_failure and all(f.id in hook.conversation.shown for f in fixes)):
+    failure = _hashed(run.command, run.output)
+    if not fixes or (failure == conversation.last_failure and all(fix.id in conversation.shown for fix in fixes)):
         return Reply()
-    hook.conversation.last_failure = told
-    return Reply(*notes(_FIXED_BEFORE, fixes, BUDGET), cause=cause)
+    conversation.last_failure = failure
+    return Reply(*notes(_FIXED_BEFORE, [fix for fix in fixes if fix.id not in shown_before], BUDGET), cause=cause)
+
+
+def _hashed(*texts: str) -> str:
+    return hashlib.sha256(repr(texts).encode()).hexdigest()[:16]
 
 
 async def _learn(hook: Hook, run: Run) -> str:
@@ -94,6 +102,6 @@ async def _learn(hook: Hook, run: Run) -> str:
     root, history = hook.client.workspace.root if hook.client.workspace else None, history_of(hook.event)
     if found := await anyio.to_thread.run_sync(history.follow, run, hook.event, root):
         # The vectors can wait: a fix is found by its signature.
-        request = Capture(conversation=hook.event.session_id[:200], notes=[fix.note() for fix in found], embed=False)
+        request = Capture(conversation=hook.event.conversation or "-", notes=[fix.note() for fix in found], embed=False)
         await hook.client.call(request)
     return _WORTH_STORING if history.open_failures.worth_a_hint else ""

@@ -12,7 +12,8 @@ from pensyve.client import Client
 from pensyve.config import find_home
 from pensyve.hooks.briefing import brief_session, note_briefing_due
 from pensyve.hooks.capturing import follow_unanswered
-from pensyve.hooks.hook import EventHandler, Hook, Later, Reply, conversation_of
+from pensyve.hooks.conversation import conversation_of
+from pensyve.hooks.hook import EventHandler, Hook, Later, Reply
 from pensyve.hosts.events import HookEvent, HookOutput, Moment
 from pensyve.hosts.host import Fields, Host
 from pensyve.hosts.json_lines import Json

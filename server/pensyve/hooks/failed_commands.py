@@ -14,9 +14,9 @@ from pathlib import Path
 
 from pensyve.capture.fix_steps import edit_change
 from pensyve.capture.fixes import Fix, OpenFailures
-from pensyve.files import local_path, printable
+from pensyve.files import printable
 from pensyve.hosts.events import HookEvent
-from pensyve.hosts.table import transcript_at
+from pensyve.hosts.table import transcript_of
 from pensyve.hosts.transcript import START, Edit, Position, Run
 from pensyve.workspace.anchors.repository import Repository
 
@@ -57,8 +57,7 @@ class CommandHistory:
         return fixes
 
     def _read_edits(self, event: HookEvent, root: Path | None) -> None:
-        transcript = transcript_at(local_path(event.transcript_path), event.session_id, event.transcript_host)
-        if not event.transcript_path or not transcript.revision():
+        if not (transcript := transcript_of(event)):
             return
         start, self._position = self._position, transcript.end()
         if self.open_failures.failures and (header := transcript.header()):

@@ -8,6 +8,7 @@ from pensyve.hooks.commands import after_command, before_command
 from pensyve.hooks.files import at_file
 from pensyve.hooks.hook import EventHandler, Hook, Reply
 from pensyve.hooks.prompt import recall_for_prompt
+from pensyve.hooks.rules import telling_late_rules
 from pensyve.hooks.subagent import brief_subagent
 from pensyve.hosts.events import Moment
 
@@ -25,7 +26,7 @@ def _or_at_file(at_command: EventHandler) -> EventHandler:
 HANDLERS: dict[Moment, EventHandler] = {
     "session_start": brief_session,
     "subagent_start": brief_subagent,
-    "prompt": after_missed_briefing(recall_for_prompt),
+    "prompt": telling_late_rules(after_missed_briefing(recall_for_prompt)),
     "before_tool": _or_at_file(before_command),
     "after_tool": _or_at_file(after_command),
     "turn_end": capture_turn,

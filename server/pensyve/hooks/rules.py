@@ -7,7 +7,8 @@ from dataclasses import replace
 
 from pensyve.capture.cleaning import clean
 from pensyve.errors import NotAllowed, Unavailable
-from pensyve.hooks.hook import Hook, Reply
+from pensyve.hooks.hook import EventHandler, Hook, Reply
+from pensyve.models.capture import Fetch
 from pensyve.models.fields import ID_PREFIX
 from pensyve.models.memory import Memory
 from pensyve.models.rules import FindRule, Withdraw, WithdrawnRule
@@ -29,8 +30,7 @@ async def withdraw_rules(hook: Hook) -> list[WithdrawnRule]:
     event, prompt = hook.event, clean(hook.event.prompt)
     if event.agent_id or not withdrawals(prompt):
         return []
-    conversation = event.session_id.strip()[:200] or "-"
-    request = Withdraw(conversation=conversation, prompt=prompt, scripted=hook.host.is_scripted(event))
+    request = Withdraw(conversation=event.conversation or "-", prompt=prompt, scripted=hook.host.is_scripted(event))
     # The prompt still gets its memories from a store that cannot be written, and capture tries again.
     with suppress(NotAllowed, Unavailable):
         return (await hook.client.call(request)).withdrawn
@@ -57,6 +57,21 @@ async def with_advice(hook: Hook, reply: Reply, withdrawn: list[WithdrawnRule]) 
         return replace(reply, hint=_STORE) if lasts else reply
     naming = f' If it replaces "{opening(rule.content, _QUOTED_IN_HINT)}", pass supersedes={rule.id[:ID_PREFIX]}.'
     return replace(reply, hint=_STORE + naming)
+
+
+def telling_late_rules(handle: EventHandler) -> EventHandler:
+    """Adds the line that Stop had no time to give."""
+
+    async def with_line(hook: Hook) -> Reply:
+        if not hook.conversation.learned:
+            return await handle(hook)
+        rules = (await hook.client.call(Fetch(ids=hook.conversation.learned[:100]))).memories
+        hook.conversation.learned = []
+        reply = await handle(hook)
+        line = told(hook, [rule for rule in rules if rule.review == "pending"], [])
+        return replace(reply, message=" Also ".join(filter(None, [line, reply.message])))
+
+    return with_line
 
 
 def told(hook: Hook, learned: list[Memory], withdrawn: list[WithdrawnRule]) -> str:

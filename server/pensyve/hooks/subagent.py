@@ -9,7 +9,8 @@ import anyio
 
 from pensyve.hooks.briefing import brief, followed_by
 from pensyve.hooks.causes import without_dismissed
-from pensyve.hooks.hook import Hook, Reply, conversation_of
+from pensyve.hooks.conversation import conversation_of
+from pensyve.hooks.hook import Hook, Reply
 from pensyve.hooks.prompt import BUDGET, look_up
 from pensyve.hooks.task import set_task, task_in_hand
 from pensyve.hosts.events import Delegation

@@ -46,6 +46,8 @@ async def _act(hook: Hook, verb: str, memory_id: str, everywhere: bool) -> str:
         return f"approved {quoted(await user.call(request))}{' for all your projects' if everywhere else ''}."
     if verb == "reject":
         rule = await user.call(Reject.parse({"memory_id": memory_id}))
+        if rule.review != "rejected":
+            return f"declined the pin of {quoted(rule)}. The fact stays unless you reject it again."
         return f"rejected {quoted(rule)}. To undo, type `pensyve restore {rule.id[:ID_PREFIX]}`."
     await user.call(Restore.parse({"id": memory_id}))
     return f"restored {memory_id[:ID_PREFIX]}."

@@ -72,6 +72,11 @@ class HookEvent:
     def folder(self) -> Path | None:
         return local_path(self.cwd) if self.cwd else None
 
+    @property
+    def conversation(self) -> str | None:
+        """The session's id as the store can keep it."""
+        return self.session_id.strip()[:200] or None
+
 
 @dataclass(frozen=True)
 class HookOutput:

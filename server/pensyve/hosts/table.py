@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from pensyve.files import local_path
 from pensyve.hosts.claude.adapter import Claude
 from pensyve.hosts.codex.adapter import Codex
 from pensyve.hosts.copilot.adapter import Copilot
@@ -36,6 +37,12 @@ def transcript_at(path: Path, conversation: str = "", host: str | None = None) -
     """With no host named, it is JSON Lines, and its content says whose."""
     named = _named(host)
     return named.transcript(path, conversation) if named else JsonLinesTranscript(path, _LINE_FORMATS)
+
+
+def transcript_of(event: HookEvent) -> Transcript | None:
+    """None until the host has begun to write it."""
+    transcript = transcript_at(local_path(event.transcript_path), event.session_id, event.transcript_host)
+    return transcript if event.transcript_path and transcript.revision() else None
 
 
 def is_transcript_record(record: Json) -> bool:

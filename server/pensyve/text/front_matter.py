@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -12,7 +12,10 @@ _MOST_VALUES = 5_000
 _DEEPEST = 20
 
 _BLOCK = re.compile(r"\A\s*+---[ \t]*+\n(?P<fields>(?:[^\n]*+\n){0,2000}?)(?:---|\.\.\.)[ \t]*+(?:\n|\Z)")
-_FIELD = re.compile(r"^[ \t]*+([\w-]++):(?!\S)(.*+)((?:\n[ \t]*+- .*+)*+)", re.MULTILINE)
+# A name, its value with any indented lines that go on with it, and the items of its list.
+_FIELD = re.compile(
+    r"^[ \t]*+([\w-]++):(?!\S)(.*+(?:\n[ \t]++(?![\w-]++:(?!\S)|- |#).*+)*+)((?:\n[ \t]*+- .*+)*+)", re.MULTILINE
+)
 # TOML of one line for each value, which is all that is read. Any other stays in the text.
 _TOML_BLOCK = re.compile(r"\A\+\+\+ *+\n(?P<fields>(?:(?:[\w-]++ *+=.*+|[\[#].*+)?\n){0,200}+)\+\+\+ *+(?:\n|\Z)")
 _TOML_FIELD = re.compile(r"^([\w-]++) *+=(.*+)", re.MULTILINE)
@@ -22,23 +25,28 @@ class PastLimit(ValueError):
     """The front matter is past a limit, which the message names."""
 
 
-def split(text: str) -> tuple[dict[str, Any], str]:
-    """The fields, by lower-case name and with every scalar as text, and the rest of the file."""
+class SplitFile(NamedTuple):
+    fields: dict[str, Any]
+    """By lower-case name, with every scalar as text."""
+    body: str
+    is_malformed: bool = False
+
+
+def split(text: str) -> SplitFile:
     if toml := _TOML_BLOCK.match(text[:_LONGEST]):
         named = {name.lower(): _unquoted(value) for name, value in _TOML_FIELD.findall(toml["fields"])}
-        return named, text[toml.end() :]
+        return SplitFile(named, text[toml.end() :])
     block = _BLOCK.match(text)
     if not block:
-        return {}, text
+        return SplitFile({}, text)
     try:
         _check_size(block["fields"])
         fields = yaml.load(block["fields"], yaml.BaseLoader) or {}
     except yaml.YAMLError:
-        # People and models write `description: note: mind this` and `globs: *.py`, which YAML forbids.
-        fields = {name: _loose(value, items) for name, value, items in _FIELD.findall(block["fields"])} or None
+        return _split_loosely(block["fields"], text[block.end() :]) or SplitFile({}, text)
     if not isinstance(fields, dict):
-        return {}, text
-    return {str(name).lower(): value for name, value in fields.items()}, text[block.end() :]
+        return SplitFile({}, text)
+    return SplitFile({str(name).lower(): value for name, value in fields.items()}, text[block.end() :])
 
 
 def joined(fields: dict[str, Any], body: str) -> str:
@@ -70,9 +78,20 @@ def _check_size(source: str) -> None:
             )
 
 
+def _split_loosely(source: str, body: str) -> SplitFile | None:
+    """People and models write `description: note: mind this` and `globs: *.py`, which YAML forbids.
+
+    A line that is no field and no comment stays in the text.
+    """
+    fields = {name.lower(): _loose(value, items) for name, value, items in _FIELD.findall(source)}
+    strays = re.sub(r"(?m)^[ \t]*+#.*+", "", _FIELD.sub("", source)).strip()
+    return SplitFile(fields, f"{strays}\n\n{body}" if strays else body, is_malformed=True) if fields else None
+
+
 def _loose(value: str, items: str) -> str | list[str]:
     listed = [_unquoted(item.strip()[2:]) for item in items.split("\n")[1:]]
-    return _unquoted(value) or listed or ""
+    lines = [line.strip() for line in re.sub(r"\A *+[>|][+-]? *+\n", "", value).split("\n")]
+    return _unquoted(" ".join(lines)) or listed or ""
 
 
 def _unquoted(value: str) -> str:

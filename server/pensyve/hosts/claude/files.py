@@ -57,7 +57,7 @@ def _has_paths(rule: Path) -> bool:
     from pensyve.text import front_matter
 
     with suppress(front_matter.PastLimit):
-        return "paths" in front_matter.split(text_of(rule))[0]
+        return "paths" in front_matter.split(text_of(rule)).fields
     return False
 
 

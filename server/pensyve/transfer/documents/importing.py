@@ -45,15 +45,16 @@ class DocumentImport:
         self._tally.skipped.update(document.skipped)
         if not document.notes and not document.skipped.total():
             self._tally.skip_file("a file that holds no text", source.path)
-        modified = datetime.fromtimestamp(source.path.stat().st_mtime, UTC)
+        modified = datetime.fromtimestamp((real if real.is_file() else path).stat().st_mtime, UTC)
         document.date = min(document.date or modified, datetime.now(UTC))
         is_personal = source.is_ignored or source.found == "host" or sources.is_personal(real)
         if source.is_ignored and document.notes:
             self._tally.notices.append(f"git ignores {printable(source.path)}, so its memories are yours alone")
         for there, notes in await self._by_project(source, document.notes):
             client = there or self._client
-            scope: Placement = "user" if source.found == "host" and not there else "private"
-            candidates = _candidates(document, notes, _name(real, _root(client)), scope if is_personal else "project")
+            is_everywhere = source.found == "host" and not there
+            scope: Placement = "user" if is_everywhere else "private" if is_personal else "project"
+            candidates = _candidates(document, notes, _name(real, _root(client)), scope)
             ids: list[str | None] = []
             async for memory_id in self._batches.store(client, candidates):
                 ids.append(memory_id)
@@ -61,7 +62,7 @@ class DocumentImport:
             stored = [(memory_id, note) for memory_id, note in zip(ids, notes, strict=True) if memory_id]
             self._stated.update(memory_id for memory_id, _ in stored)
             if real.is_file() and not self._tally.dry_run:
-                await self._refresh(client, real, stored, scope if is_personal else "project")
+                await self._refresh(client, real, stored, scope)
 
     async def _by_project(
         self, source: ImportFile, notes: list[DocumentNote]

@@ -32,7 +32,10 @@ _FURTHER_FIELD = re.compile(r"(?i)[|·•][ *_]*+(?!date|status)[a-z][a-z ]*+[*_
 _ONLY_INCLUDES = re.compile(r"(?:\s*+(?:- )?@\S++)+\s*")
 _ONLY_LINKS = re.compile(r"(?:[\s\d.*+-]*+\[[^\[\]]*\](?:\((?!https?:)[^()]*\)|: \S++(?: [\"(].*+)?+))++\s*")
 _INDEX_ENTRY = re.compile(r"(?:- )?\[[^\[\]]*\]\([^():]*\.md\)")
-_READ_FIELDS = ("title", "name", "description", "status", "date", "globs", "paths", "applyto")
+_SUPERSEDED_BY = "super[sc]eded.?by"
+_READ_FIELD = re.compile(
+    f"title|name|description|status|date|deprecated|{_SUPERSEDED_BY}|{'|'.join(rule_files.FIELDS)}"
+)
 
 
 @dataclass(frozen=True)
@@ -70,12 +73,13 @@ class Document:
 def read_document(text: str, path: Path, place: PurePosixPath | None = None) -> Document:
     """`place` is the file's path in the project, if it is in one."""
     public, private = split_private(text)
-    fields, body = front_matter.split(_HARD_SPACE.sub(r"\1 ", without_ansi(public)))
+    fields, body, is_malformed = front_matter.split(_HARD_SPACE.sub(r"\1 ", without_ansi(public)))
     body, name = _from_json(body), printable(path.stem).strip() or "notes"
     document = Document(date=_date(fields, body), paths=rule_files.applies_to(fields, place))
     document.skipped["a private span"] += len(private)
+    # A short value is a tool's own setting. In a malformed block it may be anything.
     document.skipped["a front matter field that is not read"] += sum(
-        len(str(value).split()) > 4 for key, value in fields.items() if key not in _READ_FIELDS
+        is_malformed or len(str(value).split()) > 4 for key, value in fields.items() if not _READ_FIELD.fullmatch(key)
     )
     stated = _stated_status(fields)
     caveats = [f"applies only to {_listed(document.paths)}"] if document.paths else []
@@ -179,7 +183,7 @@ def _from_json(body: str) -> str:
 
 
 def _stated_status(fields: dict[str, Any]) -> str:
-    successor = next((value for key, value in fields.items() if re.fullmatch(r"super[sc]eded.?by", key)), None)
+    successor = next((value for key, value in fields.items() if re.fullmatch(_SUPERSEDED_BY, key)), None)
     if successor and successor not in ("null", "~", "none", "false"):
         names = ", ".join(map(str, successor if isinstance(successor, list) else [successor]))
         return f"{_text(fields, 'status')}\nSuperseded by {printable(names)}"

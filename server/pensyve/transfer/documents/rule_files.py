@@ -26,6 +26,8 @@ _FOR_ALL_WORK = re.compile(
     r"|development|contribut\w+)(?:rules)?\b"
 )
 _PATH_FIELDS = ("globs", "paths", "applyto", "filematchpattern")
+FIELDS = (*_PATH_FIELDS, "alwaysapply", "trigger")
+"""The front matter that says where a file's rules apply."""
 _GLOB = re.compile(r"(?:\{[^{}]*+\}|[^,\n])++")
 _EVERYTHING = ("*", "**", "**/*", "**/*.*", "*.*", ".", "")
 _JSON_KEYS = re.compile(rb'(?i)"(?:\w*rules|instructions|guidelines|conventions)"\s*+:')

@@ -130,7 +130,7 @@ def _read(path: Path) -> SharedFile:
     text = decoded(path.read_bytes())
     if len(_MERGE_MARKER.findall(text)) > 1:
         raise InvalidInput("it holds merge conflict markers; settle the conflict")
-    fields, body = front_matter.split(text)
+    fields, body, _ = front_matter.split(text)
     if not fields and text.lstrip().startswith("---"):
         raise InvalidInput("its front matter is not valid; mend the lines between the two ---")
     # A renamed file keeps its id. A copy that was made to start a new memory does not.
