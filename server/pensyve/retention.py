@@ -65,9 +65,9 @@ def reinforced(strength: float, retention_now: float, evidence: Evidence) -> flo
     return strength + max(0.0, gain)
 
 
-def should_promote(noted: int, overheard: int, salience: float) -> bool:
+def should_promote(noted: int, captured: int, salience: float) -> bool:
     """Whether a statement becomes a fact, given the episodes that noted it on purpose and those that only held it."""
-    return (noted >= PROMOTE_NOTED or noted + overheard >= PROMOTE_EPISODES) and salience >= PROMOTE_SALIENCE
+    return (noted >= PROMOTE_NOTED or noted + captured >= PROMOTE_EPISODES) and salience >= PROMOTE_SALIENCE
 
 
 def should_forget(retention_now: float) -> bool:

@@ -68,8 +68,8 @@ async def test_a_longer_fact_that_holds_the_words_is_kept_and_named(memory):
 @pytest.mark.parametrize("by_name", [False, True])
 async def test_a_captured_statement_and_a_forgets_reason_do_not_keep_the_words(memory, by_name):
     stored = await memory.call(Remember(entity="quillon", fact=FACT))
-    overheard = Draft(entity="decisions", content=f"From now on, {FACT}", source="captured", pending=True)
-    await memory.call(Ingest(drafts=[overheard]))
+    lifted = Draft(entity="decisions", content=f"From now on, {FACT}", source="captured", pending=True)
+    await memory.call(Ingest(drafts=[lifted]))
     other = await memory.call(Remember(entity="mail", fact="Mail goes south"))
     await memory.call(Forget(memory_id=other.id, reason=f"Wrong, since {FACT}"))
 

@@ -142,7 +142,7 @@ async def test_every_statement_names_the_namespace_for_each_table(postgres_url, 
     assert all(unscoped_tables(PREDICATE.sub("TRUE", sql, count=1)) for sql in sent if sql.startswith("DELETE"))
 
 
-def test_every_table_but_the_ledger_has_a_namespace_and_a_forced_policy(cluster, shared_database):
+def test_every_table_but_migrations_has_a_namespace_and_a_forced_policy(cluster, shared_database):
     tables = cluster.sql(
         shared_database,
         "SELECT relname, relrowsecurity AND relforcerowsecurity,"

@@ -25,8 +25,8 @@ def made(file, *stages):
 
 def layout(file):
     with closing(sqlite3.connect(file)) as connection:
-        ledger = connection.execute("SELECT name FROM migrations ORDER BY name").fetchall()
-        return sorted(connection.execute("SELECT name, sql FROM sqlite_master")), ledger
+        applied = connection.execute("SELECT name FROM migrations ORDER BY name").fetchall()
+        return sorted(connection.execute("SELECT name, sql FROM sqlite_master")), applied
 
 
 def user_version(file):

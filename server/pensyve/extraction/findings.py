@@ -1,4 +1,4 @@
-"""_Reading the model's answer, which is outside input like any other."""
+"""Reading the model's answer, which is outside input like any other."""
 
 from __future__ import annotations
 

@@ -64,7 +64,7 @@ def create_app(access: Access) -> FastAPI:
     export.add_routes(app, access)
     relay.add_routes(app, access)
     app.add_route(MCP, StreamableHTTPASGIApp(tools))  # type: ignore[arg-type]
-    app.mount(PAGE, site(partial(_door, access)))
+    app.mount(PAGE, site(partial(_authenticate, access)))
     app.add_middleware(Guards, access)
     app.add_middleware(Telemetry, registry)
     if origins := access.settings.origins:
@@ -80,7 +80,7 @@ def create_app(access: Access) -> FastAPI:
     return app
 
 
-async def _door(access: Access, request: Request, key: str | None) -> Client:
+async def _authenticate(access: Access, request: Request, key: str | None) -> Client:
     """The page takes its key from a form and not from a header, and is then treated like any other caller."""
     identity = request.state.identity = await access.identify(key)
     await access.count(identity)

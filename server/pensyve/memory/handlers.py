@@ -15,11 +15,9 @@ from pensyve.memory.operations import (
     episodes,
     erasing,
     export,
-    extracted,
     extraction,
+    extraction_results,
     feedback,
-    fixes,
-    foreign,
     forgetting,
     importing,
     namespace,
@@ -31,6 +29,7 @@ from pensyve.memory.operations import (
     review,
     rules,
     status,
+    tool_calls,
     undoing,
     upkeep,
 )
@@ -41,11 +40,10 @@ from pensyve.models.capture import Capture, Fetch, FindFixes, ListTriggers
 from pensyve.models.commits import FindNewCommits, StoreCommits
 from pensyve.models.export import Export, RestoreExport
 from pensyve.models.extraction import ClaimExtraction, EstimateExtraction, FinishExtraction
-from pensyve.models.foreign import ImportForeign
 from pensyve.models.projects import ListProjects, MergeProjects, SplitProject
 from pensyve.models.reads import Brief, FindTied, Inspect, Recall, RecallGrouped, Relevant, Status
 from pensyve.models.rules import FindRule, Withdraw
-from pensyve.models.transfer import ListDocuments, ListProven, ListReviewed, RefreshDocument, Screen
+from pensyve.models.transfer import ImportForeign, ListDocuments, ListProven, ListReviewed, RefreshDocument, Screen
 from pensyve.models.trust import (
     Approve,
     Audit,
@@ -104,10 +102,10 @@ HANDLERS: dict[type[Request[Any]], Handler] = dict(
         _entry(Capture, capture.capture),
         _entry(Withdraw, capture.withdraw),
         _entry(FindRule, rules.find_rule),
-        _entry(FindFixes, fixes.find_fixes),
-        _entry(ListTriggers, fixes.list_triggers),
-        _entry(FindTied, fixes.find_tied),
-        _entry(Fetch, fixes.fetch),
+        _entry(FindFixes, tool_calls.find_fixes),
+        _entry(ListTriggers, tool_calls.list_triggers),
+        _entry(FindTied, tool_calls.find_tied),
+        _entry(Fetch, tool_calls.fetch),
         _entry(Recall, recall.recall),
         _entry(RecallGrouped, recall.recall_grouped),
         _entry(Relevant, recall.relevant),
@@ -147,7 +145,7 @@ HANDLERS: dict[type[Request[Any]], Handler] = dict(
         _entry(ListReviewed, export.list_reviewed),
         _entry(ListProven, export.list_proven),
         _entry(RestoreExport, restore_export.restore_export),
-        _entry(ImportForeign, foreign.import_foreign),
+        _entry(ImportForeign, importing.import_foreign),
         _entry(Screen, importing.preview),
         _entry(ListDocuments, importing.list_documents),
         _entry(RefreshDocument, importing.refresh_document),
@@ -157,7 +155,7 @@ HANDLERS: dict[type[Request[Any]], Handler] = dict(
         _entry(Extract, extraction.extract),
         _entry(EstimateExtraction, extraction.estimate),
         _entry(ClaimExtraction, extraction.claim),
-        _entry(FinishExtraction, extracted.finish),
+        _entry(FinishExtraction, extraction_results.finish),
         _entry(FillVectors, upkeep.fill_vectors),
         _entry(RebuildWords, upkeep.rebuild_words),
         _entry(CheckIndex, upkeep.check_index),

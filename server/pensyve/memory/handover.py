@@ -41,7 +41,7 @@ async def handover(op: Operation, session: Session, episode: Episode, reasons: i
         started_at=episode.started_at,
         active_at=episode.active_at,
         outcome=episode.outcome,
-        turns=[_turn(op, row, episode) for row in _telling(rows, reasons, reverted=bool(work.reverted))],
+        turns=[_turn(op, row, episode) for row in _chosen(rows, reasons, reverted=bool(work.reverted))],
     )
 
 
@@ -61,7 +61,7 @@ def _turn(op: Operation, row: MemoryRow, episode: Episode) -> Turn:
     return Turn(**fields(op, row) | {"event_time": said_at}, speaker=speaker)
 
 
-def _telling(rows: list[MemoryRow], reasons: int, *, reverted: bool) -> list[MemoryRow]:
+def _chosen(rows: list[MemoryRow], reasons: int, *, reverted: bool) -> list[MemoryRow]:
     prompts = [at for at, row in enumerate(rows) if row.source_entity == "user"]
     last = len(rows) - 1
     if not prompts:

@@ -85,12 +85,12 @@ def require_approver(caller: Caller, memory: Keys) -> None:
 
 
 def review_of_rule(caller: Caller, memory: Keys, draft: Statement | None = None) -> Review:
-    """The standing of a memory that this caller pins or gives a trigger, by itself or in a write."""
+    """The review state of a memory that this caller pins or gives a trigger, by itself or in a write."""
     return "approved" if may(caller, "make", memory, draft) else "pending"
 
 
 def review_on_return(caller: Caller, memory: Record) -> Review | None:
-    """The standing of a memory that this caller brings back."""
+    """The review state of a memory that this caller brings back."""
     loses_approval = memory.review == "approved" and not may(caller, "restore", memory)
     return "pending" if loses_approval else memory.review
 

@@ -20,7 +20,7 @@ _AZURE = [
     )
 ]
 # Forges take SSH on port 443 under a name of its own.
-_OTHER_DOOR = re.compile(r"\A(?:ssh|altssh|www)\.(?=[^/]+\.[^/]+/)")
+_HOST_PREFIX = re.compile(r"\A(?:ssh|altssh|www)\.(?=[^/]+\.[^/]+/)")
 _PUBLIC_HOST = re.compile(r"[^/]+\.(?:[a-z]+|\d+)")
 
 
@@ -33,7 +33,7 @@ def canonical(mark: str, real_host: str | None = None) -> str:
     if azure := next(filter(None, (pattern.fullmatch(address) for pattern in _AZURE)), None):
         organisation, project, repository = azure.groups()
         return unquote(f"remote:dev.azure.com/{organisation}/{project or repository}/_git/{repository}").lower()
-    return f"remote:{_OTHER_DOOR.sub('', address)}"
+    return f"remote:{_HOST_PREFIX.sub('', address)}"
 
 
 def is_hosted(mark: str) -> bool:

@@ -5,11 +5,21 @@ from __future__ import annotations
 from pensyve.models.base import Model, Request
 from pensyve.models.fields import Content, Name
 from pensyve.models.memory import Memory
+from pensyve.models.record import Record, Statement
 
 STATEMENT_ENTITIES = ("instructions", "corrections", "decisions")
 """The entities of what is lifted from prompts."""
 WITHDRAWALS = "withdrawals"
 """The entity of the user's words that took a rule back. Such a memory `replaces` the rule."""
+
+
+def is_lifted(memory: Statement) -> bool:
+    """Whether it is a statement that was lifted from a prompt."""
+    return memory.entity in STATEMENT_ENTITIES and memory.source in ("captured", "imported")
+
+
+def is_withdrawal(memory: Record) -> bool:
+    return memory.entity == WITHDRAWALS and memory.source in ("captured", "imported") and bool(memory.replaces)
 
 
 class WithdrawnRule(Model):

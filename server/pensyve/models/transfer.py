@@ -7,9 +7,10 @@ from typing import Literal
 from pydantic import Field
 
 from pensyve.models.base import Model, Request
-from pensyve.models.export import MemoryEntry, WholeId
-from pensyve.models.fields import Content, HostName, Name
+from pensyve.models.export import PAGE_ENTRIES, ExportRestored, MemoryEntry, WholeId
+from pensyve.models.fields import Content, HostName, Name, Time
 from pensyve.models.memory import Memory
+from pensyve.models.record import Statement
 from pensyve.models.writes import Draft
 
 Placement = Literal["project", "user", "private"]
@@ -105,3 +106,28 @@ class ListProven(Request[Procedures]):
     """The live procedures that were used in at least two episodes that succeeded."""
 
     needs = "read"
+
+
+class ForeignMemory(Statement):
+    """From another tool's store. Ids are made from the keys, which are that tool's, so a second import adds nothing."""
+
+    key: Name
+    episode_key: Name | None = None
+    user_id: Name | None = None
+    """`LOCAL_USER` stands for whoever imports it."""
+    agent_id: Name | None = None
+    run_id: Name | None = None
+    event_time: Time | None = None
+    valid_until: Time | None = None
+    """When the other tool retired it."""
+    successor_key: Name | None = None
+    is_archived: bool = False
+
+
+class ImportForeign(Request[ExportRestored]):
+    """Add them to the caller's project, with the rights and the checks of restoring an export."""
+
+    prose = ("memories",)
+
+    memories: list[ForeignMemory] = Field(max_length=PAGE_ENTRIES)
+    dry_run: bool = False

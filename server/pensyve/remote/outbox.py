@@ -53,7 +53,7 @@ class Outbox:
 
     def waiting(self) -> list[Path]:
         """Oldest first."""
-        return _letters(self.folder)
+        return _files_in(self.folder)
 
     def add(self, write: QueuedWrite) -> None:
         # After the last one even if the clock has been set back.
@@ -95,11 +95,11 @@ class Outbox:
         return {str(write.request["memory_id"]) for _, write in self._every() if "memory_id" in write.request}
 
     def holds_any(self) -> bool:
-        return any(_letters(folder) for folder in self._folders())
+        return any(_files_in(folder) for folder in self._folders())
 
     def problems(self) -> Iterator[str]:
         for folder in self._folders():
-            if not (count := len(_letters(folder))):
+            if not (count := len(_files_in(folder))):
                 continue
             writes, place = "1 write is" if count == 1 else f"{count:,} writes are", printable(folder)
             if folder == self.folder:
@@ -113,7 +113,7 @@ class Outbox:
                 )
 
     def _every(self) -> Iterator[tuple[Path, QueuedWrite]]:
-        for file in [file for folder in self._folders() for file in _letters(folder)]:
+        for file in [file for folder in self._folders() for file in _files_in(folder)]:
             with suppress(FileNotFoundError):
                 if write := read(file):
                     yield file, write
@@ -130,5 +130,5 @@ def read(file: Path) -> QueuedWrite | None:
         return None
 
 
-def _letters(folder: Path) -> list[Path]:
+def _files_in(folder: Path) -> list[Path]:
     return sorted(file for file in folder.glob("*.json") if file.is_file())

@@ -11,10 +11,10 @@ from pensyve.store.memories import MemoryRow, select
 from pensyve.store.protocol import Session
 
 _MOST = 500
-_HEARD = "m.source IN ('captured', 'imported')"
+_FROM_CONVERSATION = "m.source IN ('captured', 'imported')"
 
 
-async def standing(session: Session, where: Filter) -> list[MemoryRow]:
+async def possible_rules(session: Session, where: Filter) -> list[MemoryRow]:
     """What is pinned, has a trigger or was lifted from a prompt, the newest first. A fix is no rule."""
     found: dict[int, MemoryRow] = {}
     # Each condition has an index of its own, which one query with OR would not use.
@@ -25,7 +25,7 @@ async def standing(session: Session, where: Filter) -> list[MemoryRow]:
 
 
 async def unreviewed_statements(session: Session, where: Filter) -> list[MemoryRow]:
-    condition = f"m.review = 'pending' AND {_HEARD} AND m.entity_key IN :entities"
+    condition = f"m.review = 'pending' AND {_FROM_CONVERSATION} AND m.entity_key IN :entities"
     return await select(session, where, condition, entities=STATEMENT_ENTITIES)
 
 
@@ -34,7 +34,7 @@ async def approved_without_trigger(session: Session, where: Filter) -> list[Memo
 
 
 async def withdrawals(session: Session, where: Filter) -> list[MemoryRow]:
-    condition = f"m.entity_key = :key AND {_HEARD} AND m.replaces IS NOT NULL"
+    condition = f"m.entity_key = :key AND {_FROM_CONVERSATION} AND m.replaces IS NOT NULL"
     return await select(session, where, condition, key=WITHDRAWALS)
 
 
@@ -42,5 +42,7 @@ async def said_with(session: Session, where: Filter, fragments: Sequence[str]) -
     """The user's prompts and withdrawals that contain all these fragments, in any case."""
     patterns: dict[str, Any] = {f"part{number}": f"%{like_escaped(part)}%" for number, part in enumerate(fragments)}
     contains = [f"lower(m.content) LIKE lower(:{name}) ESCAPE '!'" for name in patterns]
-    condition = " AND ".join([f"m.entity_key IN :keys AND m.source_entity = 'user' AND {_HEARD}", *contains])
+    condition = " AND ".join(
+        [f"m.entity_key IN :keys AND m.source_entity = 'user' AND {_FROM_CONVERSATION}", *contains]
+    )
     return await select(session, where, condition, keys=["conversation", WITHDRAWALS], **patterns)

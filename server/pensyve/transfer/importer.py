@@ -15,7 +15,7 @@ from pensyve.hosts.json_lines import Json
 from pensyve.hosts.table import HOSTS, transcript_at
 from pensyve.hosts.transcript import Transcript
 from pensyve.models.capture import Capture
-from pensyve.models.foreign import ForeignMemory
+from pensyve.models.transfer import ForeignMemory
 from pensyve.text import front_matter
 from pensyve.transfer import formats, sources, tracking
 from pensyve.transfer.batches import Batches

@@ -49,14 +49,14 @@ class LocalSite:
 
     def app(self) -> ASGIApp:
         routes = [
-            Mount(self._path, site(self._door, signs_in=False)),
+            Mount(self._path, site(self._authenticate, signs_in=False)),
             Mount("/static", StaticFiles(directory=Path(__file__).parent / "static")),
             Route("/{rest:path}", self._open, methods=["GET", "POST"]),
         ]
         only_loopback = Middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"])
         return with_headers(Starlette(routes=routes, middleware=[only_loopback]))
 
-    async def _door(self, _: Request, key: str | None) -> Client:
+    async def _authenticate(self, _: Request, key: str | None) -> Client:
         if not _same(key or "", self._key):
             raise NotAllowed("this browser has not opened the link that `pensyve ui` printed")
         # Asked again each time, since a first commit or a new remote changes how the project is known.

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import defaultdict
 from datetime import datetime
 
-from pensyve.memory import standing
 from pensyve.memory.operation import Operation, derived_id
 from pensyve.memory.operations import episodes, fixes, rules
 from pensyve.memory.views import view
@@ -14,7 +13,7 @@ from pensyve.memory.write.comparing import compare
 from pensyve.models.anchor import Anchor
 from pensyve.models.capture import Capture, Captured, Note
 from pensyve.models.record import Episode
-from pensyve.models.rules import Withdraw, WithdrawnRule, WithdrawnRules
+from pensyve.models.rules import Withdraw, WithdrawnRule, WithdrawnRules, is_withdrawal
 from pensyve.models.writes import Draft, Receipt
 from pensyve.statements.lifting import directives
 from pensyve.store import memories, namespaces, tombstones
@@ -144,7 +143,7 @@ async def _settled(op: Operation, session: Session, drafts: list[Draft]) -> dict
 
 def _twin(draft: Draft, same_text: list[MemoryRow]) -> MemoryRow | None:
     """The stored memory that makes this draft a repeat."""
-    rows = [row for row in same_text if not standing.is_withdrawal(row)]
+    rows = [row for row in same_text if not is_withdrawal(row)]
     if draft.memory_type == "semantic":
         # A rule that was retired may be given again, and its write can tell that from reading it again.
         rows = [row for row in rows if row.memory_type != "episodic" and (row.live or draft.source != "captured")]

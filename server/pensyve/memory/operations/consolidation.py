@@ -156,7 +156,7 @@ async def _recurring(op: Operation, after: int, until: int) -> AsyncIterator[lis
         rows = await consolidations.new_turns(session, after, until, _SEARCHED)
     seen: set[str] = set()
     for row in rows:
-        if row.id not in seen and row.live and _is_statement(row):
+        if row.id not in seen and row.live and _could_be_fact(row):
             same = await _restatements(op, row)
             seen.update(other.id for other in same)
             turns = [other for other in same if other.memory_type == "episodic" and other.live and other.episode_id]
@@ -171,7 +171,7 @@ def _has_recurred(turns: list[MemoryRow]) -> bool:
     return retention.should_promote(len(noted), len(captured), max(row.salience for row in turns))
 
 
-def _is_statement(row: MemoryRow) -> bool:
+def _could_be_fact(row: MemoryRow) -> bool:
     """Whether a turn could stand as a fact. Requests, questions and pleasantries recur more than anything."""
     text = normalised(row.content)
     said = text.removeprefix(f"{normalised(row.source_entity or '')}: ")

@@ -13,7 +13,7 @@ from pensyve.extraction import question, reading
 from pensyve.extraction.question import BYTES_A_TOKEN, INSTRUCTIONS, MESSAGE_OVERHEAD, Room
 from pensyve.memory.extractor_use import HORIZON, THE_STORE, spender_of
 from pensyve.memory.operation import Operation
-from pensyve.memory.operations import extracted
+from pensyve.memory.operations import extraction_results
 from pensyve.memory.operations.episodes import IDLE_LIMIT
 from pensyve.memory.search import search
 from pensyve.memory.search.query import prepare_query
@@ -65,7 +65,7 @@ async def extract(op: Operation, request: Extract) -> Extracted:
         return await _claim(op, request, None, THE_STORE)
 
     try:
-        return await reading.read(wanted, claim_with_lease, ask, partial(extracted.keep, op, None))
+        return await reading.read(wanted, claim_with_lease, ask, partial(extraction_results.keep, op, None))
     finally:
         # Also when the host closes the server halfway, so that the next process need not wait for the lease.
         with anyio.move_on_after(2, shield=True):

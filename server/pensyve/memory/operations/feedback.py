@@ -40,11 +40,11 @@ async def recent_injections(op: Operation, request: RecentInjections) -> Injecti
         rows = await injections.newest(session, op.caller, request.limit, request.before, holding=held)
         ids = {memory_id for row in rows for memory_id in row.memory_ids}
         found = await memories.by_id(session, op.visible(any_state=True), list(ids))
-    standing = {memory_id: view(op, row) for memory_id, row in found.items() if not row.withdrawn}
+    views = {memory_id: view(op, row) for memory_id, row in found.items() if not row.withdrawn}
     told = []
     for row in rows:
-        shown = [standing[memory_id] for memory_id in row.memory_ids if memory_id in standing]
-        fields = dict(row) | {"dismissed": [memory_id for memory_id in row.dismissed if memory_id in standing]}
+        shown = [views[memory_id] for memory_id in row.memory_ids if memory_id in views]
+        fields = dict(row) | {"dismissed": [memory_id for memory_id in row.dismissed if memory_id in views]}
         told.append(Injection(**fields, memories=shown, withdrawn=len(row.memory_ids) - len(shown)))
     return Injections(injections=told)
 

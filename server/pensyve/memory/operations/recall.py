@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from pensyve.memory import contradictions, standing
+from pensyve.memory import contradictions, pending_review
 from pensyve.memory.operation import Operation, derived_id
 from pensyve.memory.operations import recent
 from pensyve.memory.search import injection, search
@@ -63,7 +63,7 @@ async def relevant(op: Operation, request: Relevant) -> Recalled:
     shown = set(request.shown)
     tied: list[int] = []
     async with op.read() as session:
-        where = replace(where, excluded=await standing.suspended_ids(op, session))
+        where = replace(where, excluded=await pending_review.suspended_ids(op, session))
         if request.files and not (tied := await injection.tied(session, replace(where, files=request.files), shown)):
             return Recalled(memories=[])
     query, notice = await prepare_query(op, request.prompt, subjects_only=True)

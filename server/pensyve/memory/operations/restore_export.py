@@ -7,10 +7,9 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from pensyve.memory.operation import Operation
-from pensyve.memory.operations import importing
 from pensyve.memory.write import indexing, repeats
 from pensyve.memory.write.changes import change
-from pensyve.models.caller import LOCAL_USER
+from pensyve.models.caller import LOCAL_USER, Keys
 from pensyve.models.export import (
     EntityEntry,
     EpisodeEntry,
@@ -24,13 +23,18 @@ from pensyve.models.export import (
 )
 from pensyve.models.identity import project_of, unrelated
 from pensyve.models.projects import ProjectMark
-from pensyve.models.transfer import KNOWN
+from pensyve.models.transfer import ERASED, KNOWN
 from pensyve.ranking.vectors import Vectors
-from pensyve.store import conflicts, episodes, export, memories, namespaces, projects
+from pensyve.store import conflicts, episodes, export, memories, namespaces, projects, tombstones
 from pensyve.store.memories import MemoryRow
 from pensyve.store.protocol import Session
 
 _NOT_YOURS = "another user's personal memory, which only an admin key restores"
+_BARRED: dict[tombstones.Cause, str] = {
+    "erased": ERASED,
+    "rejected": "rejected earlier; only the user can restore it",
+    "forgotten": "forgotten earlier; `pensyve restore` undoes that",
+}
 
 Keyed = TypeVar("Keyed", MemoryEntry, EpisodeEntry, EntityEntry, TombstoneEntry)
 
@@ -38,7 +42,7 @@ Keyed = TypeVar("Keyed", MemoryEntry, EpisodeEntry, EntityEntry, TombstoneEntry)
 async def restore_export(op: Operation, request: RestoreExport) -> ExportRestored:
     page, admin = request.page, op.caller.role == "admin"
     async with op.read() as session:
-        entries = await _without_foreign_links(op, session, _owned(op, request.origin, page.memories))
+        entries = await _without_others_links(op, session, _owned(op, request.origin, page.memories))
         new, skipped = await _new_entries(op, session, entries)
         mapped = {project.id: await _project_here(session, project) for project in page.projects}
     if not request.dry_run:
@@ -71,13 +75,13 @@ def _owned(op: Operation, origin: Origin, entries: Sequence[Keyed]) -> list[Keye
     return [entry for entry in mine if admin or entry.user_id in (None, me)]
 
 
-async def _without_foreign_links(op: Operation, session: Session, entries: list[MemoryEntry]) -> list[MemoryEntry]:
+async def _without_others_links(op: Operation, session: Session, entries: list[MemoryEntry]) -> list[MemoryEntry]:
     """Without those in a chain with another user's memory, which approving or erasing them would reach."""
     if op.caller.role == "admin":
         return entries
     linked = [other for entry in entries for other in (entry.replaces, entry.superseded_by) if other]
-    foreign = (await memories.by_id(session, None, linked)).keys() - await _reachable(op, session, linked)
-    return [entry for entry in entries if foreign.isdisjoint((entry.replaces, entry.superseded_by))]
+    others = (await memories.by_id(session, None, linked)).keys() - await _reachable(op, session, linked)
+    return [entry for entry in entries if others.isdisjoint((entry.replaces, entry.superseded_by))]
 
 
 def _unprivileged(op: Operation, entry: MemoryEntry) -> MemoryEntry:
@@ -102,7 +106,7 @@ async def _new_entries(
         here = present.get(entry.id)
         if entry.id in new or (here and (entry.withdrawn or not here.withdrawn)):
             skipped[KNOWN] += 1
-        elif reason := await importing.barred(
+        elif reason := await barred(
             session, keys, entry.wordings, entry.but(user_id=entry.user_id or op.caller.user_id)
         ):
             skipped[reason] += 1
@@ -111,6 +115,12 @@ async def _new_entries(
         else:
             new[entry.id] = entry
     return list(new.values()), skipped
+
+
+async def barred(session: Session, keys: Sequence[str], texts: Sequence[str], writer: Keys) -> str | None:
+    """Why a tombstone keeps one of these texts out of an import."""
+    found = await tombstones.find(session, keys, texts, writer)
+    return next((reason for cause, reason in _BARRED.items() if cause in found), None)
 
 
 async def _has_twin(session: Session, entry: MemoryEntry) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from pensyve.errors import InvalidInput, NotFound
-from pensyve.memory import lookup, rights, standing
+from pensyve.memory import lookup, pending_review, rights
 from pensyve.memory.contradictions import as_last_stated
 from pensyve.memory.operation import Operation
 from pensyve.memory.views import view
@@ -13,6 +13,7 @@ from pensyve.memory.write import quotes, repeats
 from pensyve.memory.write.changes import change, offered_for, retire_replaced, strengthened, supersede
 from pensyve.models.anchor import MOST_ANCHORS
 from pensyve.models.memory import Memory
+from pensyve.models.rules import is_lifted, is_withdrawal
 from pensyve.models.transfer import REMOVAL
 from pensyve.models.trust import (
     Approve,
@@ -56,7 +57,7 @@ async def approve(op: Operation, request: Approve) -> Memory:
 
 def _asked_of(op: Operation, row: MemoryRow, request: Approve) -> dict[str, object]:
     """The pin, trigger and keys that are to change. They change in place, so the id that the user was told holds."""
-    is_new_rule = standing.is_statement(row) and row.review != "approved"
+    is_new_rule = is_lifted(row) and row.review != "approved"
     asked: dict[str, object] = {"pinned": request.pinned, "trigger": request.trigger}
     asked = {"pinned": row.pinned or is_new_rule} | {name: value for name, value in asked.items() if value is not None}
     if request.scope == "user":
@@ -100,7 +101,7 @@ async def bar(op: Operation, row: MemoryRow) -> None:
     # An offer that only adds a pin or a trigger has the words of the approved memory, and those still stand.
     stands = any(twin.review == "approved" for twin in await repeats.live_twins(session, row))
     # The words of a withdrawal that was undone may be meant another day.
-    if not stands and not standing.is_withdrawal(row):
+    if not stands and not is_withdrawal(row):
         await tombstones.add(session, [row], "rejected", op.now)
         await quotes.cut_from_prompts(op, row)
 
@@ -151,11 +152,11 @@ async def review_queue(op: Operation, request: ReviewQueue) -> ReviewItems:
 
 async def waiting(op: Operation, session: Session, limit: int) -> list[ReviewItem]:
     """Forgotten rules; what is pending, oldest first; conflicts; then each lesson whose code the client can check."""
-    where, ever = op.visible(excluded=await standing.set_aside(op, session)), op.visible(any_state=True)
+    where, ever = op.visible(excluded=await pending_review.set_aside(op, session)), op.visible(any_state=True)
     pending = await memories.oldest(session, replace(where, pending=True), limit)
     replaced = {row.id: next(iter(await offered_for(session, row, ever)), None) for row in pending}
     # A plugin of release 1.0.0 refuses a reason that it does not know.
-    forgotten = await standing.forgotten_by_others(op, session)
+    forgotten = await pending_review.forgotten_by_others(op, session)
     items = [ReviewItem(reason="pending", memory=view(op, row), change="forget") for row in forgotten]
     items += [
         ReviewItem(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from datetime import datetime
 
-from pensyve.memory import standing
+from pensyve.memory import pending_review
 from pensyve.memory.operation import Operation
 from pensyve.memory.operations import episodes
 from pensyve.memory.views import view
@@ -12,7 +12,7 @@ from pensyve.memory.write import quotes, writing
 from pensyve.memory.write.changes import change, supersede
 from pensyve.models.caller import LOCAL_USER
 from pensyve.models.record import Episode
-from pensyve.models.rules import WITHDRAWALS, FindRule, NearestRule, WithdrawnRule
+from pensyve.models.rules import WITHDRAWALS, FindRule, NearestRule, WithdrawnRule, is_lifted
 from pensyve.models.writes import Draft
 from pensyve.statements.commands import guarded_command
 from pensyve.statements.lifting import SEVERAL, directives
@@ -63,15 +63,15 @@ async def lift_repeats(op: Operation, prompt: Draft) -> list[MemoryRow]:
 async def widen(op: Operation, memory_id: str) -> None:
     """Make the user's own unreviewed statement hold in all their projects."""
     row = (await memories.by_id(await op.begin(), op.visible(), [memory_id])).get(memory_id)
-    if row and row.project and row.user_id and row.review != "approved" and standing.is_statement(row):
+    if row and row.project and row.user_id and row.review != "approved" and is_lifted(row):
         await change(op, row, "amend", project=None)
 
 
 async def _in_force(op: Operation, session: Session) -> dict[str, MemoryRow]:
     """The newest first."""
-    where = op.visible(excluded=await standing.suspended_ids(op, session))
-    found = await rules.standing(session, where)
-    return {row.id: row for row in found if row.pinned or row.trigger or standing.is_statement(row)}
+    where = op.visible(excluded=await pending_review.suspended_ids(op, session))
+    found = await rules.possible_rules(session, where)
+    return {row.id: row for row in found if row.pinned or row.trigger or is_lifted(row)}
 
 
 def _came_before(rule: MemoryRow, prompt: Draft) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import datetime, time, timedelta
 from typing import Any
 
-from pensyve.memory import contradictions, extractor_use, standing
+from pensyve.memory import contradictions, extractor_use, pending_review
 from pensyve.memory.operation import Operation
 from pensyve.memory.operations import recent
 from pensyve.memory.views import view
@@ -30,9 +30,9 @@ async def status(op: Operation, request: Status) -> StatusReport:
         rows = await listings.counts_by_type(session, where)
         counts = Counter(await injections.totals(session, op.caller))
         counts["extractor_calls"] = await extractor_use.calls_today(op, session)
-        waiting = replace(where, pending=True, excluded=await standing.set_aside(op, session))
+        waiting = replace(where, pending=True, excluded=await pending_review.set_aside(op, session))
         counts["pending_review"] = await memories.count(session, waiting)
-        counts["pending_review"] += 0 if request.entity else len(await standing.forgotten_by_others(op, session))
+        counts["pending_review"] += 0 if request.entity else len(await pending_review.forgotten_by_others(op, session))
         counts["entities"] = await entities.count(session, where)
     for row in rows:
         counts[row.pop("memory_type")] = row["total_memories"]
@@ -52,11 +52,13 @@ async def brief(op: Operation, request: Brief) -> Briefing:
     where = op.visible(host=request.host)
     problems = await op.store.problems()
     async with op.read() as session:
-        suspended, total = await standing.suspended(op, session), await memories.count(session, where)
-        where = replace(where, excluded=[*await standing.set_aside(op, session), *(each.rule.id for each in suspended)])
+        suspended, total = await pending_review.suspended(op, session), await memories.count(session, where)
+        where = replace(
+            where, excluded=[*await pending_review.set_aside(op, session), *(each.rule.id for each in suspended)]
+        )
         pinned = await listings.for_briefing(session, replace(where, pinned=True), _PINNED)
         work, other = await recent.last_work(op, session, request)
-        forgotten = await standing.forgotten_by_others(op, session)
+        forgotten = await pending_review.forgotten_by_others(op, session)
         return Briefing(
             pinned=[view(op, row) for row in pinned],
             contradictions=contradictions.among(pinned, await contradictions.unsettled(session, where, pinned)),

@@ -183,10 +183,10 @@ async def _bring_back(op: Operation, rows: list[MemoryRow]) -> list[MemoryRow]:
     session, restored = await op.begin(), []
     await tombstones.lift(session, [row.id for row in rows])
     for row in rows:
-        standing = "pending" if row.review == "rejected" else rights.review_on_return(op.caller, row)
+        reviewed = "pending" if row.review == "rejected" else rights.review_on_return(op.caller, row)
         cleared = dict.fromkeys(["forgotten_at", "snapshot_id", "forget_reason"])
         unreviewed = None if row.unreviewed == "forget" else row.unreviewed
-        back = await change(op, row, "restore", **cleared, review=standing, unreviewed=unreviewed)
+        back = await change(op, row, "restore", **cleared, review=reviewed, unreviewed=unreviewed)
         if back.live and back.review == "pending":
             await conflicts.add(session, back, await offered_for(session, back))
         if back.live:

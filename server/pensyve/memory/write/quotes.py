@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from pensyve.memory import rights
 from pensyve.memory.operation import Operation
-from pensyve.memory.standing import is_statement
 from pensyve.memory.write import indexing
+from pensyve.models.rules import is_lifted
 from pensyve.statements.lifting import directives, gist, statements
 from pensyve.store import memories, namespaces, rules, tombstones
 from pensyve.store.filters import Filter
@@ -44,7 +44,7 @@ async def without_removed(op: Operation, session: Session, prompt: str) -> str:
 
 async def prompts_with(op: Operation, session: Session, statement: MemoryRow) -> list[MemoryRow]:
     """The prompts that lose these words when the statement goes."""
-    if not is_statement(statement):
+    if not is_lifted(statement):
         return []
     owner = op.caller.but(**statement.scope_keys, all_projects=statement.project is None)
     rows = await saying(session, Filter(owner, any_state=True), statement.content)

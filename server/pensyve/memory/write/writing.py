@@ -10,13 +10,13 @@ from typing import Any, Literal
 from pensyve import retention
 from pensyve.memory import lookup, views
 from pensyve.memory.operation import Operation
-from pensyve.memory.standing import is_withdrawal
 from pensyve.memory.write import comparing, indexing, quotes, repeats
 from pensyve.memory.write.changes import change, offered_for, retire_replaced, strengthened, supersede
 from pensyve.memory.write.decision import Correction, Create, Reinforce, decide
 from pensyve.models.caller import Keys
 from pensyve.models.commits import COMMIT
 from pensyve.models.record import Record, Statement
+from pensyve.models.rules import is_withdrawal
 from pensyve.models.writes import Draft, Stored, Withheld, Written
 from pensyve.ranking.vectors import Vectors
 from pensyve.store import conflicts, memories, namespaces, tombstones

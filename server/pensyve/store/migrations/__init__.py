@@ -1,5 +1,5 @@
 """The schema, as files that only ever add. `NAME.sql` is portable; `NAME.DIALECT.sql` is for one database."""
 
-from pensyve.store.migrations.files import LEDGER, Migration, migrations
+from pensyve.store.migrations.files import MIGRATIONS_TABLE, Migration, migrations
 
-__all__ = ["LEDGER", "Migration", "migrations"]
+__all__ = ["MIGRATIONS_TABLE", "Migration", "migrations"]

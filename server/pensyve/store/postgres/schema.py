@@ -9,7 +9,7 @@ from psycopg import errors
 from psycopg.sql import SQL, Identifier
 
 from pensyve.errors import InvalidInput, StoreCorrupt, Unavailable
-from pensyve.store.migrations import LEDGER, migrations
+from pensyve.store.migrations import MIGRATIONS_TABLE, migrations
 from pensyve.store.postgres.connection import PostgresConnection
 from pensyve.store.postgres.driver import MIGRATE
 
@@ -42,7 +42,7 @@ async def migrate(connection: PostgresConnection, grant: Sequence[str]) -> list[
     if names:
         await _check_server(connection)
         try:
-            await connection.execute(LEDGER)
+            await connection.execute(MIGRATIONS_TABLE)
             for migration in MIGRATIONS:
                 if migration.name in names:
                     await connection.execute(migration.sql)

@@ -20,7 +20,7 @@ from pensyve.errors import StoreBusy, StoreCorrupt, StoreReadOnly
 from pensyve.files import printable, private_folder
 from pensyve.problems import Problems
 from pensyve.store.migrations import Migration
-from pensyve.store.sqlite import backups, ledger, repair, schema
+from pensyve.store.sqlite import backups, repair, schema
 from pensyve.store.sqlite.driver import (
     connect,
     connect_to_read,
@@ -32,7 +32,7 @@ from pensyve.store.sqlite.driver import (
     sqlite,
     with_log,
 )
-from pensyve.store.sqlite.ledger import Ledger, Seen
+from pensyve.store.sqlite.lock_file import FileState, LockFile, locked
 
 _COPYING_SECONDS = 1.0
 
@@ -56,7 +56,7 @@ class _Held(NamedTuple):
 
     connection: sqlite.Connection
     stamp: _Stamp
-    seen: Seen
+    seen: FileState
 
 
 class Guard:
@@ -87,9 +87,9 @@ class Guard:
                 return
             private_folder(self._file.parent)
             if is_writable(self._file):
-                with ledger.locked(self._file.parent, wait=self._wait) as shared:
-                    self._mend(shared)
-                    self._hold(shared)
+                with locked(self._file.parent, wait=self._wait) as lock:
+                    self._mend(lock)
+                    self._hold(lock)
             elif not self.holds(self.generation):
                 schema.prepare(self._file, self._migrations, wait=self._wait)
                 self._let_go()
@@ -100,27 +100,27 @@ class Guard:
         with self._mutex, explained(self._file):
             # Someone who has deleted the whole home does not want it back.
             if self._held and is_writable(self._file):
-                with ledger.locked(self._file.parent, wait=self._wait) as shared:
+                with locked(self._file.parent, wait=self._wait) as lock:
                     if not self.is_current():
-                        self._mend(shared)
+                        self._mend(lock)
                     self._let_go()
                     if not self._stamp().files.log:
-                        shared.set_in_use(None)
+                        lock.set_in_use(None)
             self._let_go()
 
     def replace_with(self, source: sqlite.Connection) -> Path | None:
         """Make a copy of `source` the store. Returns where the store that was there is kept."""
         home = private_folder(self._file.parent)
-        with self._mutex, explained(self._file), ledger.locked(home, wait=self._wait) as shared:
+        with self._mutex, explained(self._file), locked(home, wait=self._wait) as lock:
             if self._file.exists():
-                self._mend(shared)
+                self._mend(lock)
             self._let_go()
             with backups.draft(source, self._file) as new, ExitStack() as stack:
                 kept = self._keep_present(stack) if self._file.exists() else None
-                if kept and (seen := shared.in_use()):
-                    shared.settle(seen)
-                self._install(new, shared)
-            self._hold(shared)
+                if kept and (seen := lock.in_use()):
+                    lock.retire(seen)
+                self._install(new, lock)
+            self._hold(lock)
         return kept
 
     def _keep_present(self, stack: ExitStack) -> Path:
@@ -137,15 +137,15 @@ class Guard:
                     file.rename(target)
         return kept
 
-    def _mend(self, shared: Ledger) -> None:
-        files, seen = self._stamp().files, shared.in_use() or (self._held.seen if self._held else None)
+    def _mend(self, lock: LockFile) -> None:
+        files, seen = self._stamp().files, lock.in_use() or (self._held.seen if self._held else None)
         if not files.store:
-            if not self._put_back(shared):
-                self._start_empty(shared)
+            if not self._put_back(lock):
+                self._start_empty(lock)
         elif seen and files.store == seen.store and not self._follows(seen):
             kept = self._save_overwritten()
-            self._take_without_log(shared)
-            shared.settle(seen)
+            self._take_without_log(lock)
+            lock.retire(seen)
             remedy = (
                 f"`pensyve restore --merge --backup {shlex.quote(printable(kept))}` adds what its log had"
                 if kept
@@ -153,38 +153,38 @@ class Guard:
             )
             self._tell(f"was overwritten while in use, and now holds only what that copy held; {remedy}")
         elif seen and files.store != seen.store and files.log == seen.log:
-            self._take_without_log(shared)
-        elif (files.store == seen.store if seen else shared.is_new) and self._has_lost_log(files):
-            self._recover_log(shared)
+            self._take_without_log(lock)
+        elif (files.store == seen.store if seen else lock.is_new) and self._has_lost_log(files):
+            self._recover_log(lock)
         if self._held and not self.holds(self.generation):
-            self._save_displaced(self._held, shared)
+            self._save_displaced(self._held, lock)
             self._let_go()
 
     def _has_lost_log(self, files: _Files) -> bool:
         if self._held and self._held.stamp.files.store == files.store:
             return self._held.stamp.files != files
-        # Release 1.0.0 takes no turn at the ledger, and may be making the log just now.
+        # Release 1.0.0 does not take the lock file, and may be making the log just now.
         return not all(files) and self._is_open() and not all(self._stamp().files)
 
-    def _recover_log(self, shared: Ledger) -> None:
+    def _recover_log(self, lock: LockFile) -> None:
         """The log or its index has gone from under some process. If that is another, it saves them when it wakes."""
-        if not self._put_back(shared):
-            self._take_without_log(shared)
+        if not self._put_back(lock):
+            self._take_without_log(lock)
 
-    def _put_back(self, shared: Ledger) -> bool:
-        if not self._held or shared.is_settled(self._held.seen):
+    def _put_back(self, lock: LockFile) -> bool:
+        if not self._held or lock.is_retired(self._held.seen):
             return False
         with backups.draft(self._held.connection, self._file) as new:
-            self._install(new, shared)
-        shared.settle(self._held.seen)
+            self._install(new, lock)
+        lock.retire(self._held.seen)
         self._tell(
             "or its log was missing, so a running server put it back, and nothing was lost;"
             " to start afresh, close the hosts before you delete it"
         )
         return True
 
-    def _start_empty(self, shared: Ledger) -> None:
-        self._drop_log(shared)
+    def _start_empty(self, lock: LockFile) -> None:
+        self._drop_log(lock)
         with suppress(FileExistsError):
             backups.create_private(self._file)
         # The list of backups is written with the first store, so it also shows that there has been one.
@@ -196,9 +196,9 @@ class Guard:
             )
         self._backups.list.touch(0o600)
 
-    def _take_without_log(self, shared: Ledger) -> None:
+    def _take_without_log(self, lock: LockFile) -> None:
         with closing(connect_without_log(self._file)) as source, backups.draft(source, self._file) as new:
-            self._install(new, shared)
+            self._install(new, lock)
 
     def _save_overwritten(self) -> Path | None:
         """The log over a copy that was made since the last checkpoint is the store as it was. Others give damage."""
@@ -211,28 +211,28 @@ class Guard:
         kept.unlink(missing_ok=True)
         return None
 
-    def _save_displaced(self, held: _Held, shared: Ledger) -> None:
-        if not shared.is_settled(held.seen):
+    def _save_displaced(self, held: _Held, lock: LockFile) -> None:
+        if not lock.is_retired(held.seen):
             backups.copy(held.connection, kept := self._backups.place_for_replaced())
-            shared.settle(held.seen)
+            lock.retire(held.seen)
             self._tell(
                 "was replaced while in use, and a running server has saved what it held;"
                 f" `pensyve restore --merge --backup {shlex.quote(printable(kept))}` adds that to the new one"
             )
 
-    def _install(self, new: Path, shared: Ledger) -> None:
-        self._drop_log(shared)
+    def _install(self, new: Path, lock: LockFile) -> None:
+        self._drop_log(lock)
         new.replace(self._file)
 
-    def _drop_log(self, shared: Ledger) -> None:
+    def _drop_log(self, lock: LockFile) -> None:
         """It stays on the disk, as the file to which it belongs may only have been moved."""
         _, log, log_index = with_log(self._file)
         if log.exists():
             log.replace(private_folder(self._backups.automatic) / "orphaned.wal")
         log_index.unlink(missing_ok=True)
-        shared.set_in_use(None)
+        lock.set_in_use(None)
 
-    def _hold(self, shared: Ledger) -> None:
+    def _hold(self, lock: LockFile) -> None:
         if self._held:
             connection = self._held.connection
         else:
@@ -248,10 +248,10 @@ class Guard:
         stamp = self._stamp()
         if self._held and stamp.files != self._held.stamp.files:
             raise StoreBusy(f"the files of the store {printable(self._file)} keep changing; try again")
-        known = self._held.seen if self._held else shared.in_use()
+        known = self._held.seen if self._held else lock.in_use()
         revision = self._revision() or (known[2:] if known and known.store == stamp.files.store else ("", 0))
-        self._held = _Held(connection, stamp, Seen(stamp.files.store, stamp.files.log, *revision))
-        shared.set_in_use(self._held.seen)
+        self._held = _Held(connection, stamp, FileState(stamp.files.store, stamp.files.log, *revision))
+        lock.set_in_use(self._held.seen)
 
     def _let_go(self) -> None:
         held, self._held = self._held, None
@@ -259,7 +259,7 @@ class Guard:
             self.generation += 1
             held.connection.close()
 
-    def _follows(self, seen: Seen) -> bool:
+    def _follows(self, seen: FileState) -> bool:
         """Whether checkpoints alone can have made the file what it is now."""
         revision = self._revision()
         if revision is None or not self._stamp().size:

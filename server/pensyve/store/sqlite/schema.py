@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pensyve.errors import StoreCorrupt
 from pensyve.files import printable
-from pensyve.store.migrations import LEDGER, Migration
+from pensyve.store.migrations import MIGRATIONS_TABLE, Migration
 from pensyve.store.sqlite.backups import Backups
 from pensyve.store.sqlite.driver import connect, sqlite
 from pensyve.store.sqlite.session import stored
@@ -18,7 +18,7 @@ APPLICATION_ID = int.from_bytes(b"PNSY")
 
 
 def prepare(file: Path, migrations: list[Migration], *, wait: float) -> None:
-    """Apply what is missing, each migration with its ledger row, after a backup. Any number of processes may."""
+    """Apply what is missing, in one transaction and after a backup. Any number of processes may."""
     with closing(connect(file, wait=wait)) as connection:
         _refuse_foreign(connection, file)
         if _applied(connection).issuperset(migration.name for migration in migrations):
@@ -31,7 +31,7 @@ def prepare(file: Path, migrations: list[Migration], *, wait: float) -> None:
         if applied and missing:
             with closing(connect(file, wait=wait)) as source:
                 Backups(file.parent).before_upgrade(source, missing[0].name)
-        connection.execute(LEDGER)
+        connection.execute(MIGRATIONS_TABLE)
         for migration in missing:
             for statement in _statements(migration.sql):
                 connection.execute(statement)

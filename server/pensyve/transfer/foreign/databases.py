@@ -15,8 +15,8 @@ from pensyve.errors import InvalidInput
 from pensyve.hosts.json_lines import Json, as_object
 from pensyve.models.anchor import Anchor, from_root
 from pensyve.models.caller import LOCAL_USER
-from pensyve.models.foreign import ForeignMemory
-from pensyve.store.sqlite.foreign import ForeignDatabase, read_only
+from pensyve.models.transfer import ForeignMemory
+from pensyve.store.sqlite.foreign_database import ForeignDatabase, read_only
 from pensyve.transfer.encodings import UnknownFormat
 from pensyve.transfer.foreign import json_files, records
 from pensyve.transfer.foreign.records import first_text, first_time, text_in

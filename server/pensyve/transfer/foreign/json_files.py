@@ -14,9 +14,8 @@ import ijson
 
 from pensyve.errors import InvalidInput
 from pensyve.hosts.json_lines import Json, as_object, read_lines
-from pensyve.models.foreign import ForeignMemory
 from pensyve.models.record import Statement
-from pensyve.models.transfer import Candidate
+from pensyve.models.transfer import Candidate, ForeignMemory
 from pensyve.models.writes import Draft
 from pensyve.transfer.foreign import records
 from pensyve.transfer.foreign.records import first_text, first_time, text_in

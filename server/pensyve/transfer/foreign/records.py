@@ -17,8 +17,7 @@ from pensyve.files import printable
 from pensyve.models import metadata
 from pensyve.models.caller import LOCAL_USER
 from pensyve.models.fields import NAME_LIMIT, normalised, time_in
-from pensyve.models.foreign import ForeignMemory, ImportForeign
-from pensyve.models.transfer import KNOWN
+from pensyve.models.transfer import KNOWN, ForeignMemory, ImportForeign
 from pensyve.text.control import without_ansi
 from pensyve.transfer.batches import batched
 from pensyve.transfer.report import Tally

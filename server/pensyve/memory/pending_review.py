@@ -1,4 +1,4 @@
-"""Which stored rules count for this caller: not one that they have withdrawn, nor one that was only a guess."""
+"""What waits for review: the rules that a caller has suspended, what others forgot, and what needs no answer."""
 
 from __future__ import annotations
 
@@ -6,19 +6,10 @@ from pensyve.memory import rights
 from pensyve.memory.operation import Operation
 from pensyve.memory.views import view
 from pensyve.models.record import Record
-from pensyve.models.rules import STATEMENT_ENTITIES, WITHDRAWALS, WithdrawnRule
+from pensyve.models.rules import WithdrawnRule
 from pensyve.store import listings, memories, rules
 from pensyve.store.memories import MemoryRow
 from pensyve.store.protocol import Session
-
-
-def is_statement(memory: Record) -> bool:
-    """Whether it was lifted from a prompt."""
-    return memory.entity in STATEMENT_ENTITIES and memory.source in ("captured", "imported")
-
-
-def is_withdrawal(memory: Record) -> bool:
-    return memory.entity == WITHDRAWALS and memory.source in ("captured", "imported") and bool(memory.replaces)
 
 
 async def suspended(op: Operation, session: Session) -> list[WithdrawnRule]:
