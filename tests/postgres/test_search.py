@@ -67,7 +67,7 @@ async def test_removing_a_memory_leaves_none_of_its_words(cluster, shared_databa
         await session.index.remove([gone, await add(session, [])])
         assert await session.index.frequencies(["shared", "secret"]) == (1, {"shared": 1})
         assert await session.index.by_vector(b"b", APP, 5) == [kept]
-        assert await session.index.payloads([kept, gone]) == {kept: b"payload"}
+        assert await session.run("SELECT seq FROM search_payloads") == [{"seq": kept}]
     left = cluster.sql(shared_database, "SELECT term FROM search_terms UNION SELECT term FROM search_postings")
     assert sorted(left) == [("",), ("shared",)]
 

@@ -16,7 +16,6 @@ Positions = NDArray[np.intp]
 class RecallCandidate(NamedTuple):
     seq: int
     payload: bytes
-    entity: str
     speaker: str | None
     episode: str | None
     previous: int | None
@@ -27,7 +26,7 @@ class RecallCandidate(NamedTuple):
     """A raw turn of a captured or imported conversation, as against a lesson that someone chose to keep."""
     activation: float
     fix: bool
-    lifted: bool = False
+    lifted: bool
     """A statement that was lifted from a prompt."""
 
 

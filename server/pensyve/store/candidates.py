@@ -6,8 +6,9 @@ import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from pensyve.models.rules import STATEMENT_ENTITIES
 from pensyve.store.filters import LESSON, Filter
-from pensyve.store.protocol import Row, Session
+from pensyve.store.protocol import Session
 
 if TYPE_CHECKING:
     from datetime import datetime
@@ -23,15 +24,36 @@ _OTHER_SIDE = (
     " AND n.episode_id = m.episode_id AND n.memory_type = 'episodic' AND n.seq {side} m.seq"
     " ORDER BY n.seq {order} LIMIT 1)"
 )
+# Only in Postgres do payloads have a namespace. In SQLite the name means the memory's.
+_PAYLOAD = "(SELECT p.payload FROM search_payloads p WHERE p.seq = m.seq AND namespace = :namespace)"
+_LIFTED = "m.source IN ('captured', 'imported') AND m.entity_key IN :statements"
+
+
+class Description(NamedTuple):
+    """A plain row: a model for each would cost more than ranking them does."""
+
+    seq: int
+    payload: bytes | None
+    """None while its vectors are pending."""
+    speaker: str | None
+    episode: str | None
+    previous: int | None
+    event_time: datetime | str
+    memory_type: str
+    strength: float
+    confirmed_at: datetime | str
+    lesson: bool
+    fix: bool
+    lifted: bool
 
 
 async def neighbours(session: Session, seqs: Sequence[int]) -> list[int]:
     """The two memories before and after each of these in its episode. They may not pass the caller's filter."""
-    columns = ", ".join(f"{sql} AS n{number}" for number, sql in enumerate([*_BEFORE, *_AFTER]))
-    rows = await session.run(
+    columns = ", ".join([*_BEFORE, *_AFTER])
+    rows = await session.tuples(
         f"SELECT {columns} FROM memories m WHERE m.namespace = :namespace AND m.seq IN :seqs", seqs=seqs
     )
-    return [seq for row in rows for seq in row.values() if seq is not None]
+    return [seq for row in rows for seq in row if seq is not None]
 
 
 async def exchanges(session: Session, seqs: Sequence[int]) -> list[tuple[int | None, int | None]]:
@@ -40,13 +62,13 @@ async def exchanges(session: Session, seqs: Sequence[int]) -> list[tuple[int | N
         return []
     prompt = _OTHER_SIDE.format(speaker="=", side="<", order="DESC")
     answer = _OTHER_SIDE.format(speaker="<>", side=">", order="ASC")
-    rows = await session.run(
-        f"SELECT CASE WHEN m.source_entity = 'user' THEN m.seq ELSE {prompt} END AS prompt,"
-        f" CASE WHEN m.source_entity = 'user' THEN {answer} ELSE m.seq END AS answer"
+    rows = await session.tuples(
+        f"SELECT CASE WHEN m.source_entity = 'user' THEN m.seq ELSE {prompt} END,"
+        f" CASE WHEN m.source_entity = 'user' THEN {answer} ELSE m.seq END"
         " FROM memories m WHERE m.namespace = :namespace AND m.seq IN :seqs ORDER BY m.seq DESC",
         seqs=seqs,
     )
-    return [(row["prompt"], row["answer"]) for row in rows]
+    return [(prompt, answer) for prompt, answer in rows]
 
 
 async def has_turns(session: Session, episode_id: str) -> bool:
@@ -64,16 +86,26 @@ async def newest_ids(session: Session, where: Filter, limit: int) -> dict[int, s
     return {row["seq"]: row["id"] for row in rows}
 
 
-async def describe(session: Session, where: Filter, seqs: Sequence[int]) -> list[Row]:
-    """Those that pass the filter, as plain rows: a model for each would cost more than ranking them does."""
-    return await session.run(
-        "SELECT m.seq, m.entity_key, m.source_entity, m.source, m.memory_type, m.event_time, m.episode_id, m.strength,"
-        " m.confirmed_at, m.signature IS NOT NULL AS fix,"
-        f" CASE WHEN m.episode_id IS NOT NULL THEN {_BEFORE[0]} END AS previous"
+async def describe(session: Session, where: Filter, seqs: Sequence[int]) -> list[Description]:
+    """Those that pass the filter, in the order given."""
+    rows = await session.tuples(
+        f"SELECT m.seq, {_PAYLOAD}, m.source_entity, m.episode_id,"
+        f" CASE WHEN m.episode_id IS NOT NULL THEN {_BEFORE[0]} END, m.event_time, m.memory_type, m.strength,"
+        f" m.confirmed_at, {LESSON}, m.signature IS NOT NULL, {_LIFTED}"
         f" FROM memories m WHERE m.seq IN :seqs AND {where.sql}",
         seqs=seqs,
+        statements=STATEMENT_ENTITIES,
         **where.params,
     )
+    by_seq = {row[0]: row for row in rows}
+    return [Description._make(by_seq[seq]) for seq in seqs if seq in by_seq]
+
+
+async def count_lost_payloads(session: Session) -> int:
+    [[lost]] = await session.tuples(
+        f"SELECT count(*) FROM memories m WHERE m.namespace = :namespace AND m.embedded AND NOT EXISTS {_PAYLOAD}"
+    )
+    return int(lost)
 
 
 class Wording(NamedTuple):

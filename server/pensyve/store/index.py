@@ -36,6 +36,3 @@ class SearchIndex(Protocol):
 
     async def by_vector(self, key: bytes, where: Filter, limit: int) -> list[int]:
         """By the Hamming distance of each memory's nearest key. A memory may have no key at all."""
-
-    async def payloads(self, seqs: Sequence[int]) -> dict[int, bytes]:
-        """A memory whose vectors are pending is absent."""

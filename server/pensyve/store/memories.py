@@ -13,11 +13,12 @@ from pensyve.models.fields import normalised
 from pensyve.models.metadata import Labels
 from pensyve.models.record import Record
 from pensyve.store import namespaces, paths
-from pensyve.store.filters import Filter, metadata_lines
+from pensyve.store.filters import LESSON, Filter, metadata_lines
 from pensyve.store.protocol import Row, Session
 from pensyve.text.normal_form import normal_form
 
 _LISTS = ("anchors", "sources", "loaded_by_hosts", "when")
+_WHOLE_NAMESPACE = "m.namespace = :namespace"
 
 
 class MemoryRow(Record):
@@ -39,8 +40,8 @@ _SELECTED = ", ".join(f'm."{name}"' for name in MemoryRow.model_fields)
 
 
 def load(row: Row) -> MemoryRow:
-    lists = {name: json.loads(row[name] or "[]") for name in _LISTS}
-    return MemoryRow.model_validate(row | lists | {"metadata": json.loads(row["metadata"] or "{}")})
+    lists = {name: json.loads(row[name]) if row[name] else [] for name in _LISTS}
+    return MemoryRow.model_validate(row | lists | {"metadata": json.loads(row["metadata"]) if row["metadata"] else {}})
 
 
 def _columns(values: Mapping[str, Any]) -> dict[str, Any]:
@@ -91,7 +92,7 @@ async def select(
 
     This is for the named queries of this package. Other packages call those.
     """
-    scope = where.sql if where else "m.namespace = :namespace"
+    scope = where.sql if where else _WHOLE_NAMESPACE
     rows = await session.run(
         f"SELECT {_SELECTED} FROM memories m WHERE {scope} AND ({condition}) ORDER BY {order}"
         + (" LIMIT :limit" if limit else ""),
@@ -101,8 +102,9 @@ async def select(
     return [load(row) for row in rows]
 
 
-async def count(session: Session, where: Filter) -> int:
-    [row] = await session.run(f"SELECT count(*) AS n FROM memories m WHERE {where.sql}", **where.params)
+async def count(session: Session, where: Filter | None) -> int:
+    scope, params = (where.sql, where.params) if where else (_WHOLE_NAMESPACE, {})
+    [row] = await session.run(f"SELECT count(*) AS n FROM memories m WHERE {scope}", **params)
     return int(row["n"])
 
 
@@ -147,8 +149,7 @@ async def newest(session: Session, where: Filter | None, limit: int) -> list[Mem
 
 async def lessons_first(session: Session, where: Filter, limit: int) -> list[MemoryRow]:
     """The newest, with raw turns after all others."""
-    order = "m.memory_type = 'episodic' AND m.source IN ('captured', 'imported'), m.seq DESC"
-    return await select(session, where, order=order, limit=limit)
+    return await select(session, where, order=f"({LESSON}) DESC, m.seq DESC", limit=limit)
 
 
 async def unembedded(session: Session, limit: int) -> list[MemoryRow]:
@@ -158,11 +159,6 @@ async def unembedded(session: Session, limit: int) -> list[MemoryRow]:
 async def count_unembedded(session: Session) -> int:
     [row] = await session.run("SELECT count(*) AS n FROM memories WHERE namespace = :namespace AND NOT embedded")
     return int(row["n"])
-
-
-async def embedded_by_seq(session: Session) -> dict[int, bool]:
-    rows = await session.run("SELECT seq, embedded FROM memories WHERE namespace = :namespace")
-    return {row["seq"]: bool(row["embedded"]) for row in rows}
 
 
 async def chain(session: Session, where: Filter | None, memory: MemoryRow) -> list[MemoryRow]:

@@ -28,6 +28,9 @@ class Session(Protocol):
     async def run(self, sql: str, /, **params: Any) -> list[Row]:
         """The rows that the statement gives, if any."""
 
+    async def tuples(self, sql: str, /, **params: Any) -> Sequence[Sequence[Any]]:
+        """The same without the columns' names, for the many rows that ranking reads."""
+
     async def run_many(self, sql: str, rows: Sequence[Mapping[str, Any]], /) -> None: ...
 
 

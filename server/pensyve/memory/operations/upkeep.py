@@ -11,8 +11,7 @@ from pensyve.memory.write import indexing
 from pensyve.models.base import Done
 from pensyve.models.trust import Consolidate
 from pensyve.models.upkeep import CheckIndex, DailyUpkeep, FillVectors, IndexHealth, Progress, RebuildWords
-from pensyve.store import consolidations, injections, leases, memories, namespaces, paths, replies
-from pensyve.store.protocol import Session
+from pensyve.store import candidates, consolidations, injections, leases, memories, namespaces, paths, replies
 
 _BATCH = 32
 _INDEX_BATCH = 1000
@@ -71,21 +70,11 @@ async def daily_upkeep(op: Operation, request: DailyUpkeep) -> Done:
 
 
 async def check_index(op: Operation, request: CheckIndex) -> IndexHealth:
-    async with op.read() as session:
-        rows = await memories.embedded_by_seq(session)
-        embedded = [seq for seq in rows if rows[seq]]
-        faults = await _faults(session, len(rows), embedded)
-    return IndexHealth(memories=len(rows), pending_vectors=len(rows) - len(embedded), faults=faults)
-
-
-async def _faults(session: Session, stored: int, embedded: list[int]) -> list[str]:
     faults = []
-    indexed = (await session.index.frequencies([])).memories
-    if indexed != stored:
-        faults.append(f"the word index counts {indexed:,} memories, and the store has {stored:,}")
-    found = 0
-    for start in range(0, len(embedded), _INDEX_BATCH):
-        found += len(await session.index.payloads(embedded[start : start + _INDEX_BATCH]))
-    if found != len(embedded):
-        faults.append(f"{len(embedded) - found:,} memories have lost their vectors")
-    return faults
+    async with op.read() as session:
+        stored, pending = await memories.count(session, None), await memories.count_unembedded(session)
+        if (indexed := (await session.index.frequencies([])).memories) != stored:
+            faults.append(f"the word index counts {indexed:,} memories, and the store has {stored:,}")
+        if lost := await candidates.count_lost_payloads(session):
+            faults.append(f"{lost:,} memories have lost their vectors")
+    return IndexHealth(memories=stored, pending_vectors=pending, faults=faults)

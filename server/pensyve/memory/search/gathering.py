@@ -6,17 +6,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from pensyve import retention
 from pensyve.memory.operation import Operation
-from pensyve.models.rules import STATEMENT_ENTITIES
 from pensyve.models.tuning import Tuning
 from pensyve.ranking import dates
-from pensyve.ranking.candidates import CandidatePool, RecallCandidate, fuse
+from pensyve.ranking.candidates import RecallCandidate, fuse
 from pensyve.ranking.query import Part, Query, Rarity
 from pensyve.ranking.vectors import pack
+from pensyve.retention import retention
 from pensyve.store import candidates
+from pensyve.store.candidates import Description
 from pensyve.store.filters import Filter
-from pensyve.store.protocol import Row, Session
+from pensyve.store.protocol import Session
 from pensyve.text.splitting import titled
 from pensyve.text.terms import links
 
@@ -32,30 +32,25 @@ _MOSTLY_TURNS = 0.5
 
 async def gather(
     op: Operation, session: Session, query: Query, where: Filter, tuning: Tuning, *, context: bool
-) -> tuple[CandidatePool, Offers]:
+) -> tuple[list[RecallCandidate], Offers]:
     """With `context`, also the best candidates' neighbours in their episodes, and memories of the dates named."""
     offers = await _offers(session, query, where, tuning)
     fused = _fused(query, offers, tuning)
-    rows = await _described(session, where, fused)
-    if sum(map(_is_turn, rows)) > _MOSTLY_TURNS * tuning.candidate_limit:
+    found = await described(op, session, where, fused)
+    if sum(each.turn for each in found) > _MOSTLY_TURNS * tuning.candidate_limit:
         # Turns outnumber lessons many times over, and must not take all their places.
         lessons = await _offers(session, query, replace(where, lessons=True), tuning)
         more, offers = _fused(query, lessons, tuning), offers + lessons
     else:
         more = []
     if context:
-        if talk := [row["seq"] for row in rows[:_WITH_NEIGHBOURS] if row["episode_id"]]:
+        if talk := [each.seq for each in found[:_WITH_NEIGHBOURS] if each.episode]:
             offers.append(("neighbours", await candidates.neighbours(session, talk)))
             more += offers[-1][1]
         for period in query.periods:
             offers.append(("date", await _during(session, query, where, period, tuning.candidate_limit // 2 + 1)))
             more += offers[-1][1]
-    rows += await _described(session, where, sorted(set(more).difference(fused)))
-    return await _pool(op, session, rows), offers
-
-
-async def pool_of(op: Operation, session: Session, where: Filter, seqs: Sequence[int]) -> CandidatePool:
-    return await _pool(op, session, await _described(session, where, seqs))
+    return found + await described(op, session, where, sorted(set(more).difference(fused))), offers
 
 
 async def _offers(session: Session, query: Query, where: Filter, tuning: Tuning) -> Offers:
@@ -113,38 +108,20 @@ def _fused(query: Query, offers: Offers, tuning: Tuning) -> list[int]:
     return list(dict.fromkeys(leaders + fuse(weighted, tuning.rrf_k)[:limit]))
 
 
-async def _described(session: Session, where: Filter, seqs: Sequence[int]) -> list[Row]:
-    rows = {row["seq"]: row for row in await candidates.describe(session, where, seqs)} if seqs else {}
-    return [rows[seq] for seq in seqs if seq in rows]
+async def described(op: Operation, session: Session, where: Filter, seqs: Sequence[int]) -> list[RecallCandidate]:
+    rows = await candidates.describe(session, where, seqs) if seqs else []
+    pending = await candidates.texts(session, [row.seq for row in rows if row.payload is None])
+    packed = {seq: pack(titled(text.entity, text.content), text.when).payload for seq, text in pending.items()}
+    return [_candidate(row, packed, op.now) for row in rows]
 
 
-async def _pool(op: Operation, session: Session, rows: list[Row]) -> CandidatePool:
-    payloads = await session.index.payloads([row["seq"] for row in rows]) if rows else {}
-    pending = await candidates.texts(session, [row["seq"] for row in rows if row["seq"] not in payloads])
-    payloads |= {seq: pack(titled(text.entity, text.content), text.when).payload for seq, text in pending.items()}
-    return CandidatePool([_candidate(row, payloads[row["seq"]], op.now) for row in rows])
-
-
-def _candidate(row: Row, payload: bytes, now: datetime) -> RecallCandidate:
-    kept = retention.retention(row["memory_type"], row["strength"], _time(row["confirmed_at"]), now)
+def _candidate(row: Description, packed: dict[int, bytes], now: datetime) -> RecallCandidate:
+    seq, payload, speaker, episode, previous, time, kind, strength, confirmed_at, lesson, fix, lifted = row
+    activation = (retention(kind, strength, _time(confirmed_at), now) + min(strength / 3, 1)) / 2
+    payload = packed[seq] if payload is None else payload
     return RecallCandidate(
-        row["seq"],
-        payload,
-        row["entity_key"],
-        row["source_entity"],
-        row["episode_id"],
-        row["previous"],
-        _time(row["event_time"]),
-        row["memory_type"] == "episodic",
-        _is_turn(row),
-        (kept + min(row["strength"] / 3, 1)) / 2,
-        bool(row["fix"]),
-        row["entity_key"] in STATEMENT_ENTITIES and row["source"] in ("captured", "imported"),
+        seq, payload, speaker, episode, previous, _time(time), kind == "episodic", not lesson, activation, fix, lifted
     )
-
-
-def _is_turn(row: Row) -> bool:
-    return row["memory_type"] == "episodic" and row["source"] in ("captured", "imported")
 
 
 def _time(stored: datetime | str) -> datetime:

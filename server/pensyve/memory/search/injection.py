@@ -40,13 +40,13 @@ async def contenders(
 ) -> Contenders:
     """What the index offers for the query, or else just the memories that are `tied` to a file."""
     if tied is None:
-        found = (await gathering.gather(op, session, query, where, TUNING, context=False))[0].candidates
+        found, _ = await gathering.gather(op, session, query, where, TUNING, context=False)
     else:
-        found = (await gathering.pool_of(op, session, where, tied)).candidates
+        found = await gathering.described(op, session, where, tied)
     turns = {each.seq: each for each in found if each.turn}
     pairs = await candidates.exchanges(session, list(turns))
     missing = sorted({seq for pair in pairs for seq in pair if seq and seq not in turns})
-    turns |= {each.seq: each for each in (await gathering.pool_of(op, session, where, missing)).candidates}
+    turns |= {each.seq: each for each in await gathering.described(op, session, where, missing)}
     position = {seq: at for at, seq in enumerate(turns)}
     paired = [Exchange(position.get(prompt or 0), position.get(answer or 0)) for prompt, answer in pairs]
     ongoing = where.open_episode is not None and await candidates.has_turns(session, where.open_episode)

@@ -12,6 +12,7 @@ from pensyve.memory.search import gathering
 from pensyve.memory.search.query import with_lesson_count
 from pensyve.models.tuning import Tuning
 from pensyve.ranking import scoring
+from pensyve.ranking.candidates import CandidatePool
 from pensyve.ranking.query import Query
 from pensyve.store.filters import Filter
 from pensyve.store.protocol import Session
@@ -32,15 +33,16 @@ async def search(
     """Best first."""
     if limit > tuning.candidate_limit:
         tuning = tuning.model_copy(update={"candidate_limit": limit})
-    pool, offers = await gathering.gather(op, session, query, where, tuning, context=True)
-    if not pool.candidates:
+    found, offers = await gathering.gather(op, session, query, where, tuning, context=True)
+    if not found:
         return []
+    pool = CandidatePool(found)
     scored = scoring.score(await with_lesson_count(op, session, query), pool, around=True)
     scores = scored.scores.tolist()
     hits = []
     for at in np.argsort(-scored.logits, kind="stable")[:limit].tolist():
         if scores[at] >= tuning.threshold:
-            seq = pool.candidates[at].seq
+            seq = found[at].seq
             why = {"arms": _places(offers, seq), **scored.explain(at)} if explain else None
             hits.append(Hit(seq, scores[at], why))
     return hits

@@ -14,6 +14,7 @@ from pensyve.models.fields import normalised
 from pensyve.models.record import Statement
 from pensyve.models.transfer import INSTRUCTIONS
 from pensyve.ranking import conflicts
+from pensyve.ranking.candidates import CandidatePool
 from pensyve.ranking.conflict_weights import CONFLICT
 from pensyve.ranking.matching import Match, Signals
 from pensyve.ranking.query import Part, Rarity
@@ -68,7 +69,8 @@ async def suspects(op: Operation, statement: Statement, vectors: Vectors | None)
             seqs += await session.index.by_vector(key, where, _DEPTH)
         # What a statement was derived from is its evidence, not its rival.
         origins = {row.seq for row in (await memories.by_id(session, None, statement.sources)).values()}
-        pool = await gathering.pool_of(op, session, where, [seq for seq in dict.fromkeys(seqs) if seq not in origins])
+        seqs = [seq for seq in dict.fromkeys(seqs) if seq not in origins]
+        pool = CandidatePool(await gathering.described(op, session, where, seqs))
         if not pool.candidates:
             return None
         match = Match(part, rarity, pool.passages)

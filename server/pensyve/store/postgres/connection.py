@@ -73,6 +73,14 @@ class PostgresConnection(psycopg.AsyncConnection[Row]):
             await self._results()
 
     async def run(self, sql: str, values: Sequence[Any]) -> list[Row]:
+        return self._rows(await self._result(sql, values))
+
+    async def tuples(self, sql: str, values: Sequence[Any]) -> list[tuple[Any, ...]]:
+        result = await self._result(sql, values)
+        self._transformer.set_pgresult(result)
+        return self._transformer.load_rows(0, result.ntuples, tuple)
+
+    async def _result(self, sql: str, values: Sequence[Any]) -> PGresult:
         """Within a transaction. A cursor would prepare statements for the connection, and not for the process."""
         transformer = self._transformer
         dumped = transformer.dump_sequence(values, [PyFormat.AUTO] * len(values))
@@ -89,7 +97,7 @@ class PostgresConnection(psycopg.AsyncConnection[Row]):
                 # Another of the pooler's clients has sent DEALLOCATE.
                 self._by_process.clear()
                 raise
-        return self._rows(result)
+        return result
 
     @cached_property
     def _by_process(self) -> dict[str, set[bytes]]:

@@ -145,12 +145,6 @@ class PostgresIndex:
         )
         return [row["seq"] for row in rows]
 
-    async def payloads(self, seqs: Sequence[int]) -> dict[int, bytes]:
-        rows = await self._session.run(
-            "SELECT seq, payload FROM search_payloads WHERE namespace = :namespace AND seq IN :seqs", seqs=seqs
-        )
-        return {row["seq"]: row["payload"] for row in rows}
-
     async def _first_passing(self, ranked: list[int], where: Filter, limit: int) -> list[int]:
         """Look up only as much of a ranked list as it takes, a stretch at a time."""
         found: list[int] = []

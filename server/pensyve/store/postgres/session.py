@@ -25,6 +25,10 @@ class PostgresSession:
         statement, names = translated(sql)
         return await self._connection.run(statement, self._bound(names, params))
 
+    async def tuples(self, sql: str, /, **params: Any) -> Sequence[Sequence[Any]]:
+        statement, names = translated(sql)
+        return await self._connection.tuples(statement, self._bound(names, params))
+
     async def run_many(self, sql: str, rows: Sequence[Mapping[str, Any]], /) -> None:
         if len(rows) == 1:
             await self.run(sql, **rows[0])

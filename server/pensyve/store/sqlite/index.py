@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -30,14 +31,14 @@ async def first_passing(session: Session, seqs: list[int] | str, where: Filter, 
 
     `seqs` may be JSON already. CROSS JOIN keeps it as the outer loop: in its order, and only as far as the limit.
     """
-    rows = await session.run(
-        "SELECT m.seq FROM json_each(:seqs) ranked CROSS JOIN memories m ON m.seq = ranked.value"
-        f" WHERE {where.sql} LIMIT :limit",
+    [[passing]] = await session.tuples(
+        "SELECT json_group_array(seq) FROM (SELECT m.seq FROM json_each(:seqs) ranked"
+        f" CROSS JOIN memories m ON m.seq = ranked.value WHERE {where.sql} LIMIT :limit)",
         seqs=seqs,
         limit=limit,
         **where.params,
     )
-    return [row["seq"] for row in rows]
+    return list(json.loads(passing))
 
 
 class SqliteIndex:
@@ -132,10 +133,6 @@ class SqliteIndex:
                 self._session, self._cache.setdefault(f"keys {self._session.namespace}", VectorKeys())
             )
         return await self._nearest.to(key, where, limit)
-
-    async def payloads(self, seqs: Sequence[int]) -> dict[int, bytes]:
-        rows = await self._session.run("SELECT seq, payload FROM search_payloads WHERE seq IN :seqs", seqs=seqs)
-        return {row["seq"]: row["payload"] for row in rows}
 
     async def _matching(self, expression: str, where: Filter, limit: int) -> list[int]:
         [row] = await self._session.run(

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import accumulate, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from pensyve.store.protocol import Session
 _K1, _B = 1.2, 0.75
 _LEAST_WEIGHT = 1e-6
 _PAGE = 4096
+_SEQ_BITS = 32
 
 Numbers = NDArray[np.int64]
 
@@ -65,17 +66,21 @@ class Postings:
                 "CREATE VIRTUAL TABLE IF NOT EXISTS temp.instances USING fts5vocab (main, search_words, instance)"
             )
             await lengths.catch_up(self._session)
-        rows = await self._session.run(
-            "SELECT value AS term, (SELECT group_concat(doc) FROM instances WHERE term = value AND col = 'terms')"
-            " AS seqs FROM json_each(:terms)",
+        # Each occurrence is one number: its term's place in the list, and then the row's `seq`.
+        [[listed]] = await self._session.tuples(
+            f"SELECT group_concat(key << {_SEQ_BITS} | doc) FROM json_each(:terms) CROSS JOIN instances"
+            " WHERE term = value AND col = 'terms'",
             terms=terms,
         )
-        for row in rows:
-            seqs, times = np.unique(_numbers(row["seqs"] or ""), return_counts=True)
-            weight = math.log((max(lengths.rows - len(seqs), 0) + 0.5) / (len(seqs) + 0.5))
-            size = lengths.of.take(seqs, mode="clip") * (lengths.rows / max(lengths.tokens, 1))
-            share = times * (_K1 + 1) / (times + _K1 * (1 - _B + _B * size))
-            self._scores[row["term"]] = seqs, max(weight, _LEAST_WEIGHT) * share
+        postings, times = np.unique(_numbers(listed or ""), return_counts=True)
+        place, seqs = np.divmod(postings, 1 << _SEQ_BITS)
+        holders = np.bincount(place, minlength=len(terms))
+        weight = np.log((np.maximum(lengths.rows - holders, 0) + 0.5) / (holders + 0.5))
+        size = lengths.of.take(seqs, mode="clip") * (lengths.rows / max(lengths.tokens, 1))
+        share = times * (_K1 + 1) / (times + _K1 * (1 - _B + _B * size))
+        scores = np.maximum(weight, _LEAST_WEIGHT)[place] * share
+        for term, (start, end) in zip(terms, pairwise([0, *accumulate(holders.tolist())]), strict=True):
+            self._scores[term] = seqs[start:end], scores[start:end]
 
 
 def _numbers(listed: str) -> Numbers:

@@ -106,6 +106,9 @@ class SqliteSession:
         names = rows[0].keys() if rows else []
         return [dict(zip(names, row, strict=False)) for row in rows]
 
+    async def tuples(self, sql: str, /, **params: Any) -> Sequence[Sequence[Any]]:
+        return await self._connection.rows(_statement(sql), self._bound(params))
+
     async def run_many(self, sql: str, rows: Sequence[Mapping[str, Any]], /) -> None:
         if rows:
             cursor = await self._connection.worker.executemany(_statement(sql), [self._bound(row) for row in rows])
