@@ -59,9 +59,9 @@ class Problems:
         return [text for text, seen in self._read().items() if seen["at"] > seen["told_at"] + DAY]
 
     def take_untold(self) -> list[str]:
-        known = self._read()
-        if untold := [text for text in self.untold() if text in known]:
-            self._write(known | {text: {"at": known[text]["at"], "told_at": time.time()} for text in untold})
+        if untold := self.untold():
+            known = self._read()
+            self._write(known | {text: {**known[text], "told_at": time.time()} for text in untold if text in known})
         return untold
 
     def clear(self) -> None:

@@ -1,20 +1,21 @@
-"""A disk that is full or read-only."""
+"""A disk that is full or read-only, and a machine that is busy."""
 
 import subprocess
 
 import pytest
 
 from pensyve.errors import StoreReadOnly
-from pensyve.models.reads import Status
+from pensyve.models.reads import Recall, Status
 from pensyve.models.writes import Remember
+from pensyve.store.sqlite import session
 from tests.support.product import BIN, Product, ToolFailed, context_of
 from tests.support.programs import need, unavailable
 
 
 async def test_a_full_disk_is_a_clear_error_and_writes_go_on_when_there_is_room(local):
     async def limit(pages):
-        async with local.backend.store.write("default") as session:
-            await session.run(f"PRAGMA max_page_count = {pages}")
+        async with local.backend.store.write("default") as writer:
+            await writer.run(f"PRAGMA max_page_count = {pages}")
 
     await local.call(Remember(entity="a", fact="Stored before"))
     await limit(1)
@@ -139,3 +140,12 @@ async def test_the_log_shrinks_after_a_large_transaction(local):
     assert log.stat().st_size > 20e6
     await local.call(Remember(entity="a", fact="Stored after"))
     assert log.stat().st_size < 11e6
+
+
+async def test_a_read_survives_being_interrupted_at_any_statement(local, monkeypatch):
+    """On a busy machine, any statement can outlast the time that it is given on the event loop."""
+    await local.call(Remember(entity="api", fact="Lunch is at noon"))
+    monkeypatch.setattr(session, "_QUICK_SECONDS", -1)
+    monkeypatch.setattr(session, "_STEPS_BETWEEN_LOOKS", 1)
+    for _ in range(2):
+        assert [memory.content for memory in (await local.call(Recall(query="lunch"))).memories] == ["Lunch is at noon"]

@@ -46,7 +46,7 @@ async def call_tool(
         reply = await client.call(request)
         on_reply(client, reply)
         # Metadata is for programs. Nobody reviews it as words for a model.
-        shown = replaced(reply, Memory, lambda memory: memory.but(metadata=None))
+        shown = replaced(reply, Memory, lambda memory: memory.but(metadata=None) if memory.metadata else memory)
         return ToolResult(fitted(shown.public(), arguments.get("cursor")))
     except Exception as error:
         if not isinstance(error, PensyveError):

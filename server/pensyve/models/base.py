@@ -130,5 +130,5 @@ def replaced(value: R, kind: type[M], change: Callable[[M], M]) -> R:
     if not isinstance(value, Model):
         return value
     parts = {name: replaced(part, kind, change) for name, part in vars(value).items() if isinstance(part, Model | list)}
-    whole = value.but(**parts)
+    whole = value.but(**parts) if parts else value
     return cast(R, change(whole) if isinstance(whole, kind) else whole)

@@ -1,7 +1,9 @@
 """The rules and decisions that a user states bluntly. A miss costs little, because the prompt is kept as a turn."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 from pensyve.statements.own_words import DONT, Sentence, cue, own_sentences
@@ -119,7 +121,8 @@ class PromptStatement:
     """The user says that it holds in all their projects."""
 
 
-def statements(prompt: str) -> list[PromptStatement]:
+@lru_cache(maxsize=4)
+def statements(prompt: str) -> Sequence[PromptStatement]:
     """The parts of a cleaned prompt that are plainly meant to outlast the conversation."""
     parts = own_sentences(prompt)
     found: list[PromptStatement] = []

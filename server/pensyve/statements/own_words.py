@@ -1,7 +1,9 @@
 """The sentences of a prompt that the user says in their own voice, and not in a plan, a paste or a quotation."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 from pensyve.text.splitting import sentences
 
@@ -65,13 +67,15 @@ class Sentence:
     def end(self) -> int:
         return self.start + len(self.text)
 
-    @property
+    @cached_property
     def is_firm(self) -> bool:
         """Whether it is neither a question, nor a musing, nor meant for the moment."""
         return not any(hedge.search(self.plain) for hedge in (QUESTION, TENTATIVE, ONE_OFF))
 
 
-def own_sentences(prompt: str, *, answers: bool = False) -> list[Sentence]:
+# A prompt is read for rules, for withdrawals and for a hint.
+@lru_cache(maxsize=4)
+def own_sentences(prompt: str, *, answers: bool = False) -> Sequence[Sentence]:
     """Those of a cleaned prompt. With `answers`, also its numbered lines, which mean little without their questions."""
     # Each step keeps the length, so that a position in the masked text is one in the prompt.
     masked = prompt.replace("’", "'")

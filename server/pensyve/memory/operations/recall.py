@@ -62,16 +62,19 @@ async def relevant(op: Operation, request: Relevant) -> Recalled:
     where = op.visible(host=request.host, open_episode=episode, compacted_at=request.compacted_at)
     shown = set(request.shown)
     tied: list[int] = []
+    if request.files:
+        async with op.read() as session:
+            if not (tied := await injection.tied(session, replace(where, files=request.files), shown)):
+                return Recalled(memories=[])
+    query, notice = await prepare_query(op, request.prompt, subjects_only=True)
+    if not (tied or query.parts):
+        return Recalled(memories=[], notice=notice)
     async with op.read() as session:
         where = replace(where, excluded=await pending_review.suspended_ids(op, session))
-        if request.files and not (tied := await injection.tied(session, replace(where, files=request.files), shown)):
-            return Recalled(memories=[])
-    query, notice = await prepare_query(op, request.prompt, subjects_only=True)
-    async with op.read() as session:
         if tied:
             found = await injection.at_file(op, session, query, where, tied)
         else:
-            found = await injection.at_prompt(op, session, query, where, request.prompt) if query.parts else []
+            found = await injection.at_prompt(op, session, query, where, request.prompt)
         return (await _answer(op, session, where, found, notice, request.limit, shown))[0]
 
 

@@ -59,14 +59,15 @@ class Connection:
 
         So is the insert of one row, which waits for nothing: its transaction has the lock, and syncs at its end.
         """
+        # One of these that was interrupted may still have taken effect, so it could not be tried again.
+        if sql.startswith(("BEGIN", "COMMIT", "CREATE")) if self.reads_only else _inserts_one_row(sql):
+            await self._give_way()
+            return self._direct.execute(sql, params or {}).fetchall()
         # FTS5 may write while it searches, and interrupting a write would undo the transaction.
         if self.reads_only or (sql.startswith("SELECT") and " MATCH " not in sql):
             await self._give_way()
             if (rows := self._quickly(sql, params or {})) is not None:
                 return rows
-        elif _inserts_one_row(sql):
-            await self._give_way()
-            return self._direct.execute(sql, params or {}).fetchall()
         return list(await self.worker.execute_fetchall(sql, params))
 
     async def _give_way(self) -> None:
