@@ -38,6 +38,17 @@ QUICK_HANDLERS = {
 """The entries of `handlers.HANDLERS` that a short-lived process needs. Importing them all would double its time."""
 
 
+_FIELDS_SINCE_RELEASE = {
+    "AddMessage": {"metadata"},
+    "Approve": {"pinned", "trigger", "scope"},
+    "Correct": {"metadata"},
+    "Feedback": {"injection"},
+    "Observe": {"when", "files", "metadata"},
+    "Remember": {"when", "metadata"},
+}
+"""Release 1.0.0 lacks these. Unless given they are no part of a fingerprint, so a key outlasts the upgrade."""
+
+
 class _Replayed(Exception):
     """This write has been carried out before; the argument is the reply that it got."""
 
@@ -122,8 +133,7 @@ async def _once(operation: Operation, request: Request[R]) -> R:
     """The reply is saved in the write's own transaction, so no crash can come between the two."""
     caller, adapter = operation.caller, reply_adapter(type(request))
     key = f"{caller.author or ''}/{caller.idempotency_key}"
-    asked = [request.wire_name(), request.model_dump_json(), caller.user_id, caller.agent_id, caller.run_id]
-    fingerprint = hashlib.sha256(repr([*asked, None if caller.checkout else caller.project]).encode()).hexdigest()
+    fingerprint = _fingerprint(request, caller)
 
     async def refuse_repeat(session: Session) -> None:
         saved = await replies.find(session, key)
@@ -141,3 +151,11 @@ async def _once(operation: Operation, request: Request[R]) -> R:
     except _Replayed as replayed:
         return cast(R, adapter.validate_json(replayed.args[0]))
     return reply
+
+
+def _fingerprint(request: Request[Any], caller: Caller) -> str:
+    """This is a stored format: changing it would make the repeat of an earlier write look like another write."""
+    name = request.wire_name()
+    fields = request.model_dump_json(exclude=_FIELDS_SINCE_RELEASE.get(name, set()) - request.model_fields_set)
+    asked = [name, fields, caller.user_id, caller.agent_id, caller.run_id, None if caller.checkout else caller.project]
+    return hashlib.sha256(repr(asked).encode()).hexdigest()
