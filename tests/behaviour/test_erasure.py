@@ -3,8 +3,10 @@
 import pytest
 
 from pensyve.errors import NotAllowed, NotFound
+from pensyve.models.capture import Capture, Note
 from pensyve.models.reads import Inspect, Recall
 from pensyve.models.trust import Audit, Erase, Forget, Restore, VerifyAudit
+from pensyve.models.upkeep import FillVectors
 from pensyve.models.writes import CreateEntity, Draft, Ingest, Observe, Remember
 
 FACT = "Quillon lives at 12 Marrowgate Lane"
@@ -88,3 +90,19 @@ async def test_erasing_needs_the_admin_role_and_a_known_id_and_can_be_repeated(m
     with pytest.raises(NotFound, match="0badf00d"):
         await memory.call(Erase(memory_id="0badf00d"))
     assert [(await memory.call(Erase(memory_id=stored.id))).erased_count for _ in range(2)] == [1, 0]
+
+
+async def test_a_prompt_that_is_cut_while_it_is_embedded_does_not_get_the_vectors_of_its_old_words(local, monkeypatch):
+    rule = "Never send mail to Marrowgate Lane."
+    notes = [Note(kind="prompt", text=f"The queue is slow. {rule}"), Note(kind="instruction", text=rule)]
+    [lifted] = (await local.call(Capture(conversation="one", notes=notes, embed=False))).learned
+    embed = local.backend.encoder.memories
+
+    async def erasing(texts, cues):
+        await local.call(Erase(memory_id=lifted.id))
+        return await embed(texts, cues)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(local.backend.encoder, "memories", erasing)
+        assert (await local.call(FillVectors())).remaining == 1
+    assert (await local.call(FillVectors())).remaining == 0

@@ -28,10 +28,11 @@ async def fill_vectors(op: Operation, request: FillVectors) -> Progress:
         return Progress(done=0, remaining=0)
     encoded = await indexing.encode(op, rows)
     session = await op.begin()
-    # Another process may have filled or erased some of them meanwhile.
+    # Meanwhile another process may have filled or erased some of them, cut a prompt or changed a memory's cues.
     current = await memories.by_seq(session, [row.seq for row in rows])
     for row, vectors in zip(rows, encoded, strict=True):
-        if row.seq in current and not current[row.seq].embedded:
+        now = current.get(row.seq)
+        if now and not now.embedded and (now.content, now.when) == (row.content, row.when):
             await indexing.add_vectors(op, session, row.seq, vectors)
     return Progress(done=len(rows), remaining=await memories.count_unembedded(session))
 

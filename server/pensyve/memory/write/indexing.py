@@ -36,13 +36,12 @@ async def replace(op: Operation, session: Session, row: MemoryRow, vectors: Vect
         await add_vectors(op, session, row.seq, vectors)
 
 
-async def add_vectors(op: Operation, session: Session, seq: int, vectors: Vectors) -> bool:
-    """False if another process has meanwhile given the store another model's vectors."""
+async def add_vectors(op: Operation, session: Session, seq: int, vectors: Vectors) -> None:
+    """They stay pending if another process has meanwhile given the store another model's vectors."""
     stored = await namespaces.model(session)
     if stored is None:
         await namespaces.set_model(session, op.encoder.name)
     elif stored != op.encoder.name:
-        return False
+        return
     await session.index.add_vectors(seq, vectors)
     await memories.update(session, [seq], embedded=True)
-    return True
