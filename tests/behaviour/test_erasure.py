@@ -67,6 +67,12 @@ async def test_a_longer_fact_that_holds_the_words_is_kept_and_named(memory):
     assert await everything(memory) == {longer.content}
 
 
+@pytest.mark.parametrize("place", [{"entity": "Quillon's laptop"}, {"entity": "mail", "when": ["writing to Quillon"]}])
+async def test_a_name_that_stays_in_another_entity_or_a_cue_is_told_of(memory, place):
+    kept = await memory.call(Remember(fact="It needs the blue cable", **place))
+    assert kept.id[:8] in (await memory.call(Erase(entity="quillon"))).notice
+
+
 @pytest.mark.parametrize("by_name", [False, True])
 async def test_a_captured_statement_and_a_forgets_reason_do_not_keep_the_words(memory, by_name):
     stored = await memory.call(Remember(entity="quillon", fact=FACT))

@@ -31,7 +31,7 @@ async def texts(session: Session) -> AsyncIterator[Row]:
     """The text of every memory in the namespace, whatever its state."""
     after = 0
     while rows := await session.run(
-        "SELECT seq, id, user_id, memory_type, source, content, metadata, forget_reason FROM memories"
+        'SELECT seq, id, user_id, memory_type, source, content, entity, "when", metadata, forget_reason FROM memories'
         " WHERE namespace = :namespace AND seq > :after ORDER BY seq LIMIT :limit",
         after=after,
         limit=_PAGE,

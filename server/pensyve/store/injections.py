@@ -81,11 +81,11 @@ async def set_dismissed(session: Session, number: int, memory_ids: Sequence[str]
     )
 
 
-async def erase_causes(session: Session, user_id: str | None, doomed: Callable[[InjectionRow], bool]) -> None:
+async def erase_causes(session: Session, user_id: str | None, is_reached: Callable[[InjectionRow], bool]) -> None:
     """In every project, of one user or of all. The entries themselves hold only ids, and stay."""
     whose = "i.user_id = :user_id" if user_id else "TRUE"
     rows = await _select(session, f"i.namespace = :namespace AND i.cause IS NOT NULL AND {whose}", user_id=user_id)
-    if seqs := [row.number for row in rows if doomed(row)]:
+    if seqs := [row.number for row in rows if is_reached(row)]:
         await session.run("UPDATE injections SET cause = NULL WHERE namespace = :namespace AND seq IN :seqs", seqs=seqs)
 
 

@@ -159,7 +159,7 @@ async def _mentions(
     # A text is looked for only where its longest word occurs, so that many texts cost no more than one.
     by_word: dict[str, set[tuple[str, str | None]]] = defaultdict(set)
     for row in to_erase.values():
-        text = normalised(row.content).rstrip(".!。")
+        text = _bare(row.content)
         by_word[max(re.findall(r"[a-z0-9]+", text), key=len, default="")].add((text, row.user_id))
     named = re.compile(rf"(?<!\w){re.escape(normalised(name))}(?!\w)") if name else None
 
@@ -174,7 +174,7 @@ async def _mentions(
     async for other in erasure.texts(session):
         if other["id"] in to_erase:
             continue
-        labels = json.loads(other["metadata"] or "{}").values()
+        labels = [other["entity"], *json.loads(other["when"] or "[]"), *json.loads(other["metadata"] or "{}").values()]
         text = "\n".join([cut.get(other["id"]) or other["content"], *map(str, labels)])
         user, found = other["user_id"], held(text)
         sizes = [len(quote.encode()) for quote, owner in found if rights.reaches(caller, owner, user)]
@@ -193,22 +193,26 @@ async def _erase_causes(session: Session, user_id: str | None, erased: Sequence[
 
     It has only the opening of each prompt, so a sentence is known by its start.
     """
-    said = [normalised(part).rstrip(".!。") for row in erased for part in sentences(row.content)]
+    said = [_bare(part) for row in erased for part in sentences(row.content)]
     starts = {part[:_QUOTE_START] for part in said if len(part) >= _SHORTEST_QUOTE}
     lengths = set(map(len, starts))
-    ids, whole = {row.id for row in erased}, {normalised(row.content).rstrip(".!。") for row in erased}
+    ids, whole = {row.id for row in erased}, {_bare(row.content) for row in erased}
     named = re.compile(rf"(?<![^\W_]){re.escape(normalised(name))}(?![^\W_])") if name else None
 
     def holds_words(text: str) -> bool:
         places = [word.start() for word in re.finditer(r"(?<![a-z0-9])\S", text)]
         quotes = any(text[at : at + length] in starts for at in places for length in lengths)
-        return quotes or text.rstrip(".!。") in whole or bool(named and named.search(text))
+        return quotes or _bare(text) in whole or bool(named and named.search(text))
 
-    def doomed(row: injections.InjectionRow) -> bool:
+    def is_reached(row: injections.InjectionRow) -> bool:
         texts = [normalised(text) for text in (row.cause.text, row.cause.task) if text] if row.cause else []
         return not ids.isdisjoint(row.memory_ids) or any(map(holds_words, texts))
 
-    await injections.erase_causes(session, user_id, doomed)
+    await injections.erase_causes(session, user_id, is_reached)
+
+
+def _bare(text: str) -> str:
+    return normalised(text).rstrip(".!。")
 
 
 def _notice(caller: Caller, erased: Rows, mentioning: dict[str, str | None]) -> str | None:
