@@ -10,6 +10,7 @@ from starlette.responses import JSONResponse, PlainTextResponse
 
 from pensyve.errors import InvalidInput, NotAllowed, Unavailable
 from pensyve.models.reads import Brief, Inspect, Recall, Status
+from pensyve.models.transfer import ImportForeign
 from pensyve.models.trust import Audit, Erase, Forget
 from pensyve.models.usage import LogInjection
 from pensyve.models.writes import Correct, EndEpisode, Ingest, Observe, Remember, StartEpisode
@@ -232,6 +233,8 @@ async def test_past_the_rate_limit_writes_queue_and_batches_wait(tmp_path, encod
         assert len(await contents(client)) == 3
         monkeypatch.setattr(memory.anyio, "sleep", sleep)
         assert (await client.call(Ingest(drafts=[]))).receipts == []
+        for _ in range(2):
+            assert (await client.call(ImportForeign(memories=[]))).imported == 0
 
 
 async def test_hooks_wait_for_a_silent_gateway_once_and_hear_it_when_it_is_back(gateway, monkeypatch):

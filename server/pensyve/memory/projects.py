@@ -18,9 +18,7 @@ from pensyve.store import projects
 from pensyve.store.protocol import Session
 
 _READ_PATIENCE = 0.3
-# These fill and empty the repository's own files, where another project's memories have no place.
-# They go by name, since a briefing would take a twentieth longer if it imported them.
-_OWN_PROJECT_ONLY = ("ListDocuments", "ListProven", "ListReviewed", "Screen")
+_NAMING_MEMORIES = ("memory_id", "supersedes", "used", "newer", "id")
 
 
 async def placed(op: Operation, checkout: Checkout, request: Request[Any]) -> Caller:
@@ -41,14 +39,14 @@ async def placed(op: Operation, checkout: Checkout, request: Request[Any]) -> Ca
             await _note(op, checkout)
     parents = [place(parent, known).project for parent in checkout.parents]
     others = [*found.also_sees, *(parent for parent in parents if parent in known and parent != found.project)]
-    return op.caller.but(project=found.project, also_sees=tuple(others) if _looks_around(request) else ())
+    return op.caller.but(project=found.project, also_sees=tuple(others) if _sees_other_projects(request) else ())
 
 
-def _looks_around(request: Request[Any]) -> bool:
+def _sees_other_projects(request: Request[Any]) -> bool:
     """A change reaches another project's memory only by naming it, or by taking a rule back in words."""
     if request.needs == "read":
-        return request.wire_name() not in _OWN_PROJECT_ONLY
-    return isinstance(request, Withdraw) or any(getattr(request, name, None) for name in ("memory_id", "supersedes"))
+        return not request.own_project_only
+    return isinstance(request, Withdraw) or any(getattr(request, name, None) for name in _NAMING_MEMORIES)
 
 
 async def _known(session: Session, checkout: Checkout) -> Known:

@@ -69,6 +69,12 @@ class Request(Model, Generic[R]):
     """The least role that may ask for it."""
     on_replicas: ClassVar[bool] = False
     """For recall and what the hooks read: it is brief and changes nothing, so it can start again if a replica fails."""
+    slow: ClassVar[bool] = False
+    """It may read the whole namespace or embed a batch, so a gateway is given minutes to answer."""
+    paged: ClassVar[bool] = False
+    """An import or an export is many of these, and waits for a gateway's rate limit rather than fail halfway."""
+    own_project_only: ClassVar[bool] = False
+    """For a read that fills or empties the repository's own files, where a parent's memories have no place."""
     released_as: ClassVar[str | None] = None
     """For a class that was renamed, the name that released plugins still send."""
 

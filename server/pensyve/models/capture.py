@@ -55,6 +55,7 @@ class Capture(Request[Captured]):
     """Store a conversation's notes as the caller's own. A text that the project has already is not added again."""
 
     prose = ("notes", "work")
+    paged = True
 
     conversation: Name
     notes: list[Note] = Field(max_length=500)

@@ -34,6 +34,7 @@ class FindNewCommits(Request[NewCommits]):
     """Which of these commits the project has never stored."""
 
     needs = "read"
+    paged = True
 
     keys: list[Name] = Field(max_length=500)
 
@@ -42,6 +43,8 @@ class StoreCommits(Request[Ingested]):
     """Store lessons from commits, the oldest first. Their vectors follow later, unless `embed` is given."""
 
     prose = ("lessons",)
+    slow = True
+    paged = True
 
     lessons: list[CommitLesson] = Field(max_length=500)
     embed: bool = False

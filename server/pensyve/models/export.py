@@ -116,6 +116,7 @@ class Export(Request[Exported]):
     """An admin gets the whole namespace. Any other role gets what it may see, in every project, and no hash."""
 
     needs = "read"
+    paged = True
 
     bookmark: ExportCursor | None = None
 
@@ -140,6 +141,8 @@ class RestoreExport(Request[ExportRestored]):
     released_as = "Load"
 
     prose = ("page",)
+    slow = True
+    paged = True
 
     origin: Origin
     page: Page

@@ -57,6 +57,9 @@ class Assignment(Model):
 class ClaimExtraction(Request[Assignment], Selection):
     """The next part to read. It counts as one of the day's calls."""
 
+    slow = True
+    paged = True
+
     daily_calls: int = Field(ge=0)
     but_not: list[WholeId] = []
 
@@ -82,6 +85,8 @@ class FinishExtraction(Request[Finished]):
     """Store what the model found in a part, or why it found nothing."""
 
     prose = ("lessons", "problem")
+    slow = True
+    paged = True
 
     part: Stretch
     lessons: list[Lesson] = Field(default=[], max_length=100)

@@ -94,6 +94,7 @@ class ListProjects(Request[Projects]):
 
 class MergeProjects(Request[ProjectsChanged]):
     needs = "admin"
+    slow = True
 
     project: Name
     into: Name | None = None
@@ -104,6 +105,7 @@ class SplitProject(Request[ProjectsChanged]):
     """Undo the merge of a project. Without one, give the caller's folder a project of its own."""
 
     needs = "admin"
+    slow = True
 
     project: Name | None = None
     entities: list[Name] = Field(default=[], max_length=100)

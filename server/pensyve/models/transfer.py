@@ -51,6 +51,8 @@ class Screen(Request[Screened]):
 
     needs = "read"
     prose = ("candidates",)
+    paged = True
+    own_project_only = True
 
     candidates: list[Candidate] = Field(max_length=500)
 
@@ -63,6 +65,7 @@ class RefreshDocument(Request[Refreshed]):
     """Archive what came from this file and is no longer in it, and bring back what is in it again."""
 
     prose = ("name",)
+    paged = True
 
     name: Name
     scope: Placement
@@ -81,6 +84,8 @@ class ListDocuments(Request[Documents]):
     """The imported files whose names start so, and that still have memories which are not archived."""
 
     needs = "read"
+    paged = True
+    own_project_only = True
 
     prefix: str = Field(max_length=4096)
 
@@ -94,6 +99,8 @@ class ListReviewed(Request[Reviewed]):
     """A page of the project's own memories that are or were under review, in any state; none personal or captured."""
 
     needs = "read"
+    paged = True
+    own_project_only = True
 
     after: int = Field(0, ge=0, le=2**62)
 
@@ -106,6 +113,7 @@ class ListProven(Request[Procedures]):
     """The live procedures that were used in at least two episodes that succeeded."""
 
     needs = "read"
+    own_project_only = True
 
 
 class ForeignMemory(Statement):
@@ -128,6 +136,8 @@ class ImportForeign(Request[ExportRestored]):
     """Add them to the caller's project, with the rights and the checks of restoring an export."""
 
     prose = ("memories",)
+    slow = True
+    paged = True
 
     memories: list[ForeignMemory] = Field(max_length=PAGE_ENTRIES)
     dry_run: bool = False

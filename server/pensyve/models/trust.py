@@ -50,6 +50,8 @@ class Restored(Model):
 class Restore(Request[Restored]):
     """Undo a forget by its snapshot's id. By a memory's id, undo whatever forget, reject or decision retired it."""
 
+    slow = True
+
     id: Id
 
 
@@ -72,10 +74,12 @@ class Erased(Model):
 
 class Erase(Targeted[Erased]):
     needs = "admin"
+    slow = True
 
 
 class EraseNamespace(Request[Erased]):
     needs = "admin"
+    slow = True
 
     name: Name | None = None
     """The namespace that the caller means. If it is not their own, nothing is erased."""
@@ -91,6 +95,7 @@ class PreviewErase(Targeted[ErasePreview]):
     """All that an erase would take."""
 
     needs = "admin"
+    slow = True
 
 
 class Approve(Request[Memory]):
@@ -202,6 +207,7 @@ class AuditVerdict(Model):
 
 class VerifyAudit(Request[AuditVerdict]):
     needs = "read"
+    slow = True
 
 
 class Consolidated(Model):
@@ -211,4 +217,4 @@ class Consolidated(Model):
 
 
 class Consolidate(Request[Consolidated]):
-    pass
+    slow = True

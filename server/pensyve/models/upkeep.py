@@ -18,6 +18,7 @@ class RebuildWords(Request[Progress]):
     """Empty the index and put every row's words back. All vectors are then pending."""
 
     needs = "admin"
+    slow = True
 
 
 class DailyUpkeep(Request[Done]):
@@ -34,6 +35,7 @@ class CheckIndex(Request[IndexHealth]):
     """Compare the search index with the rows. It reads all of both."""
 
     needs = "admin"
+    slow = True
 
 
 class Extracted(Model):
@@ -47,6 +49,8 @@ class Extracted(Model):
 
 class Extract(Request[Extracted]):
     """Have the store's endpoint read the episodes that are over. With none configured, nothing happens."""
+
+    slow = True
 
     retry: bool = False
     """Also try again, now, the episodes that failed."""

@@ -115,6 +115,8 @@ class Ingest(Request[Ingested]):
     """Store what was captured, imported or extracted, in one transaction. Sending it again adds nothing."""
 
     prose = ("drafts", "episodes")
+    slow = True
+    paged = True
 
     drafts: list[Draft] = Field(max_length=500)
     episodes: list[Episode] = []

@@ -18,18 +18,13 @@ from pensyve.errors import InvalidInput, NotFound, PensyveError, Unavailable
 from pensyve.files import printable
 from pensyve.models.base import Done, R, Request, reply_adapter
 from pensyve.models.caller import Caller
-from pensyve.models.capture import Capture
-from pensyve.models.commits import FindNewCommits, StoreCommits
-from pensyve.models.export import Export, RestoreExport
-from pensyve.models.extraction import ClaimExtraction, FinishExtraction
 from pensyve.models.fields import normalised
 from pensyve.models.memory import Version
 from pensyve.models.reads import Inspect, Stats, Status, StatusReport
-from pensyve.models.transfer import ListReviewed, RefreshDocument, Screen
-from pensyve.models.trust import Consolidate, Erase, Erased, EraseNamespace, VerifyAudit
-from pensyve.models.upkeep import CheckIndex, Extract, Progress, RebuildWords
+from pensyve.models.trust import Erase, Erased
+from pensyve.models.upkeep import Progress
 from pensyve.models.usage import LogInjection
-from pensyve.models.writes import AddMessage, Correct, EndEpisode, EpisodeEnded, Ingest, Observe, Remember, Withheld
+from pensyve.models.writes import AddMessage, Correct, EndEpisode, EpisodeEnded, Observe, Remember, Withheld
 from pensyve.problems import Problems
 from pensyve.remote import outbox
 from pensyve.remote.link import KeyRefused, Link, OverLimit, hurried
@@ -40,34 +35,6 @@ from pensyve.remote.wire import Envelope
 _CAN_WAIT: dict[str, type[Request[Any]]] = {
     kind.wire_name(): kind for kind in (Remember, Observe, AddMessage, Correct, EndEpisode)
 }
-_EXTRACTION = (ClaimExtraction, FinishExtraction)
-_LONG_JOBS = (
-    Consolidate,
-    VerifyAudit,
-    Extract,
-    Erase,
-    EraseNamespace,
-    RebuildWords,
-    CheckIndex,
-    RestoreExport,
-    Ingest,
-    StoreCommits,
-    *_EXTRACTION,
-)
-# An import or an export is many of these, and waits for the rate limit rather than fail halfway.
-_PAGES = (
-    Export,
-    RestoreExport,
-    Ingest,
-    Capture,
-    Screen,
-    RefreshDocument,
-    ListReviewed,
-    FindNewCommits,
-    StoreCommits,
-    *_EXTRACTION,
-)
-
 WRITE_WAIT = 5.0
 _WAIT = 10.0
 _LONG_WAIT = 600.0
@@ -117,12 +84,12 @@ class RemoteMemory:
 
     async def _send(self, request: Request[R], caller: Caller) -> R:
         kind, envelope = type(request), Envelope.of(request, caller)
-        wait = WRITE_WAIT if kind.wire_name() in _CAN_WAIT else _LONG_WAIT if kind in _LONG_JOBS else _WAIT
+        wait = WRITE_WAIT if kind.wire_name() in _CAN_WAIT else _LONG_WAIT if kind.slow else _WAIT
         while True:
             try:
                 return cast(R, await self._link.send(kind.wire_name(), envelope, reply_adapter(kind), wait))
             except OverLimit as limit:
-                if hurried() or kind not in _PAGES:
+                if hurried() or not kind.paged:
                     raise
                 await anyio.sleep(limit.seconds)
 
@@ -170,24 +137,24 @@ class RemoteMemory:
     async def _erase(self, request: Erase, caller: Caller) -> Erased:
         """The text must also go from the writes that are on this disk."""
         try:
-            story = await self._doomed(request, caller) if self._outbox.holds_any() else []
+            versions = await self._versions_to_erase(request, caller) if self._outbox.holds_any() else []
             reply = await self._after_queued(request, caller)
         except Unavailable as error:
             if count := self._outbox.erase(request.entity, [], []):
                 raise Unavailable(f"erased {count} of the writes queued here, but nothing else: {error}") from None
             raise
-        count = self._outbox.erase(request.entity, [m.content for m in story], [m.id for m in story])
+        count = self._outbox.erase(request.entity, [m.content for m in versions], [m.id for m in versions])
         return reply.but(erased_count=reply.erased_count + count)
 
-    async def _doomed(self, request: Erase, caller: Caller) -> list[Version]:
+    async def _versions_to_erase(self, request: Erase, caller: Caller) -> list[Version]:
         """Memories that the erase will take. A waiting correction names no entity, so only the gateway can tell."""
-        doomed, anywhere = list[Version](), caller.but(all_projects=True)
+        found, anywhere = list[Version](), caller.but(all_projects=True)
         for memory_id in [request.memory_id] if request.memory_id else self._outbox.corrected():
             with suppress(NotFound, InvalidInput):
-                story = (await self._send(Inspect.parse({"memory_id": memory_id}), anywhere)).history or []
-                if not request.entity or normalised(request.entity) in {normalised(m.entity) for m in story}:
-                    doomed += story
-        return doomed
+                versions = (await self._send(Inspect.parse({"memory_id": memory_id}), anywhere)).history or []
+                if not request.entity or normalised(request.entity) in {normalised(m.entity) for m in versions}:
+                    found += versions
+        return found
 
     async def _log(self, request: LogInjection, caller: Caller) -> Done:
         """A log entry is not worth a queue, nor a warning."""
