@@ -7,6 +7,7 @@ from pensyve.models.reads import Inspect, Recall
 from pensyve.models.trust import Renew, ReviewQueue
 from pensyve.models.writes import Remember
 from tests.support.product import Product, git
+from tests.support.remote import running_gateway
 
 CODE = "def issue_token(user):\n    return sign(user, ttl=900)\n\n\ndef revoke(token):\n    drop(token)\n"
 FACT = {"entity": "auth", "fact": "Tokens last 15 minutes"}
@@ -91,3 +92,12 @@ async def test_a_path_outside_the_project_is_refused_and_nothing_is_stored(here,
     with pytest.raises(InvalidInput, match="outside the project"):
         await here.call(Remember(**FACT, files=["auth.py", "../outside.py"]))
     assert (await here.call(Inspect())).entities == []
+
+
+async def test_a_stored_write_does_not_fail_because_its_anchors_could_not_be_renewed(file, tmp_path, encoder, clock):
+    async with running_gateway(tmp_path / "gateway", encoder, clock, rate_limit=2) as gateway:
+        here = await gateway.remote().at(file.parent)
+        await here.call(Remember(**FACT, files=["auth.py::issue_token"]))
+        edit(file, "900", "60 * 15")
+        again = await here.call(Remember(**FACT))
+    assert (again.status, again.code) == ("reinforced", "changed")

@@ -8,7 +8,7 @@ from typing import cast
 import anyio
 
 from pensyve.client.backend import Backend
-from pensyve.errors import InvalidInput
+from pensyve.errors import InvalidInput, Unavailable
 from pensyve.models.anchor import PERSONAL_HAS_NO_FILES
 from pensyve.models.base import R, Request, nested, replaced
 from pensyve.models.caller import Caller
@@ -46,7 +46,13 @@ async def renewed(root: Path, request: Request[R], reply: R, backend: Backend, c
     fresh = await anyio.to_thread.run_sync(anchors.renew, root, reply.anchors)
     if fresh == reply.anchors:
         return reply
-    stored = await backend.call(Renew(memory_id=reply.id, anchors=fresh), caller.but(idempotency_key=None))
+    try:
+        stored = await backend.call(Renew(memory_id=reply.id, anchors=fresh), caller.but(idempotency_key=None))
+    except Unavailable:
+        if isinstance(request, Renew):
+            raise
+        # The write itself is stored, and its reply shows that the anchors are behind.
+        return reply
     return cast(R, reply.but(anchors=stored.anchors, files=stored.files))
 
 
