@@ -1967,21 +1967,6 @@ export interface components {
         };
         /** ApproveRequest */
         ApproveRequest: {
-            /**
-             * Pinned
-             * @default null
-             */
-            pinned?: boolean | null;
-            /**
-             * Trigger
-             * @default null
-             */
-            trigger?: string | null;
-            /**
-             * Scope
-             * @default null
-             */
-            scope?: ("project" | "user") | null;
             /** @description A scope key */
             project?: string;
             /** @description A scope key */

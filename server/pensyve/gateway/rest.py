@@ -58,7 +58,7 @@ ROUTES = (
     Route(
         "get_history", "GET", f"{_MEMORY}/history", Inspect, "Read the history of a memory", replies.history, only=()
     ),
-    Route("approve", "POST", f"{_MEMORY}/approve", Approve, "Approve a memory"),
+    Route("approve", "POST", f"{_MEMORY}/approve", Approve, "Approve a memory", only=()),
     Route("reject", "POST", f"{_MEMORY}/reject", Reject, "Reject a memory"),
     Route("create_entity", "POST", "/v1/entities", CreateEntity, "Declare an entity", replies.with_id),
     # An entity is often a file's path, slashes and all.
