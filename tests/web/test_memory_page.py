@@ -1,3 +1,6 @@
+import html
+import re
+
 import pytest
 from playwright.async_api import expect
 
@@ -85,6 +88,17 @@ async def test_another_projects_memory_is_neither_judged_by_this_folder_nor_tied
     reply = await opened.submit(path, f"{path}/correct", content="Refunds and credits are in billing.py.")
     before, after = [await other.call(Details(memory_id=id_)) for id_ in (memory.id, reply.url.path[-36:])]
     assert (after.project, after.anchors) == (before.project, before.anchors)
+
+
+async def test_metadata_shows_as_a_filter_must_give_it(opened, agent):
+    labels = {"ticket": 812, "code": "812", "urgent": True, "owner": None, "<b>": "é<i>"}
+    labelled = await agent.call(Remember(entity="db", fact="The port is 5432.", metadata=labels))
+    plain = await agent.call(Remember(entity="ci", fact="Builds run nightly."))
+
+    [row] = re.findall(r"<dt>Metadata</dt><dd>(.*?)</dd>", (await opened.get(f"/memories/{labelled.id}")).text)
+    pairs = [html.unescape(pair) for pair in re.findall(r"<div[^>]*>([^<]*)</div>", row)]
+    assert pairs == ["ticket: 812", 'code: "812"', "urgent: true", "owner: null", '<b>: "é<i>"']
+    assert "Metadata" not in (await opened.get(f"/memories/{plain.id}")).text
 
 
 async def test_the_curve_places_today_by_how_far_the_memory_has_faded(page, visit, agent, clock):

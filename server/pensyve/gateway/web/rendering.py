@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import json
 import re
 from datetime import UTC, date, datetime
 from difflib import SequenceMatcher
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -103,6 +105,7 @@ _templates = jinja2.Environment(
 )
 _templates.filters.update(
     ago=_ago,
+    as_json=partial(json.dumps, ensure_ascii=False),
     counted=counted,
     day=_day,
     marked_against=marked_against,
