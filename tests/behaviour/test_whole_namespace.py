@@ -6,7 +6,8 @@ from contextlib import closing
 import pytest
 
 from pensyve.errors import InvalidInput, NotAllowed, NotFound, StateConflict
-from pensyve.models.reads import Recall
+from pensyve.models.browsing import Browse
+from pensyve.models.reads import Inspect, Recall
 from pensyve.models.trust import Audit, EraseNamespace, Forget, ForgetNamespace, Restore, Undo, VerifyAudit
 from pensyve.models.writes import CreateEntity, Observe, Remember
 from tests.support.product import ToolFailed
@@ -65,6 +66,24 @@ async def test_an_admin_cannot_restore_what_another_user_forgot_nor_a_user_undo_
 async def test_nobody_else_may(local, asked, caller):
     with pytest.raises(NotAllowed):
         await local.acting(**caller).call(asked)
+
+
+async def test_the_admin_reads_nothing_personal_by_it_and_an_approval_outlasts_it(local):
+    bob = local.acting(user_id="bob", private=True, role="write", source="user")
+    own = await bob.call(Remember(entity="diet", fact="Avoids nuts", pinned=True))
+    admin = local.acting(user_id="ops", all_projects=True)
+
+    forgotten = await admin.call(ForgetNamespace())
+    assert not (await admin.call(Browse(state="forgotten"))).memories
+    for request in (Inspect(memory_id=own.id), Undo(memory_id=own.id), Restore(id=own.id)):
+        with pytest.raises(NotFound):
+            await admin.call(request)
+    await admin.call(Restore(id=forgotten.snapshot_id))
+
+    assert own.id not in (await admin.call(Audit())).model_dump_json()
+    assert [(each.review, each.pinned) for each in (await bob.call(Inspect(entity="diet"))).memories] == [
+        ("approved", True)
+    ]
 
 
 async def test_erasing_is_for_good_and_stays_inside_the_namespace(memory):
