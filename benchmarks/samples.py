@@ -22,6 +22,7 @@ from pensyve.memory.encoder import Encoder
 from pensyve.memory.operation import Operation, derived_id
 from pensyve.memory.search import gathering, injection
 from pensyve.memory.search.query import prepare_query, with_lesson_count
+from pensyve.memory.search.search import POOL
 from pensyve.models.caller import Caller
 from pensyve.models.capture import Capture
 from pensyve.models.tuning import Tuning
@@ -216,8 +217,8 @@ class Sampler:
             async with op.read() as session:
                 if recall:
                     query = await with_lesson_count(op, session, query)
-                    pool, _ = await gathering.gather(op, session, query, op.visible(), Tuning(), context=True)
-                    sample = _sample(group, question, query, pool, keys, mode, around=True)
+                    pool, _ = await gathering.gather(op, session, query, op.visible(), Tuning(), POOL, context=True)
+                    sample = _sample(group, question, query, CandidatePool(pool), keys, mode, around=True)
                 else:
                     found = await injection.contenders(op, session, query, op.visible())
                     sample = (

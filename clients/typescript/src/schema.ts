@@ -1573,11 +1573,8 @@ export interface components {
                  * @default 60
                  */
                 rrf_k?: number;
-                /**
-                 * Candidate Limit
-                 * @default 64
-                 */
-                candidate_limit?: number;
+                /** Candidate Limit */
+                candidate_limit?: number | null;
                 /**
                  * Threshold
                  * @default 0
@@ -1708,11 +1705,8 @@ export interface components {
                  * @default 60
                  */
                 rrf_k?: number;
-                /**
-                 * Candidate Limit
-                 * @default 64
-                 */
-                candidate_limit?: number;
+                /** Candidate Limit */
+                candidate_limit?: number | null;
                 /**
                  * Threshold
                  * @default 0

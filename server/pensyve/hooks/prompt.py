@@ -63,7 +63,7 @@ async def look_up(hook: Hook, task: str, files: list[str] | None = None) -> Reca
         shown=[*conversation.shown, *stored_in(hook)],
         host=hook.host.name,
         # A subagent has none of its parent's context.
-        conversation=None if event.agent_id else event.session_id.strip()[:200] or None,
+        conversation=None if event.agent_id else event.conversation,
         compacted_at=conversation.compacted_at,
     )
     found = await hook.client.call(request)

@@ -11,9 +11,8 @@ from datetime import UTC, datetime
 import anyio
 
 from pensyve.capture.cleaning import clean
-from pensyve.files import local_path
 from pensyve.hooks.hook import Hook
-from pensyve.hosts.table import transcript_at
+from pensyve.hosts.table import transcript_of
 from pensyve.hosts.transcript import START, Answer
 from pensyve.models.memory import Memory
 from pensyve.note_format import is_turn
@@ -115,9 +114,8 @@ async def answered_proposal(hook: Hook) -> str:
 
 
 def _last_answer(hook: Hook) -> str:
-    event, answer = hook.event, ""
-    if event.transcript_path:
-        transcript = transcript_at(local_path(event.transcript_path), event.session_id, event.transcript_host)
+    answer = ""
+    if transcript := transcript_of(hook.event):
         with suppress(OSError):
             for entry in transcript.entries(transcript.within(START, _TAIL_BYTES)) if transcript.header() else []:
                 answer = next((step.text for step in reversed(entry.steps) if isinstance(step, Answer)), answer)

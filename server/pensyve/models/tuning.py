@@ -18,8 +18,8 @@ class Tuning(Model):
     lexical_weight: float = Field(1, ge=0, le=100)
     graph_weight: float = Field(0, ge=0, le=100)
     rrf_k: int = Field(60, ge=1, le=1000)
-    candidate_limit: int = Field(64, ge=1, le=1000)
-    """How many of the fused candidates are ranked, before their neighbours are added."""
+    candidate_limit: int | None = Field(None, ge=1, le=1000)
+    """How many of the fused candidates are ranked, before their neighbours are added. Unset, it follows the limit."""
     threshold: float = Field(0, ge=0, le=1)
     """The lowest score that is returned."""
 

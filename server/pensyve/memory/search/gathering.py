@@ -26,36 +26,36 @@ Offers = list[tuple[str, list[int]]]
 # The lexical arm's time grows with the postings that it reads, and the commonest terms choose least.
 _POSTINGS = 1200
 _MOST_TERMS = 32
-_WITH_NEIGHBOURS = 20
+_WITH_NEIGHBOURS = 0.32
 _MOSTLY_TURNS = 0.5
 
 
 async def gather(
-    op: Operation, session: Session, query: Query, where: Filter, tuning: Tuning, *, context: bool
+    op: Operation, session: Session, query: Query, where: Filter, tuning: Tuning, size: int, *, context: bool
 ) -> tuple[list[RecallCandidate], Offers]:
-    """With `context`, also the best candidates' neighbours in their episodes, and memories of the dates named."""
-    offers = await _offers(session, query, where, tuning)
-    fused = _fused(query, offers, tuning)
+    """The `size` best. With `context`, also their neighbours in their episodes, and memories of the dates named."""
+    offers = await _offers(session, query, where, tuning, size)
+    fused = _fused(query, offers, tuning, size)
     found = await described(op, session, where, fused)
-    if sum(each.turn for each in found) > _MOSTLY_TURNS * tuning.candidate_limit:
+    if sum(each.turn for each in found) > _MOSTLY_TURNS * size:
         # Turns outnumber lessons many times over, and must not take all their places.
-        lessons = await _offers(session, query, replace(where, lessons=True), tuning)
-        more, offers = _fused(query, lessons, tuning), offers + lessons
+        lessons = await _offers(session, query, replace(where, lessons=True), tuning, size)
+        more, offers = _fused(query, lessons, tuning, size), offers + lessons
     else:
         more = []
     if context:
-        if talk := [each.seq for each in found[:_WITH_NEIGHBOURS] if each.episode]:
+        if talk := [each.seq for each in found[: round(_WITH_NEIGHBOURS * size)] if each.episode]:
             offers.append(("neighbours", await candidates.neighbours(session, talk)))
             more += offers[-1][1]
         for period in query.periods:
-            offers.append(("date", await _during(session, query, where, period, tuning.candidate_limit // 2 + 1)))
+            offers.append(("date", await _during(session, query, where, period, size // 2 + 1)))
             more += offers[-1][1]
     return found + await described(op, session, where, sorted(set(more).difference(fused))), offers
 
 
-async def _offers(session: Session, query: Query, where: Filter, tuning: Tuning) -> Offers:
+async def _offers(session: Session, query: Query, where: Filter, tuning: Tuning, size: int) -> Offers:
     offers: Offers = []
-    depth = tuning.candidate_limit if len(query.parts) == 1 else tuning.candidate_limit // 2 + 1
+    depth = size if len(query.parts) == 1 else size // 2 + 1
     for part in query.parts:
         key = part.passage.key
         if key and tuning.weight("vector"):
@@ -93,19 +93,18 @@ async def _during(session: Session, query: Query, where: Filter, period: dates.P
     if len(found) < limit:
         return found
     since, until = max(period.start, where.since or period.start), min(period.end, where.until or period.end)
-    within = await _offers(session, query, replace(where, since=since, until=until), Tuning(candidate_limit=limit))
-    return _fused(query, within, Tuning(candidate_limit=limit)) or found
+    within = await _offers(session, query, replace(where, since=since, until=until), Tuning(), limit)
+    return _fused(query, within, Tuning(), limit) or found
 
 
-def _fused(query: Query, offers: Offers, tuning: Tuning) -> list[int]:
+def _fused(query: Query, offers: Offers, tuning: Tuning, size: int) -> list[int]:
     """Each part is fused by itself, so that a memory which answers one line is not outvoted by the others."""
     arms = max(len({arm for arm, _ in offers}), 1)
-    limit = tuning.candidate_limit
     weighted = [(tuning.weight(arm), found) for arm, found in offers]
     if len(query.parts) == 1:
-        return fuse(weighted, tuning.rrf_k)[:limit]
-    leaders = [seq for _, found in offers for seq in found[: limit // (4 * arms) + 1]]
-    return list(dict.fromkeys(leaders + fuse(weighted, tuning.rrf_k)[:limit]))
+        return fuse(weighted, tuning.rrf_k)[:size]
+    leaders = [seq for _, found in offers for seq in found[: size // (4 * arms) + 1]]
+    return list(dict.fromkeys(leaders + fuse(weighted, tuning.rrf_k)[:size]))
 
 
 async def described(op: Operation, session: Session, where: Filter, seqs: Sequence[int]) -> list[RecallCandidate]:

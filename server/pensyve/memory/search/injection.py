@@ -21,7 +21,7 @@ from pensyve.store.filters import Filter
 from pensyve.store.protocol import Session
 from pensyve.text.excerpts import excerpt, explains, only_reports
 
-TUNING = Tuning(candidate_limit=48)
+_POOL = 48
 _MOST_TIED = 80
 _TOO_MANY_NEARER = 5
 _SHOWN_AT_FILE = 400
@@ -40,7 +40,7 @@ async def contenders(
 ) -> Contenders:
     """What the index offers for the query, or else just the memories that are `tied` to a file."""
     if tied is None:
-        found, _ = await gathering.gather(op, session, query, where, TUNING, context=False)
+        found, _ = await gathering.gather(op, session, query, where, Tuning(), _POOL, context=False)
     else:
         found = await gathering.described(op, session, where, tied)
     turns = {each.seq: each for each in found if each.turn}

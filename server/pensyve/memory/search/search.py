@@ -17,6 +17,9 @@ from pensyve.ranking.query import Query
 from pensyve.store.filters import Filter
 from pensyve.store.protocol import Session
 
+# The best five are as good from the smaller pool, and most of a recall's time goes with the pool's size.
+_FEW_RESULTS, _SMALL_POOL, POOL = 5, 32, 64
+
 
 @dataclass
 class Hit:
@@ -31,9 +34,8 @@ async def search(
     op: Operation, session: Session, query: Query, where: Filter, limit: int, tuning: Tuning, explain: bool = False
 ) -> list[Hit]:
     """Best first."""
-    if limit > tuning.candidate_limit:
-        tuning = tuning.model_copy(update={"candidate_limit": limit})
-    found, offers = await gathering.gather(op, session, query, where, tuning, context=True)
+    size = max(tuning.candidate_limit or (_SMALL_POOL if limit <= _FEW_RESULTS else POOL), limit)
+    found, offers = await gathering.gather(op, session, query, where, tuning, size, context=True)
     if not found:
         return []
     pool = CandidatePool(found)

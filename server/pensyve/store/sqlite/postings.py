@@ -20,7 +20,7 @@ Numbers = NDArray[np.int64]
 
 
 class Lengths:
-    """How many tokens each row of the word index has, by `seq`. A row that has gone still counts in the mean."""
+    """How many tokens each row of the word index has, by `seq`, when it was first read, even if it has since gone."""
 
     def __init__(self) -> None:
         self.of = np.zeros(0, dtype=np.uint16)
