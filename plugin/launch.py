@@ -33,7 +33,7 @@ def main(arguments: list[str]) -> int:
 
             return serve(host, *folder)
         case ["send", host, sockets, host_process, *options]:
-            from launcher.socket_hook import send
+            from launcher.hook_sender import send
 
             return send(host, sockets, host_process, as_progress="--progress" in options)
         case ["hook", *options]:

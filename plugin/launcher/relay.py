@@ -69,7 +69,7 @@ class Relay:
         try:
             with ExitStack() as stack:
                 if sockets:
-                    from launcher.hook_socket import listening
+                    from launcher.hook_listener import listening
 
                     stack.enter_context(listening(sockets, lambda *hook: self.post("hook", hook)))
                 threading.Thread(target=_read_host, args=(self,), daemon=True).start()

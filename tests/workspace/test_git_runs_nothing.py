@@ -73,7 +73,7 @@ async def test_recall_sync_and_import_run_no_program_of_the_repository(local, tm
     assert found.code == "changed"
     assert tracking.deleted(root, ".") == {"a.md", "old.py"}
     assert tracking.on_other_branches(root, "notes") == set()
-    assert tracking.is_tracked(root / "kept.py") and not tracking.is_ignored(root, "kept.py")
+    assert tracking.is_tracked(root / "kept.py") and not tracking.ignored(root, [root / "kept.py"])
     assert len(git_log.changed_files(root, [commit.hash for commit in git_log.commits(root)])) == 2
     assert workspace_at(inner).checkout.parents
     assert not (tmp_path / "ran").exists(), (tmp_path / "ran").read_text()

@@ -17,12 +17,7 @@ _WRAPPER = re.compile(
 _WHOLE_ELEMENT = re.compile(r"\A<([a-z]+[_-][a-z_-]+)(?:\s[^<>]*)?>.*</\1>\Z", re.DOTALL)
 _COMMANDS = r"[$/@]pensyve\b|/[\w:-]+\Z|`?pensyve +(?:approve|reject|restore) +[0-9a-f-]{4,36}\b.{0,16}\Z"
 _BOILERPLATE = re.compile("|".join([*(pattern for host in HOSTS for pattern in host.boilerplate), _COMMANDS]))
-_MARKERS = re.compile(
-    r"^# AGENTS\.md instructions\b.*$"
-    r"|\[(?:Request interrupted|Image(?: #\d|: )|Pasted (?:text|Content))[^\]\n]{0,500}+\]",
-    re.MULTILINE,
-)
-_EDITOR_CONTEXT = re.compile(r"\A\s*# .*?^## My request(?: for \w+)?:", re.DOTALL | re.MULTILINE)
+_INSERTION = re.compile("|".join(pattern for host in HOSTS for pattern in host.insertions), re.MULTILINE)
 _FENCED = re.compile(r"^ *(```|~~~)[^\n]*\n(.*?)(?:^ *\1 *$|\Z)", re.DOTALL | re.MULTILINE)
 
 
@@ -37,7 +32,7 @@ _LONGEST_BLOCK = 12
 def clean(message: str) -> str:
     """What the speaker said: no private spans, host wrappers, injected memories or long pastes."""
     text = _without_wrappers(without_private(message[:LONGEST_MESSAGE])[:_LONGEST_SCAN])
-    text = storable(_MARKERS.sub("", without_notes(_EDITOR_CONTEXT.sub("", text)))).strip()
+    text = storable(_INSERTION.sub("", without_notes(text))).strip()
     if _BOILERPLATE.match(text) or _WHOLE_ELEMENT.match(text) or re.fullmatch(r'(?s)\[?\s*\{\s*".*[}\]]', text):
         return ""
     text = _FENCED.sub(lambda block: block[0] if block[2].count("\n") <= _LONGEST_BLOCK else "[…]", text)

@@ -10,24 +10,18 @@ Role = Literal["look", "set up", "rewrite", "routine", "other"]
 
 # These only look, or answer a question with their exit code: running one fixes nothing.
 _LOOKING = set(
-    re.findall(
-        r"\S+",
-        "grep egrep fgrep rg ag ack diff cmp test [ true false : which type command whereis pgrep ls ll tree find fd "
-        "cat bat head tail less more nl wc sort uniq cut tr awk sed jq yq tee stat file du df pwd cd pushd popd echo "
-        "printf printenv env ps lsof whoami id uname date sleep set exit read realpath dirname basename xxd od man "
-        "wait jobs disown",
-    )
+    "grep egrep fgrep rg ag ack diff cmp test [ true false : which type command whereis pgrep ls ll tree find fd "
+    "cat bat head tail less more nl wc sort uniq cut tr awk sed jq yq tee stat file du df pwd cd pushd popd echo "
+    "printf printenv env ps lsof whoami id uname date sleep set exit read realpath dirname basename xxd od man "
+    "wait jobs disown".split()
 )
 _LOOKING_SUBCOMMANDS = set(
-    re.findall(
-        r"\S+",
-        "status diff log logs show blame grep ls ls-files list ps describe view info why freeze inspect help doc "
-        "version rev-parse check-ignore merge-base reflog fsck cat-file outdated",
-    )
+    "status diff log logs show blame grep ls ls-files list ps describe view info why freeze inspect help doc "
+    "version rev-parse check-ignore merge-base reflog fsck cat-file outdated".split()
 )
 # For other programs, such as go and dart, `get` fetches a dependency.
 _GET_LOOKS = {"kubectl", "oc", "helm", "npm", "pnpm", "yarn"}
-_NO_REAL_RUN = {"--help", "--version", "--dry-run", "--collect-only", "--co", "--list", "--no-run"}
+NO_REAL_RUN = {"--help", "--version", "--dry-run", "--collect-only", "--co", "--list", "--no-run"}
 _UNDOING = {"-d", "--delete", "--abort", "--skip"}
 _NARROWING = {
     "-k",
@@ -95,7 +89,7 @@ def looks(command: Command) -> bool:
         or bool(_LOOKING_SUBCOMMANDS.intersection(subcommand))
         or (command.program in _GET_LOOKS and subcommand == ("get",))
         or command.words[:2] == ("kill", "-0")
-        or bool(_NO_REAL_RUN.intersection(command.words))
+        or bool(NO_REAL_RUN.intersection(command.words))
     )
 
 

@@ -60,7 +60,7 @@ class TranscriptReader:
             for answer in (step for step in steps if isinstance(step, Answer)):
                 said, self._last_answer = entry.start, answer.text
             notes = [note for step in steps for note in self._follow(step, turn)]
-            if distance(start.done, entry.end) <= 0:
+            if entry.end <= start.done:
                 self.taker.forget_answer()
                 self.take_work()
                 yield []
@@ -68,8 +68,7 @@ class TranscriptReader:
             marks = [turn, *(failure.mark for failure in self.taker.open_failures.failures)]
             near = [mark for mark in marks if distance(mark, entry.end) <= _LONGEST_REPLAY] or [entry.start]
             done = said if self.taker.holds_answer else entry.end
-            replay = min([*near, done], key=lambda mark: distance(START, mark))
-            self.cursor = Cursor(replay, done, tuple(self.taker.edited))
+            self.cursor = Cursor(min(*near, done), done, tuple(self.taker.edited))
             yield notes
 
     def take_work(self) -> Work | None:

@@ -45,10 +45,9 @@ _WRAPPERS = {
     "docker compose exec": "-e --env -u --user -w --workdir",
     "docker compose run": "-e --env -u --user -w --workdir -v --volume -p --name",
 } | dict.fromkeys(
-    re.split(
-        ", ",
-        "command, builtin, nohup, setsid, caffeinate, xvfb-run, cross-env, corepack, bunx, pnpx, bun x, pnpm exec, "
-        "pnpm dlx, yarn exec, yarn dlx, poetry run, pipenv run, pdm run, hatch run, rye run, bundle exec, go tool",
+    "command, builtin, nohup, setsid, caffeinate, xvfb-run, cross-env, corepack, bunx, pnpx, bun x, pnpm exec, "
+    "pnpm dlx, yarn exec, yarn dlx, poetry run, pipenv run, pdm run, hatch run, rye run, bundle exec, go tool".split(
+        ", "
     ),
     "",
 )

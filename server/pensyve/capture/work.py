@@ -2,6 +2,7 @@
 
 import re
 
+from pensyve.capture.command_roles import NO_REAL_RUN
 from pensyve.capture.shell import Command, commands, operands
 from pensyve.hosts.transcript import Run
 from pensyve.models.work import TestResult, Work
@@ -16,7 +17,7 @@ _TASK_RUNNER = re.compile(
 )
 _TEST_TASK = re.compile(r"(?:[\w:-]*:)?(?:tests?|nextest|spec)(?:[:_-][\w:-]+)?")
 _INSTALLING = {"add", "install", "remove", "get", "new", "generate"}
-_NO_REAL_RUN = {"--help", "--version", "--dry-run", "--collect-only", "--co", "--list", "--listTests", "--no-run"}
+_NO_REAL_RUN = {*NO_REAL_RUN, "--listTests"}
 # The command was interrupted, or the shell could not start it.
 _NO_RESULT = {-1, 126, 127, 130, 143}
 _FAILED = re.compile(

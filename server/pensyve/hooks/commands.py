@@ -10,7 +10,7 @@ from pensyve.capture.fixes import reported_error
 from pensyve.capture.triggers import matches, risks_error
 from pensyve.hooks.causes import without_dismissed
 from pensyve.hooks.failed_commands import command_begins, history_of
-from pensyve.hooks.hook import Hook, Reply
+from pensyve.hooks.hook import Hook, Reply, quoted
 from pensyve.hosts.events import ShellCall
 from pensyve.hosts.transcript import Run
 from pensyve.models.capture import Capture, Fetch, FindFixes, ListTriggers
@@ -18,7 +18,6 @@ from pensyve.models.fields import ID_PREFIX
 from pensyve.models.memory import Memory
 from pensyve.models.usage import Cause
 from pensyve.note_format import CAUTION, inert, notes
-from pensyve.text.splitting import opening
 
 BUDGET = 1000
 _MOST = 4
@@ -67,8 +66,8 @@ async def before_command(hook: Hook) -> Reply:
 
 
 def _held_for(rules: list[Memory], room: int) -> str:
-    quoted = ", ".join(f'"{opening(inert(rule.content), room)}" ({rule.id[:ID_PREFIX]})' for rule in rules)
-    return "".join(filter(str.isprintable, f"held a command once, for the approved rule {quoted}"))
+    named = ", ".join(f"{quoted(inert(rule.content), room)} ({rule.id[:ID_PREFIX]})" for rule in rules)
+    return f"held a command once, for the approved rule {named}"
 
 
 async def after_command(hook: Hook) -> Reply:

@@ -13,7 +13,7 @@ from pensyve.config import find_home
 from pensyve.hooks.briefing import brief_session, note_briefing_due
 from pensyve.hooks.capturing import follow_unanswered
 from pensyve.hooks.conversation import conversation_of
-from pensyve.hooks.hook import EventHandler, Hook, Later, Reply
+from pensyve.hooks.hook import EventHandler, Hook, Later, Reply, quoted
 from pensyve.hosts.events import HookEvent, HookOutput, Moment
 from pensyve.hosts.host import Fields, Host
 from pensyve.hosts.json_lines import Json
@@ -22,7 +22,6 @@ from pensyve.models.fields import ID_PREFIX
 from pensyve.models.usage import Cause, LogInjection
 from pensyve.note_format import hint
 from pensyve.problems import Problems, summary
-from pensyve.text.splitting import opening
 
 DEADLINE = 3.5
 _ANNOUNCED = 4
@@ -96,6 +95,6 @@ def _logged(hook: Hook, cause: Cause) -> Cause | None:
 
 
 def _announcement(reply: Reply) -> str:
-    notes = [f'"{opening(each.content, _FIRST_WORDS)}" ({each.id[:ID_PREFIX]})' for each in reply.shown[:_ANNOUNCED]]
+    notes = [f"{quoted(each.content, _FIRST_WORDS)} ({each.id[:ID_PREFIX]})" for each in reply.shown[:_ANNOUNCED]]
     more = f" and {len(reply.shown) - _ANNOUNCED} more" if len(reply.shown) > _ANNOUNCED else ""
-    return "".join(filter(str.isprintable, f"recalled {', '.join(notes)}{more}"))
+    return f"recalled {', '.join(notes)}{more}"

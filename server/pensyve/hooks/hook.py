@@ -11,6 +11,7 @@ from pensyve.hosts.events import HookEvent
 from pensyve.hosts.host import Host
 from pensyve.models.memory import Memory
 from pensyve.models.usage import Cause
+from pensyve.text.splitting import opening
 
 Later = Callable[[Callable[[], Awaitable[object]]], None]
 """Takes a job that the reply need not wait for. It may never run: the host can end the process at any time."""
@@ -47,3 +48,8 @@ class Reply:
 
 
 EventHandler = Callable[[Hook], Awaitable[Reply]]
+
+
+def quoted(text: str, length: int = 60) -> str:
+    """A memory's first words for `Reply.message`, which a terminal prints as it is."""
+    return '"' + "".join(filter(str.isprintable, opening(text, length))) + '"'

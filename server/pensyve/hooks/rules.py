@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from pensyve.capture.cleaning import clean
 from pensyve.errors import NotAllowed, Unavailable
-from pensyve.hooks.hook import EventHandler, Hook, Reply
+from pensyve.hooks.hook import EventHandler, Hook, Reply, quoted
 from pensyve.models.capture import Fetch
 from pensyve.models.fields import ID_PREFIX
 from pensyve.models.memory import Memory
@@ -21,7 +21,6 @@ _STORE = (
     "If this prompt states a rule, decision or correction that outlasts this task, store it with pensyve_remember,"
     " worded to stand alone; if not, ignore this."
 )
-_QUOTED = 60
 _QUOTED_IN_HINT = 45
 
 
@@ -81,7 +80,7 @@ def told(hook: Hook, learned: list[Memory], withdrawn: list[WithdrawnRule]) -> s
     do, widen = ("type", "everywhere") if here else ("in a terminal, run", "--scope user")
     pensyve = "pensyve" if here else hook.client.settings.command
     for each in withdrawn[:2]:
-        key, rule = each.rule.id[:ID_PREFIX], quoted(each.rule)
+        key, rule = each.rule.id[:ID_PREFIX], quoted(each.rule.content)
         if each.words.review == "pending":
             parts.append(
                 f"suspended {rule}. {do.capitalize()} `{pensyve} reject {key}` to drop it,"
@@ -92,13 +91,9 @@ def told(hook: Hook, learned: list[Memory], withdrawn: list[WithdrawnRule]) -> s
     for memory in learned[:2]:
         key = memory.id[:ID_PREFIX]
         parts.append(
-            f"learned {quoted(memory)}. {do.capitalize()} `{pensyve} approve {key}` to make it a rule"
+            f"learned {quoted(memory.content)}. {do.capitalize()} `{pensyve} approve {key}` to make it a rule"
             f" (add `{widen}` for all projects), or `{pensyve} reject {key}`."
         )
     if more := len(withdrawn[2:]) + len(learned[2:]):
         parts.append(f"{more} more changed; see `pensyve review`.")
     return " Also ".join(parts)
-
-
-def quoted(memory: Memory) -> str:
-    return '"' + "".join(filter(str.isprintable, opening(memory.content, _QUOTED))) + '"'

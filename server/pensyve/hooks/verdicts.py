@@ -7,8 +7,7 @@ import re
 import anyio
 
 from pensyve.errors import InvalidInput, NotAllowed, NotFound, StateConflict
-from pensyve.hooks.hook import Hook, Reply
-from pensyve.hooks.rules import quoted
+from pensyve.hooks.hook import Hook, Reply, quoted
 from pensyve.models.fields import ID_PREFIX
 from pensyve.models.trust import Approve, Reject, Restore
 
@@ -43,11 +42,12 @@ async def _act(hook: Hook, verb: str, memory_id: str, everywhere: bool) -> str:
     user = hook.client.acting(source="user")
     if verb == "approve":
         request = Approve.parse({"memory_id": memory_id} | ({"scope": "user"} if everywhere else {}))
-        return f"approved {quoted(await user.call(request))}{' for all your projects' if everywhere else ''}."
+        rule = await user.call(request)
+        return f"approved {quoted(rule.content)}{' for all your projects' if everywhere else ''}."
     if verb == "reject":
         rule = await user.call(Reject.parse({"memory_id": memory_id}))
         if rule.review != "rejected":
-            return f"declined the pin of {quoted(rule)}. The fact stays unless you reject it again."
-        return f"rejected {quoted(rule)}. To undo, type `pensyve restore {rule.id[:ID_PREFIX]}`."
+            return f"declined the pin of {quoted(rule.content)}. The fact stays unless you reject it again."
+        return f"rejected {quoted(rule.content)}. To undo, type `pensyve restore {rule.id[:ID_PREFIX]}`."
     await user.call(Restore.parse({"id": memory_id}))
     return f"restored {memory_id[:ID_PREFIX]}."

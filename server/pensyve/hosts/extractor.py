@@ -19,7 +19,7 @@ from pensyve.hosts.host import Host
 
 TIMEOUT_SECONDS = 300.0
 
-_TETHER = Path(__file__).with_name("tether.py")
+_RUNNER = Path(__file__).with_name("end_with_parent.py")
 _LARGEST_OUTPUT = 16 * 2**20
 # An organisation can force a plugin on. Should that be Pensyve, it must neither capture the call nor make another.
 _INERT = {"PENSYVE_EXTRACTOR": "off", "PENSYVE_CAPTURE": "off", "PENSYVE_INJECT": "off"}
@@ -50,31 +50,31 @@ class HostExtractor(ABC):
     async def _run(self, arguments: list[str], line: str = "") -> str:
         left_out = ("PENSYVE_", *self.conversation_variables)
         variables = {n: value for n, value in os.environ.items() if n == "PENSYVE_PATH" or not n.startswith(left_out)}
-        tether = await anyio.open_process(
-            [sys.executable, "-I", str(_TETHER), self._program, *arguments],
+        runner = await anyio.open_process(
+            [sys.executable, "-I", str(_RUNNER), self._program, *arguments],
             stderr=subprocess.DEVNULL,
             cwd=self._folder,
             env=variables | _INERT,
-            # A host that kills the server's process group must leave the tether to end the program.
+            # A host that kills the server's process group must leave the runner to end the program.
             start_new_session=True,
         )
-        assert tether.stdin and tether.stdout
+        assert runner.stdin and runner.stdout
         output = b""
         try:
             with anyio.fail_after(TIMEOUT_SECONDS), suppress(anyio.BrokenResourceError):
-                await tether.stdin.send(f"{line}\n".encode())
-                async for chunk in tether.stdout:
+                await runner.stdin.send(f"{line}\n".encode())
+                async for chunk in runner.stdout:
                     if len(output := output + chunk) > _LARGEST_OUTPUT:
                         return ""
-                await tether.wait()
+                await runner.wait()
         except TimeoutError:
             raise ExtractorFailed(f"`{self.usage}` gave no answer in {TIMEOUT_SECONDS:g} seconds; try it") from None
         finally:
             with anyio.move_on_after(5, shield=True):
-                await tether.aclose()
-        if tether.returncode:
+                await runner.aclose()
+        if runner.returncode:
             raise ExtractorFailed(
-                f"`{self.usage}` failed with status {tether.returncode}; check that {self.title} is up to date, is"
+                f"`{self.usage}` failed with status {runner.returncode}; check that {self.title} is up to date, is"
                 " signed in and has quota left"
             )
         return output.decode("utf-8", "replace")

@@ -40,7 +40,7 @@ def read_event(fields: Fields, tool: ToolCall | None) -> HookEvent:
 
 
 def write_reply(event: HookEvent, output: HookOutput) -> Json:
-    """Codex discards the whole reply if it holds one key that it does not know."""
+    """A host may discard the whole reply if it holds one key that it does not know."""
     reply: Json = {"systemMessage": output.message} if output.message else {}
     if output.context:
         hold = {"permissionDecision": "deny", "permissionDecisionReason": output.context}
@@ -57,5 +57,10 @@ def patched_files(patch: str) -> tuple[str, ...]:
 def field(fields: Fields, name: str) -> str:
     """A field as storable text: empty when absent, and JSON when it was an object."""
     value = fields.get(name)
-    text = "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return encodable(
+        "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    )
+
+
+def encodable(text: str) -> str:
     return text.replace("\0", " ").encode("utf-8", "replace").decode("utf-8")

@@ -30,6 +30,8 @@ class Host(ABC):
     """The experimental capabilities that the server must advertise to it."""
     wrapper_tags: ClassVar[tuple[str, ...]] = ()
     """Patterns for the names of the elements that it puts into a message."""
+    insertions: ClassVar[tuple[str, ...]] = ()
+    """Patterns for the text that it puts into a message with no element around it. `^` and `$` match at each line."""
     boilerplate: ClassVar[tuple[str, ...]] = ()
     """Patterns for the openings of the messages that it writes by itself."""
     line_format: ClassVar[LineFormat | None] = None

@@ -60,7 +60,7 @@ class JsonLinesTranscript:
         if not self._head:
             return
         reader = self._head[0].reader()
-        for line in read_lines(self.path, int(start)):
+        for line in read_lines(self.path, start):
             if line.record is None:
                 yield Entry(line.start, line.end, [], problem=line.problem)
             else:
@@ -71,10 +71,10 @@ class JsonLinesTranscript:
         return self.revision()
 
     def distance(self, start: Position, end: Position) -> int:
-        return int(end) - int(start)
+        return end - start
 
     def within(self, start: Position, size: int) -> Position:
-        return max(int(start), self.revision() - size)
+        return max(start, self.revision() - size)
 
     def revision(self) -> int:
         try:
@@ -83,11 +83,11 @@ class JsonLinesTranscript:
             return 0
 
     def seal(self, position: Position) -> str:
-        if not (offset := int(position)):
+        if not position:
             return ""
         with self.path.open("rb") as file:
-            file.seek(max(0, offset - 1024))
-            before = file.read(min(offset, 1024))
+            file.seek(max(0, position - 1024))
+            before = file.read(min(position, 1024))
         # Saved seals were made in just this way, and one that differs has its transcript read again from the start.
         return hashlib.sha256(repr((before,)).encode()).hexdigest()[:24]
 
@@ -95,7 +95,7 @@ class JsonLinesTranscript:
     def _head(self) -> tuple[LineFormat, Header] | None:
         found: LineFormat | None = None
         facts: Json = {}
-        for record in filter(None, (line.record for line in islice(read_lines(self.path), _HEAD_LINES))):
+        for record in first_records(self.path, _HEAD_LINES):
             if found := found or next((each for each in self._formats if each.owns(record)), None):
                 stated = vars(found.header(record)) | {"at": time_in(as_text(record.get("timestamp")))}
                 facts = {name: value for name, value in stated.items() if value} | facts
@@ -122,6 +122,10 @@ def read_lines(path: Path, offset: int = 0) -> Iterator[Line]:
             else:
                 yield Line(start, start, None, "unfinished last line")
                 return
+
+
+def first_records(path: Path, lines: int) -> Iterator[Json]:
+    return filter(None, (line.record for line in islice(read_lines(path), lines)))
 
 
 def recent_records(path: Path) -> Iterator[Json]:

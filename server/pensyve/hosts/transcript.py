@@ -66,8 +66,8 @@ class OnBranch:
 
 Step = Prompt | Answer | Run | Edit | Shown | Working | TurnEnd | OnBranch
 
-Position = int | str
-"""A place in a transcript. It is saved between runs, and only the transcript that gave it knows what it means."""
+Position = int
+"""A place in a transcript. It is saved between runs and grows along the transcript, in a unit of its own."""
 
 START: Position = 0
 
@@ -119,7 +119,7 @@ class Transcript(Protocol):
     def end(self) -> Position: ...
 
     def distance(self, start: Position, end: Position) -> int:
-        """About how many bytes lie between. It is positive only if `end` comes after `start`."""
+        """About how many bytes lie between."""
 
     def within(self, start: Position, size: int) -> Position:
         """`start`, or a later position if more than about `size` bytes follow it."""

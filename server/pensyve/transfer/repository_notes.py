@@ -8,8 +8,8 @@ from pathlib import Path, PurePosixPath
 from pensyve.hosts.files import text_of
 from pensyve.transfer.documents import rule_files
 from pensyve.transfer.formats import NOTE_SUFFIXES
-from pensyve.transfer.sources import NOT_ENTERED
 from pensyve.workspace import git
+from pensyve.workspace.paths import GENERATED_FOLDERS
 
 _RECORD = re.compile(r"(?i)(?:^|/)(?:(?:\w+[-_])?(?:adrs?|decisions?)(?:[-_](?:records|log))?(?:/|\.\w+$)|adr[-_ ]?\d)")
 _NO_RECORD = re.compile(r"(?i)template|^(?:readme|index)\.")
@@ -25,7 +25,7 @@ def repository_notes(root: Path) -> list[Path]:
 
 
 def _is_own(name: PurePosixPath) -> bool:
-    return (NOT_ENTERED | _NOT_ITS_OWN).isdisjoint(name.parts[:-1])
+    return (GENERATED_FOLDERS | _NOT_ITS_OWN).isdisjoint(name.parts[:-1])
 
 
 def _is_rules(name: PurePosixPath) -> bool:

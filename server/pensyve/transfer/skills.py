@@ -14,6 +14,7 @@ from pensyve.models.memory import Memory
 from pensyve.models.transfer import ListProven
 from pensyve.text import front_matter
 from pensyve.text.control import without_unseen
+from pensyve.text.splitting import opening
 
 _NAME_WORDS = 50
 _DESCRIPTION = 300
@@ -52,8 +53,7 @@ def _name(memory: Memory) -> str:
 
 def _skill(memory: Memory) -> str:
     entity, content = " ".join(without_unseen(memory.entity).split()), without_unseen(memory.content)
-    summary = " ".join(re.sub(r"[<>]", " ", f"Use when working on {entity}: {content}").split())
-    description = summary if len(summary) <= _DESCRIPTION else summary[:_DESCRIPTION].rsplit(" ", 1)[0] + "…"
+    description = opening(re.sub(r"[<>]", " ", f"Use when working on {entity}: {content}"), _DESCRIPTION)
     record = f"It worked in {memory.successes} episodes and failed in {memory.failures or 0}."
     body = f"# {entity}\n\n{content.strip()}\n\nFrom Pensyve memory {memory.id[:ID_PREFIX]}. {record}"
     return front_matter.joined({"name": _name(memory), "description": description}, body)

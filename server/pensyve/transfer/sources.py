@@ -18,9 +18,8 @@ from pensyve.transfer.documents import rule_files
 from pensyve.transfer.encodings import STDIN
 from pensyve.transfer.formats import JSON_SUFFIXES, NOTE_SUFFIXES
 from pensyve.transfer.report import Tally
+from pensyve.workspace.paths import GENERATED_FOLDERS
 from pensyve.workspace.project import workspace_at
-
-NOT_ENTERED = {"node_modules", "vendor", "venv", "site-packages", "__pycache__", "target", "dist", "build"}
 
 
 @dataclass(frozen=True)
@@ -84,17 +83,15 @@ def _walk(top: Path, tally: Tally) -> Iterator[Path]:
         tally.skip_file("a folder that cannot be read", Path(error.filename))
 
     for folder, children, names in os.walk(top, onerror=unreadable):
-        entered = [n for n in children if n in rule_files.FOLDERS or not (n.startswith(".") or n in NOT_ENTERED)]
+        entered = [n for n in children if n in rule_files.FOLDERS or not (n.startswith(".") or n in GENERATED_FOLDERS)]
         for name in sorted(set(children) - {*entered, ".git"}):
             tally.skip_file("a hidden, dependency or build folder", Path(folder, name))
         children[:] = sorted(entered)
         for link in filter(Path.is_symlink, (Path(folder, name) for name in children)):
             tally.skip_file("a link to a folder; name it to import it", link)
         for path in (Path(folder, name) for name in sorted(names)):
-            is_known = (
-                path.name.lower().removesuffix(".gz").removesuffix(".zst").endswith((*NOTE_SUFFIXES, *JSON_SUFFIXES))
-            )
-            if not (is_known or rule_files.is_rule_file(path.absolute())):
+            unpacked = path.name.lower().removesuffix(".gz").removesuffix(".zst")
+            if not (unpacked.endswith((*NOTE_SUFFIXES, *JSON_SUFFIXES)) or rule_files.is_rule_file(path.absolute())):
                 tally.skip_file("a file in a folder that is neither Markdown nor JSON; name it to import it", path)
             elif not (path.is_file() and path.resolve().is_relative_to(top.resolve())):
                 tally.skip_file("a link out of the folder, or a special file", path)

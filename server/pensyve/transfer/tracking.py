@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import os
 from pathlib import Path
 
 from pensyve.workspace import git
+from pensyve.workspace.project import top_of
 
 
 def is_tracked(path: Path) -> bool:
@@ -31,23 +31,14 @@ def on_other_branches(root: Path, folder: str) -> set[str]:
     return _names(root, "log", "--format=", *only, "--branches", "--remotes", "--not", "HEAD", "--", folder)
 
 
-def is_ignored(root: Path, path: str) -> bool:
-    return bool(git.output(root, "check-ignore", "--", path, patient=True))
-
-
 def ignored(folder: Path, paths: list[Path]) -> set[Path]:
     """Those of the folder's files that git ignores. Each is asked of its own repository, which may be a nested one."""
     by_repository: dict[Path, dict[str, Path]] = {}
     for path in paths:
         real = folder.resolve() / path.relative_to(folder)
-        if root := next((parent for parent in real.parents if (parent / ".git").exists()), None):
+        if root := top_of(real.parent):
             by_repository.setdefault(root, {})[f"./{real.relative_to(root).as_posix()}"] = path
-    found: set[Path] = set()
-    for root, names in by_repository.items():
-        asked = b"\0".join(map(os.fsencode, names))
-        listing = git.output(root, "check-ignore", "-z", "--stdin", stdin=asked, patient=True)
-        found.update(names[name] for name in git.fields(listing))
-    return found
+    return {names[name] for root, names in by_repository.items() for name in git.ignored(root, names, patient=True)}
 
 
 def _names(folder: Path, command: str, *arguments: str) -> set[str]:

@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 import re
 import subprocess
+from collections.abc import Iterable
 from pathlib import Path
 
 from pensyve.errors import Unavailable
@@ -49,6 +50,12 @@ def differences(folder: Path, *arguments: str, patient: bool = False) -> bytes |
     # To tell whether a submodule is dirty, git would run there, with that repository's filters.
     command = ("diff-index", "-z", "--no-ext-diff", "--no-textconv", "--ignore-submodules=all")
     return output(folder, *unset, "--literal-pathspecs", *command, *arguments, patient=patient)
+
+
+def ignored(root: Path, paths: Iterable[str], *, patient: bool = False) -> set[str]:
+    """Those of these paths from the root that git ignores."""
+    asked = b"\0".join(map(os.fsencode, paths))
+    return set(fields(output(root, "check-ignore", "-z", "--stdin", stdin=asked, patient=patient))) if asked else set()
 
 
 def ownership_problem(folder: Path) -> str | None:

@@ -10,6 +10,8 @@ from pensyve.files import local_path, printable
 from pensyve.models.anchor import LONGEST_PATH, ROOT
 from pensyve.workspace.project import top_of
 
+GENERATED_FOLDERS = {"node_modules", "vendor", "venv", "site-packages", "__pycache__", "target", "dist", "build"}
+"""These hold dependencies or a build's output, and not the project's own files."""
 # Where hosts and people keep worktrees inside a project. One that has been removed is known only by this.
 _NESTED_WORKTREE = re.compile(r"\A\.(?:[\w-]+/)?worktrees/[^/]+/")
 # No system has longer paths, and resolving one takes quadratic time.

@@ -47,7 +47,7 @@ def config(
 
 
 def _change(name: str, value: str | None, project: bool, as_json: bool) -> None:
-    name = known(setting_name(name))
+    name = known(name)
     home, workspace = find_home(gateway=name in GATEWAY_ONLY), workspace_at(Path.cwd()) if project else None
     change(home, name, value, workspace)
     if workspace and value is not None:

@@ -37,6 +37,7 @@ class Claude(Host):
         "system[-_]reminder|(?:local-)?command-[a-z]+|bash-(?:input|stdout|stderr)|ide_[a-z_]+|[a-z-]+-hook",
         "teammate-message|persisted-output|tool_use_error|tool_result|function_(?:calls|results)",
     )
+    insertions = (r"\[(?:Request interrupted|Image(?: #\d|: )|Pasted text)[^\]\n]{0,500}+\]",)
     boilerplate = (
         "Caveat: The messages below|This session is being continued from|Base directory for this skill",
         r"Stop hook feedback|API Error\b|No response requested|Your task is to create a detailed summary|Warmup\Z",

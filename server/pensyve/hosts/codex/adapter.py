@@ -16,7 +16,7 @@ from pensyve.hosts.codex.transcript import (
     unwrap_output,
 )
 from pensyve.hosts.events import Delegation, FileEdit, HookEvent, HookOutput, ShellCall, ToolCall
-from pensyve.hosts.hook_format import field, patched_files, read_event, write_reply
+from pensyve.hosts.hook_format import encodable, field, patched_files, read_event, write_reply
 from pensyve.hosts.host import Fields, Host
 from pensyve.hosts.json_lines import Json, JsonLinesTranscript, as_object
 from pensyve.hosts.transcript import Run, Transcript
@@ -40,6 +40,11 @@ class Codex(Host):
     wrapper_tags = (
         "environment_context|INSTRUCTIONS|permissions instructions|hook_[a-z]+|turn_aborted|user_shell_command",
         "user_action|skill|image|collaboration_mode|oai-mem-citation",
+    )
+    insertions = (
+        # What its editor extension says of the open files.
+        r"\A\s*# (?s:.*?)^## My request(?: for \w+)?:",
+        r"^# AGENTS\.md instructions\b.*$|\[Pasted Content[^\]\n]{0,500}+\]",
     )
     boilerplate = (
         "Another language model started to solve|Warning: apply_patch was|You are performing a CONTEXT CHECKPOINT",
@@ -101,7 +106,7 @@ class Codex(Host):
 
 def _tool_call(fields: Fields) -> ToolCall | None:
     tool, arguments = field(fields, "tool_name").lower(), as_object(field(fields, "tool_input"))
-    command = field({"line": command_line(arguments.get("command") or arguments.get("cmd"))}, "line")
+    command = encodable(command_line(arguments.get("command") or arguments.get("cmd")))
     if tool == "apply_patch":
         return FileEdit(patched_files(command))
     if command and tool in ("", "bash", *SHELL_TOOLS):

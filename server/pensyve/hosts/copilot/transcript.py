@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 
 from pensyve.hosts.hook_format import patched_files
-from pensyve.hosts.json_lines import Json, JsonLinesTranscript, LineFormat, as_object, as_text, read_lines
+from pensyve.hosts.json_lines import Json, JsonLinesTranscript, LineFormat, as_object, as_text, first_records
 from pensyve.hosts.transcript import Answer, Edit, Header, OnBranch, Prompt, Run, Shown, Step, Working
 
 _SHELLS = ("bash", "powershell")
@@ -100,6 +99,6 @@ class CopilotTranscript(JsonLinesTranscript):
 
     def _is_scripted(self) -> bool:
         """The only sign is in the opening of what the model is told."""
-        records = filter(None, (line.record for line in islice(read_lines(self.path), _OPENING_LINES)))
+        records = first_records(self.path, _OPENING_LINES)
         told = next((record for record in records if record.get("type") == "system.message"), {})
         return "non-interactive mode" in as_text(as_object(told.get("data")).get("content"))[:300]

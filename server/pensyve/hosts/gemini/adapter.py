@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from pensyve.hosts.events import FileEdit, FileRead, HookEvent, HookOutput, Moment, ShellCall, ToolCall
 from pensyve.hosts.gemini.transcript import EDITORS, HOOK_CONTEXT, LINE_FORMAT, SHELL, GeminiTranscript, finished_run
-from pensyve.hosts.hook_format import field, read_event
+from pensyve.hosts.hook_format import encodable, field, read_event
 from pensyve.hosts.host import Fields, Host
 from pensyve.hosts.json_lines import Json, as_object, as_text
 from pensyve.hosts.transcript import Transcript
@@ -74,7 +74,7 @@ def _tool_call(fields: Fields) -> ToolCall | None:
     tool, arguments = field(fields, "tool_name"), as_object(fields.get("tool_input"))
     response = as_object(fields.get("tool_response"))
     if tool == SHELL and (command := field(arguments, "command")):
-        text = field({"text": as_text(response.get("llmContent"))}, "text")
+        text = encodable(as_text(response.get("llmContent")))
         return ShellCall(command, lambda: finished_run(command, text))
     if (path := field(arguments, "file_path")) and not response.get("error"):
         return FileRead((path,)) if tool == "read_file" else FileEdit((path,)) if tool in EDITORS else None

@@ -5,10 +5,9 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 
-from pensyve.hosts.json_lines import Json, JsonLinesTranscript, LineFormat, as_blocks, as_object, as_text, read_lines
+from pensyve.hosts.json_lines import Json, JsonLinesTranscript, LineFormat, as_blocks, as_object, as_text, first_records
 from pensyve.hosts.transcript import Answer, Edit, Header, Prompt, Run, Shown, Step, Working
 
 SHELL = "run_shell_command"
@@ -110,6 +109,6 @@ class GeminiTranscript(JsonLinesTranscript):
 
     def _is_scripted(self) -> bool:
         """The only sign is that the briefing and the first prompt share one text."""
-        records = filter(None, (line.record for line in islice(read_lines(self.path), _OPENING_LINES)))
+        records = first_records(self.path, _OPENING_LINES)
         texts = (as_text(as_blocks(record.get("content"))[:1]) for record in records if record.get("type") == "user")
         return any((briefing := HOOK_CONTEXT.match(text)) and text[briefing.end() :].strip() for text in texts)

@@ -60,7 +60,7 @@ class SessionTranscript:
         return None
 
     def entries(self, start: Position) -> Iterator[Entry]:
-        position = int(start)
+        position = start
         while rows := _query(self.path, _PARTS, LONGEST_LINE, self._session, _PAGE, position):
             for created, part_data, message_data, in_last_message in rows:
                 part, message = as_object(part_data), as_object(message_data)
@@ -76,10 +76,10 @@ class SessionTranscript:
         return 0
 
     def distance(self, start: Position, end: Position) -> int:
-        return (int(end) - int(start)) * _BYTES_A_PART
+        return (end - start) * _BYTES_A_PART
 
     def within(self, start: Position, size: int) -> Position:
-        return max(int(start), int(self.end()) - size // _BYTES_A_PART)
+        return max(start, self.end() - size // _BYTES_A_PART)
 
     def revision(self) -> int:
         with suppress(OSError):
@@ -89,9 +89,9 @@ class SessionTranscript:
 
     def seal(self, position: Position) -> str:
         """Undoing a turn deletes its parts, and those of the next have new ids."""
-        if not int(position):
+        if not position:
             return ""
-        rows = self._ask("SELECT id FROM part WHERE session_id = ? ORDER BY rowid LIMIT 1 OFFSET ?", int(position) - 1)
+        rows = self._ask("SELECT id FROM part WHERE session_id = ? ORDER BY rowid LIMIT 1 OFFSET ?", position - 1)
         return str(rows[0][0]) if rows else "gone"
 
     def _ask(self, statement: str, *more: object) -> list[Any]:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from pensyve.errors import InvalidInput
 from pensyve.files import printable
-from pensyve.text.control import without_ansi, without_controls
+from pensyve.text.control import without_controls
 from pensyve.workspace import git
 
 # Git refuses a NUL in a message, so none can pose as the next field.
@@ -87,4 +87,4 @@ def _parsed(fields: list[str]) -> Iterator[Commit]:
 
 
 def _text(raw: str) -> str:
-    return without_controls(without_ansi(raw[:_LONGEST_BODY].replace("\r", ""))).strip()
+    return without_controls(raw[:_LONGEST_BODY].replace("\r", "")).strip()

@@ -1,4 +1,4 @@
-"""Sharing a project's approved memories through its repository. Nothing that arrives is believed unreviewed."""
+"""One run of `sync`: taking what the shared files say for review, and writing what was approved here."""
 
 from __future__ import annotations
 
@@ -20,6 +20,7 @@ from pensyve.redaction.requests import redacted
 from pensyve.transfer import tracking
 from pensyve.transfer.sync.folder import FOLDER, Folder, SharedFile, SharedMemory, id_of
 from pensyve.transfer.sync.history import WITHDRAWN, ReviewedMemories, SyncedFiles, rule_of
+from pensyve.workspace import git
 
 
 class Synced(Model):
@@ -50,8 +51,8 @@ async def sync(client: Client) -> Synced:
     try:
         await run.both_ways(tracking.deleted(root, FOLDER), tracking.on_other_branches(root, FOLDER))
     finally:
-        run.journal.save()
-    ignored = folder.path.exists() and tracking.is_ignored(root, f"{FOLDER}/new.md")
+        run.synced.save()
+    ignored = folder.path.exists() and git.ignored(root, [f"{FOLDER}/new.md"], patient=True)
     return Synced(
         **run.counts,
         skipped={printable(name): reason for name, reason in folder.refused.items()},
@@ -60,8 +61,8 @@ async def sync(client: Client) -> Synced:
 
 
 class _Sync:
-    def __init__(self, client: Client, folder: Folder, ledger: ReviewedMemories, journal: SyncedFiles) -> None:
-        self.client, self.folder, self.ledger, self.journal = client, folder, ledger, journal
+    def __init__(self, client: Client, folder: Folder, reviewed: ReviewedMemories, synced: SyncedFiles) -> None:
+        self.client, self.folder, self.reviewed, self.synced = client, folder, reviewed, synced
         self.counts: Counter[str] = Counter()
         self._present: set[str] = set()
         """The memories that a file on this branch says."""
@@ -77,7 +78,7 @@ class _Sync:
         claimed = self._present | {record.id for file in files for record in self._behind(file)}
         claimed |= {id_of(name) for name in self.folder.refused}
         away = {r.id for name in on_other_branches for r in self._behind(SharedFile(name, id_of(name), None))}
-        for record in self.ledger.records.values():
+        for record in self.reviewed.records.values():
             if _is_shared(record) and record.id not in claimed:
                 if record.id in away:
                     self.counts["on_other_branches"] += 1
@@ -91,13 +92,13 @@ class _Sync:
         """The record that the file already had. What is new in it is offered for review."""
         if self.client.settings.redact:
             memory, _ = redacted(memory)
-        match, rule = self.ledger.match(file, memory), rule_of(memory)
+        match, rule = self.reviewed.match(file, memory), rule_of(memory)
         changed = match is not None and match.live and rule != rule_of(match)
-        if match is None or (changed and rule not in self.journal.of(file.name).rules):
+        if match is None or (changed and rule not in self.synced.of(file.name).rules):
             await self._offer(file, memory, match)
             return None
         self._present.add(match.id)
-        self.journal.note(file.name, match.id, rule)
+        self.synced.note(file.name, match.id, rule)
         if changed and _is_shared(match):
             self._write(file.name, match)
         elif match.forget_reason == WITHDRAWN and file.id not in self._replaced:
@@ -106,9 +107,9 @@ class _Sync:
         return match
 
     async def _offer(self, file: SharedFile, memory: SharedMemory, match: Record | None) -> None:
-        own = self.ledger.find(file.id)
-        earlier = [match, own, *map(self.ledger.find, memory.replaces)]
-        heads = [head for record in earlier if record and (head := self.ledger.head(record)).live]
+        own = self.reviewed.find(file.id)
+        earlier = [match, own, *map(self.reviewed.find, memory.replaces)]
+        heads = [head for record in earlier if record and (head := self.reviewed.head(record)).live]
         old = max(heads, key=lambda record: record.review == "approved", default=None)
         draft = Draft(
             id=None if own else file.id,
@@ -131,11 +132,11 @@ class _Sync:
             self._remove(file)
             return
         if screened.taken:
-            draft = draft.but(id=self.ledger.alias(file.id))
+            draft = draft.but(id=self.reviewed.alias(file.id))
         [receipt] = (await self.client.call(Ingest(drafts=[draft]))).receipts
         if receipt.id:
             self._present.add(receipt.id)
-            self.journal.note(file.name, receipt.id, rule_of(memory))
+            self.synced.note(file.name, receipt.id, rule_of(memory))
             self.counts["arrived"] += receipt.status == "created"
         else:
             self.folder.refused[file.name] = receipt.reason or "blocked"
@@ -150,7 +151,7 @@ class _Sync:
                 self._present.add(record.id)
                 self.counts["withdrawn"] += 1
             elif _is_shared(record) and file.memory is None and self._replaced.isdisjoint({file.id, record.id}):
-                if self.journal.of(file.name).removed_here:
+                if self.synced.of(file.name).removed_here:
                     self._write(file.name, record)
                 else:
                     await self._ask_to_remove(record)
@@ -158,7 +159,7 @@ class _Sync:
     async def _ask_to_remove(self, record: Record) -> None:
         """Once only: if the note is rejected, the memory stays here and its file stays removed."""
         note_id = str(uuid.uuid5(uuid.UUID(record.id), REMOVAL))
-        if note_id not in self.ledger.notes:
+        if note_id not in self.reviewed.notes:
             note = Draft(
                 id=note_id,
                 content=f"Memory {record.id[:ID_PREFIX]} was removed from {FOLDER}. Approve this to retire it here.",
@@ -170,34 +171,34 @@ class _Sync:
                 pending=True,
             )
             [receipt] = (await self.client.call(Ingest(drafts=[note]))).receipts
-            self.ledger.notes.add(note_id)
+            self.reviewed.notes.add(note_id)
             self.counts["removals"] += receipt.status == "created"
 
     def _behind(self, file: SharedFile) -> list[Record]:
-        found = [self.ledger.find(file.id), *map(self.ledger.records.get, self.journal.of(file.name).memories)]
+        found = [self.reviewed.find(file.id), *map(self.reviewed.records.get, self.synced.of(file.name).memories)]
         return list({record.id: record for record in found if record}.values())
 
     def _is_over(self, record: Record) -> bool:
         """Whether to remove it for everyone. Turning down what only arrived is a matter for this store alone."""
-        head = self.ledger.head(record)
+        head = self.reviewed.head(record)
         if head.live and head.id != record.id:
             return head.review == "approved" and head.id in self._present
-        if head.id in self.ledger.notes or head.live:
+        if head.id in self.reviewed.notes or head.live:
             return False
         return "approved" in (record.review, head.review) or (
             record.review == "rejected" and record.source != "imported"
         )
 
     def _write(self, name: str, record: Record) -> None:
-        self.folder.write(name, record, list(self.ledger.ancestors(record)))
-        self.journal.note(name, record.id, rule_of(record))
-        self.journal.of(name).removed_here = False
+        self.folder.write(name, record, list(self.reviewed.ancestors(record)))
+        self.synced.note(name, record.id, rule_of(record))
+        self.synced.of(name).removed_here = False
         self._present.add(record.id)
         self.counts["written"] += 1
 
     def _remove(self, file: SharedFile) -> None:
         self.folder.remove(file.name)
-        self.journal.of(file.name).removed_here = True
+        self.synced.of(file.name).removed_here = True
         self.counts["removed"] += 1
 
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
+from pensyve.workspace import git
 from pensyve.workspace.anchors import sources, syntax
 from pensyve.workspace.anchors.repository import Repository
 
@@ -30,7 +31,7 @@ def paths(repository: Repository, text: str) -> dict[str, list[str]]:
             name, symbol = joined.groups()
         if (path := _existing(repository, name)) and (path in found or len(found) < _MAX_PATHS):
             found.setdefault(path, []).extend([symbol] if symbol else [])
-    ignored = repository.ignored(list(found))
+    ignored = git.ignored(repository.root, found)
     return {path: symbols for path, symbols in found.items() if path not in ignored}
 
 

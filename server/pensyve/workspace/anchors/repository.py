@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pensyve.workspace import git
+from pensyve.workspace.paths import GENERATED_FOLDERS
 
 _MAX_WALKED = 5_000
 _SUBMODULE = "160000"
-_SKIPPED_FOLDERS = ("node_modules", "__pycache__", "venv", "target", "dist", "build", "vendor")
 # In a repository so large that git is slow, an answer is reused for a while, so that git takes a small share of time.
 _SLOW_SECONDS = 0.1
 _REUSE_FACTOR = 30
@@ -47,12 +47,6 @@ class Repository:
     def files(self) -> list[str]:
         listing = self._git("ls-files", "-z", "--cached", "--others", "--exclude-standard")
         return self._walk() if listing is None else git.fields(listing)
-
-    def ignored(self, paths: list[str]) -> set[str]:
-        if not paths:
-            return set()
-        names = b"\0".join(map(os.fsencode, paths))
-        return set(git.fields(git.output(self.root, "check-ignore", "-z", "--stdin", stdin=names)))
 
     def changes_since(self, commit: str) -> Changes | None:
         """Committed, staged and untracked changes alike; None if this clone does not have the commit."""
@@ -100,7 +94,7 @@ class Repository:
     def _walk(self) -> list[str]:
         found: list[str] = []
         for count, (folder, folders, files) in enumerate(os.walk(self.root)):
-            folders[:] = sorted(name for name in folders if name[0] != "." and name not in _SKIPPED_FOLDERS)
+            folders[:] = sorted(name for name in folders if name[0] != "." and name not in GENERATED_FOLDERS)
             prefix = Path(folder).relative_to(self.root)
             found += [(prefix / name).as_posix() for name in files[:_MAX_WALKED]]
             if count + len(found) > _MAX_WALKED:
