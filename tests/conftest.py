@@ -1,5 +1,6 @@
 import os
 import sys
+from functools import lru_cache
 
 import pytest
 from anyio.from_thread import start_blocking_portal
@@ -60,6 +61,9 @@ def encoder():
     # In a thread, since an async test may be the first of its worker to ask for this.
     with start_blocking_portal() as portal:
         assert portal.call(shared.fetch), "the embedding model could not be downloaded"
+    # Most texts come up again, for each backend and each parameter, and reading them is most of a test's time.
+    model = shared._embedder._model
+    model.read = lru_cache(maxsize=1024)(model.read)
     return shared
 
 
@@ -90,6 +94,12 @@ def memory(backend):
 def local(sqlite_backend):
     """The same client, on SQLite alone."""
     return Client(sqlite_backend, Caller(project="app", user_id="local"), Settings.load())
+
+
+@pytest.fixture
+def no_model(sqlite_backend):
+    """Spares `local` the embedding of bulk whose meaning the test does not need."""
+    sqlite_backend.encoder = Encoder("/no/model")
 
 
 @pytest.fixture

@@ -149,7 +149,7 @@ async def test_imported_and_old_episodes_are_never_sent(extractor, local, clock)
     assert len(extractor.requests) == 1
 
 
-async def test_a_long_episode_is_read_in_parts_with_the_outcome_last(extractor, local):
+async def test_a_long_episode_is_read_in_parts_with_the_outcome_last(extractor, local, no_model):
     await episode(local, texts=[f"Step {number}: " + "detail " * 280 for number in range(8)])
     await local.call(Extract())
 
@@ -230,7 +230,7 @@ async def test_a_teams_episode_is_read_beside_nobodys_personal_memories(extracto
 
 
 @pytest.mark.parametrize("word", ["detail ", "数据库", '"@$\\\n'])
-async def test_a_call_fits_a_context_of_4k_tokens_in_any_script(extractor, local, word):
+async def test_a_call_fits_a_context_of_4k_tokens_in_any_script(extractor, local, no_model, word):
     for number in range(12):
         await local.call(Remember(entity="deploy", fact=f"Step {number}: {word * 100}"))
     await episode(local, texts=[f"Step {number}: {word * 2000}" for number in range(5)])
@@ -240,7 +240,7 @@ async def test_a_call_fits_a_context_of_4k_tokens_in_any_script(extractor, local
     assert 4000 < max(sizes) <= (4096 - 900) * 3
 
 
-async def test_a_digit_counts_as_a_token(extractor, local):
+async def test_a_digit_counts_as_a_token(extractor, local, no_model):
     await episode(local, texts=[f"Step {number}: {'20240105 ' * 1000}" for number in range(5)])
     await local.call(Extract())
 

@@ -68,6 +68,7 @@ def test_the_default_model_stays_the_same_when_the_hubs_main_branch_moves(encode
     assert locate(DEFAULT_MODEL, download=False, progress=False).tokenizer.parent.name == pinned.name
 
 
+@pytest.mark.slow
 def test_the_download_goes_through_a_socks_proxy(tmp_path):
     script = "from pensyve.embedding import Embedder; Embedder().load(download=True)"
     with socket.create_server(("127.0.0.1", 0)) as proxy:

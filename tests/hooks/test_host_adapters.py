@@ -35,6 +35,8 @@ def code_of(file):
 
 def test_no_code_outside_a_hosts_folder_names_it():
     files = [path for path in bundle.PACKAGE.rglob("*") if path.suffix in (".py", ".html")]
+    any_host = "(?i)" + "|".join(host.name for host in table.HOSTS)
+    files = [path for path in files if re.search(any_host, path.read_text(encoding="utf-8"))]
     code = {path: code_of(path) if path.suffix == ".py" else path.read_text(encoding="utf-8") for path in files}
     naming = {
         path.relative_to(bundle.PACKAGE).as_posix()
@@ -99,7 +101,7 @@ async def test_a_place_that_release_1_0_0_saved_is_resumed(local, send, tmp_path
 
 
 class Rows:
-    """A transcript that is no file, and whose positions are no numbers."""
+    """A transcript that is no file, and whose positions count rows."""
 
     def __init__(self, path, conversation, steps):
         self.path, self.conversation, self.steps, self.starts = path, conversation, steps, []
@@ -109,11 +111,11 @@ class Rows:
 
     def entries(self, start):
         self.starts.append(start)
-        for row in range(self.distance(0, start), len(self.steps)):
-            yield Entry(f"row {row}", f"row {row + 1}", [self.steps[row]])
+        for row in range(start, len(self.steps)):
+            yield Entry(row, row + 1, [self.steps[row]])
 
     def distance(self, start, end):
-        return int(str(end).split()[-1]) - int(str(start).split()[-1])
+        return (end - start) * 100
 
     def revision(self):
         return len(self.steps)
@@ -136,7 +138,7 @@ async def test_a_further_host_needs_only_a_row_however_it_stores_conversations(l
     for session in ("one", "one", "two"):
         await send(local, "Stop", host="third", session_id=session, transcript_path=str(one.path))
     assert await turns(local) == {PROMPT, ANSWER, LATER}
-    assert one.starts == [0, "row 1"]
+    assert one.starts == [0, 1]
 
 
 @pytest.mark.parametrize(("host", "briefed"), [("copilot", True), ("claude", False)])

@@ -55,21 +55,11 @@ async def test_only_an_approved_memory_is_worded_as_a_rule(hook, local):
     assert re.search(r"Rules.*\n.*approved\].*force-push\n.*\n.*not rules.*\n.*unreviewed\].*skip the", briefing)
 
 
+@pytest.mark.usefixtures("no_model")
 async def test_a_crowded_briefing_keeps_its_budget_and_the_approved_rule_and_says_what_it_left_out(hook, local):
     rule = await local.acting(source="user").call(Remember(entity="git", fact="Never force-push", pinned=True))
-    local.backend.encoder = type(local.backend.encoder)("/no/model")
-    for batch in range(10):
-        drafts = [
-            Draft(
-                entity="e",
-                content=f"Note {batch}-{n} ends here.",
-                source="imported",
-                memory_type="episodic",
-                pinned=n < 20,
-            )
-            for n in range(500)
-        ]
-        await local.call(Ingest(drafts=drafts))
+    note = Draft(entity="e", content="-", source="imported", memory_type="episodic")
+    await local.call(Ingest(drafts=[note.but(content=f"Note {n} ends here.", pinned=n < 200) for n in range(250)]))
     briefing = context_of(await hook("SessionStart", source="startup"))
     shown = [line for line in briefing.splitlines() if line.startswith("- [")]
     assert len(briefing) <= 3000

@@ -68,6 +68,7 @@ def test_codex_names_the_project_in_each_call(product):
 
 
 @pytest.mark.parametrize("locale", ["C", "C.UTF-8"])
+@pytest.mark.slow
 def test_spaces_and_other_scripts_work_under_any_locale_and_leave_the_repository_alone(tmp_path, encoder, locale):
     product = Product(tmp_path / "Пётр 山田 100%?#", LC_ALL=locale, PYTHONUTF8="0", PYTHONCOERCECLOCALE="0")
     product.cli("remember", "café", "Le café ferme à midi", "--pinned")

@@ -85,6 +85,7 @@ async def test_a_bad_call_is_a_short_error_that_names_the_cause_and_changes_noth
     assert (await call("status"))["stats"]["total_memories"] == 1
 
 
+@pytest.mark.usefixtures("no_model")
 async def test_a_result_that_was_cut_says_so_and_its_cursor_loses_nothing(call):
     ids = {(await call("remember", entity="big", fact=f"{n} " + "word " * 100))["id"] for n in range(70)}
     first = await call("inspect", entity="big", limit=100)
@@ -93,6 +94,7 @@ async def test_a_result_that_was_cut_says_so_and_its_cursor_loses_nothing(call):
     assert {found["id"] for found in first["memories"] + second["memories"]} == ids
 
 
+@pytest.mark.usefixtures("no_model")
 async def test_a_memory_at_the_size_limit_is_stored_whole_and_shown_cut(call):
     stored = await call("remember", entity="log", fact=('say "hi"\n' * 4000)[:32_760] + " zebra99")
     assert stored["truncated"]

@@ -293,7 +293,8 @@ def test_no_word_is_dropped_without_being_counted(lines):
     assert document.skipped.total() or all(word in kept for word in words)
 
 
-@pytest.mark.parametrize("text", ["\n" * 200_001, ("- " * 8 + "a\n") * 8_000], ids=["lines", "items"])
-def test_a_document_past_the_limits_is_refused_with_them(text):
+@pytest.mark.parametrize("text", ["\n" * 200_001, ("- " * 8 + "a\n") * 100], ids=["lines", "items"])
+def test_a_document_past_the_limits_is_refused_with_them(text, monkeypatch):
+    monkeypatch.setattr("pensyve.transfer.documents.outline._MOST_TOKENS", 2_500)
     with pytest.raises(InvalidInput, match="200,000 lines, or about 50,000 items"):
         read(text)

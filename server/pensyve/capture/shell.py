@@ -44,13 +44,10 @@ _WRAPPERS = {
     "docker exec": "-e --env -u --user -w --workdir",
     "docker compose exec": "-e --env -u --user -w --workdir",
     "docker compose run": "-e --env -u --user -w --workdir -v --volume -p --name",
-} | dict.fromkeys(
-    "command, builtin, nohup, setsid, caffeinate, xvfb-run, cross-env, corepack, bunx, pnpx, bun x, pnpm exec, "
-    "pnpm dlx, yarn exec, yarn dlx, poetry run, pipenv run, pdm run, hatch run, rye run, bundle exec, go tool".split(
-        ", "
-    ),
-    "",
-)
+    **dict.fromkeys("command builtin nohup setsid caffeinate xvfb-run cross-env corepack bunx pnpx".split(), ""),
+    **dict.fromkeys(("bun x", "pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx", "bundle exec", "go tool"), ""),
+    **dict.fromkeys(("poetry run", "pipenv run", "pdm run", "hatch run", "rye run"), ""),
+}
 # These take one operand of their own (a duration, a container) before the command.
 _ONE_OPERAND = {"timeout", "docker exec", "docker compose exec", "docker compose run"}
 # Options that come before a subcommand and take a value, as in `git -C api push`.

@@ -57,9 +57,9 @@ def patched_files(patch: str) -> tuple[str, ...]:
 def field(fields: Fields, name: str) -> str:
     """A field as storable text: empty when absent, and JSON when it was an object."""
     value = fields.get(name)
-    return encodable(
-        "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    )
+    if value is None:
+        return ""
+    return encodable(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
 
 
 def encodable(text: str) -> str:
