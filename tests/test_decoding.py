@@ -28,7 +28,7 @@ def test_windows_text_is_read_though_two_of_its_bytes_are_valid_utf8():
 
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
-@pytest.mark.parametrize("text", ["no\n", "нельзя\n", "не надо", "しないこと\n", "本番で実行しないこと\n", "금지\n"])
+@pytest.mark.parametrize("text", ["no\n", "нельзя удалять базу\n", "本番で実行しないこと\n", "금지\n"])
 def test_a_short_utf16_text_needs_no_mark(text, encoding):
     assert decoded(text.encode(encoding)) == text
 

@@ -13,11 +13,6 @@ from pensyve.errors import InvalidInput
 if TYPE_CHECKING:
     from charset_normalizer import CharsetMatch
 
-# In order of preference: the library scores a short text so loosely that it would take some valid UTF-8 for UTF-16.
-_ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]
-_UNMARKED_UTF16 = ["utf_16_le", "utf_16_be"]
-_MOST_CHAOS = 1
-
 
 class NotText(InvalidInput):
     """A binary file, or text in an encoding that could only be guessed."""
@@ -28,25 +23,24 @@ def encoding_of(data: bytes) -> str:
     # Imported here, since most hooks read no such file and each one starts a process.
     from charset_normalizer import from_bytes
 
-    tried = _ENCODINGS + _UNMARKED_UTF16 * (b"\0" in data)
+    tried = ["utf_8", "utf_16", "utf_32", "cp1252", *(["utf_16_le", "utf_16_be"] if b"\0" in data else [])]
     readings = from_bytes(data, cp_isolation=tried, threshold=float("inf"), preemptive_behaviour=False)
-    for reading in sorted(readings, key=_preference):
-        start = str(reading)[:8000].rstrip("\0")
-        is_binary = start.count("\0") > 1 + len(start) // 1000
-        if not is_binary and (reading.encoding == "utf_8" or reading.bom or reading.chaos < _MOST_CHAOS):
-            if reading.encoding == "cp1252":
-                _refuse_damaged_utf8(data)
-            return reading.encoding.replace("_", "-")
-    if b"\0" not in data:
+    reading = min(filter(_is_text, readings), key=_is_guess, default=None)
+    if (reading is None or _is_guess(reading)) and b"\0" not in data:
         _refuse_damaged_utf8(data)
-    raise NotText("it is not UTF-8, UTF-16 or Windows-1252 text; save it as UTF-8")
+    if reading is None:
+        raise NotText("it is not UTF-8, UTF-16 or Windows-1252 text; save it as UTF-8")
+    return reading.encoding.replace("_", "-")
 
 
-def _preference(reading: CharsetMatch) -> int:
-    """A line of Russian or Japanese in UTF-16 is often valid UTF-8 too, but has its blanks only when read rightly."""
-    if reading.encoding in _ENCODINGS:
-        return _ENCODINGS.index(reading.encoding)
-    return -1 if not reading.chaos and any(blank in str(reading) for blank in " \n") else len(_ENCODINGS)
+def _is_guess(reading: CharsetMatch) -> bool:
+    """The library scores a short text so loosely that its best guess would garble some valid UTF-8."""
+    return reading.encoding != "utf_8" and not reading.bom
+
+
+def _is_text(reading: CharsetMatch) -> bool:
+    start = str(reading)[:8000].rstrip("\0")
+    return start.count("\0") <= 1 + len(start) // 1000 and not (_is_guess(reading) and reading.chaos >= 1)
 
 
 def _refuse_damaged_utf8(data: bytes) -> None:
