@@ -19,7 +19,7 @@ from pensyve.models.base import describe
 from pensyve.models.fields import Name
 
 Inject = Literal["on", "quiet", "off"]
-Extraction = Literal["off", "endpoint", "host"]
+ExtractorKind = Literal["off", "endpoint", "host"]
 
 
 def default_home() -> Path:
@@ -91,7 +91,7 @@ class Settings(BaseModel):
     api_key: SecretStr | None = None
     database_url: SecretStr | None = None
     replica_urls: SecretStr | None = None
-    extractor: Extraction | None = None
+    extractor: ExtractorKind | None = None
     extractor_daily_calls: int = Field(20, ge=0)
     extractor_context: int | None = Field(None, ge=2048)
     extractor_host: str | None = None
@@ -141,7 +141,7 @@ class Settings(BaseModel):
         return not (self.url or self.database_url) if self.capture is None else self.capture
 
     @property
-    def extraction(self) -> Extraction:
+    def extraction(self) -> ExtractorKind:
         return self.extractor or ("endpoint" if self.extractor_model else "off")
 
     @property

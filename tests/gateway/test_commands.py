@@ -8,7 +8,7 @@ import sys
 import httpx
 import pytest
 
-from pensyve.gateway.upkeep import tend
+from pensyve.gateway.upkeep import keep_up
 from pensyve.memory.operations import consolidation
 from pensyve.models.capture import Capture, Note
 from pensyve.models.reads import Status
@@ -104,11 +104,11 @@ async def test_of_two_gateways_one_consolidates_each_namespace(tmp_path, encoder
     monkeypatch.setattr(consolidation, "consolidate", noting)
     async with running_gateway(tmp_path, encoder, clock) as one, running_gateway(tmp_path, encoder, clock) as two:
         await one.key("alice", namespace="team")
-        await tend(one.access, await one.access.namespaces())
-        await tend(two.access, await two.access.namespaces())
+        await keep_up(one.access, await one.access.namespaces())
+        await keep_up(two.access, await two.access.namespaces())
         assert consolidated == ["default", "team"]
         clock.advance(days=1, minutes=1)
-        await tend(two.access, await two.access.namespaces())
+        await keep_up(two.access, await two.access.namespaces())
         assert consolidated == ["default", "team"] * 2
 
 
@@ -118,5 +118,5 @@ async def test_vectors_that_a_hook_left_pending_are_due_at_once(gateway):
     await client.call(Capture(conversation="c", notes=notes, embed=False))
     assert due == {"default"}
     assert (await client.call(Status())).stats.pending_vectors == 1
-    await tend(gateway.access, due)
+    await keep_up(gateway.access, due)
     assert (await client.call(Status())).stats.pending_vectors == 0

@@ -5,7 +5,7 @@ from contextlib import AsyncExitStack
 import anyio
 import pytest
 
-from pensyve.gateway.upkeep import tend
+from pensyve.gateway.upkeep import keep_up
 from pensyve.memory.operations import consolidation
 from pensyve.store import api_keys
 from tests.support.remote import running_gateway
@@ -79,9 +79,9 @@ async def test_one_consolidates_while_the_other_passes_by(pair, doors, monkeypat
 
     monkeypatch.setattr(consolidation, "consolidate", held_up)
     async with anyio.create_task_group() as tasks:
-        tasks.start_soon(tend, pair[0].access, ["team"])
+        tasks.start_soon(keep_up, pair[0].access, ["team"])
         await started.wait()
-        await tend(pair[1].access, ["team"])
+        await keep_up(pair[1].access, ["team"])
         resume.set()
-    await tend(pair[1].access, ["team"])
+    await keep_up(pair[1].access, ["team"])
     assert runs == [pair[0].access.backend.store]

@@ -13,7 +13,7 @@ from pensyve.config import GatewaySettings, Settings
 from pensyve.gateway.access import Access, Identity
 from pensyve.gateway.app import create_app
 from pensyve.gateway.server import address, listen
-from pensyve.gateway.upkeep import TendedMemory
+from pensyve.gateway.upkeep import GatewayMemory
 from pensyve.models.caller import Caller
 from pensyve.remote import RemoteMemory
 from pensyve.store import api_keys
@@ -74,7 +74,7 @@ class Gateway:
 @asynccontextmanager
 async def running_gateway(home, encoder, clock, **settings):
     settings = GatewaySettings.load(home, **settings)
-    backend, listener = TendedMemory(settings, encoder=encoder, clock=clock), listen("127.0.0.1", 0)
+    backend, listener = GatewayMemory(settings, encoder=encoder, clock=clock), listen("127.0.0.1", 0)
     gateway = Gateway(Access(backend, settings, clock), address(listener))
     try:
         async with Server(uvicorn.Config(gateway, log_config=None, access_log=False, ws="none")).running(listener):

@@ -17,7 +17,7 @@ from pensyve.errors import InvalidInput, Unavailable
 from pensyve.gateway.access import Access
 from pensyve.gateway.app import create_app
 from pensyve.gateway.telemetry import JsonLines, logger
-from pensyve.gateway.upkeep import TendedMemory, tend_for_ever
+from pensyve.gateway.upkeep import GatewayMemory, keep_up_for_ever
 
 _TIME_TO_FINISH = 20
 # Longer than clients and proxies keep an idle connection, so that they never reuse one that is being closed.
@@ -26,7 +26,7 @@ _KEEP_ALIVE = 75
 
 async def serve(settings: GatewaySettings) -> None:
     _log_to_stderr()
-    backend = TendedMemory(settings)
+    backend = GatewayMemory(settings)
     try:
         access = Access(backend, settings)
         if await access.keyless() and not is_loopback(settings.host):
@@ -40,7 +40,7 @@ async def serve(settings: GatewaySettings) -> None:
             app = create_app(access)
             logger.info("serving %s%s", address(listener), ", without keys" if await access.keyless() else "")
             async with anyio.create_task_group() as background:
-                background.start_soon(tend_for_ever, access, backend.due)
+                background.start_soon(keep_up_for_ever, access, backend.due)
                 await run(app, listener)
                 background.cancel_scope.cancel()
     finally:

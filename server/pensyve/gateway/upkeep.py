@@ -21,7 +21,7 @@ _ROUND_EVERY = 300
 _DUE_EVERY = 1
 
 
-class TendedMemory(LocalMemory):
+class GatewayMemory(LocalMemory):
     """Notes the namespaces in which a request left work behind. One that is missed waits for the next full round."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -35,18 +35,18 @@ class TendedMemory(LocalMemory):
         return reply
 
 
-async def tend_for_ever(access: Access, due: set[str]) -> None:
+async def keep_up_for_ever(access: Access, due: set[str]) -> None:
     while True:
         try:
-            await tend(access, await access.namespaces())
+            await keep_up(access, await access.namespaces())
         except Unavailable as error:
             logger.warning("upkeep failed: %s", error)
         for _ in range(_ROUND_EVERY // _DUE_EVERY):
             await anyio.sleep(_DUE_EVERY)
-            await tend(access, [due.pop() for _ in range(len(due))])
+            await keep_up(access, [due.pop() for _ in range(len(due))])
 
 
-async def tend(access: Access, namespaces: Iterable[str]) -> None:
+async def keep_up(access: Access, namespaces: Iterable[str]) -> None:
     """A lease in the store lets only one gateway consolidate a namespace."""
     for namespace in namespaces:
         try:

@@ -14,9 +14,8 @@ from pensyve.store.protocol import Session
 
 async def suspended(op: Operation, session: Session) -> list[WithdrawnRule]:
     """The rules that the caller has taken back, and has yet to settle."""
-    waiting = await rules.withdrawals(session, op.visible(pending=True))
-    live = await memories.by_id(session, op.visible(), [words.replaces or "" for words in waiting])
-    return [WithdrawnRule(rule=view(op, live[w.replaces]), words=view(op, w)) for w in waiting if w.replaces in live]
+    found = await _withdrawals(op, session)
+    return [WithdrawnRule(rule=view(op, rule), words=view(op, words)) for words, rule in found if rule]
 
 
 async def suspended_ids(op: Operation, session: Session) -> list[str]:
@@ -30,10 +29,7 @@ async def set_aside(op: Operation, session: Session) -> list[str]:
     A withdrawal needs no answer once its rule has gone in another way.
     """
     statements = await rules.unreviewed_statements(session, op.visible())
-    open_ids = {each.words.id for each in await suspended(op, session)}
-    moot = [
-        words.id for words in await rules.withdrawals(session, op.visible(pending=True)) if words.id not in open_ids
-    ]
+    moot = [words.id for words, rule in await _withdrawals(op, session) if not rule]
     return [*(row.id for row in statements if _is_guess(row)), *moot]
 
 
@@ -41,6 +37,13 @@ async def forgotten_by_others(op: Operation, session: Session) -> list[MemoryRow
     """The approved memories that someone forgot who may not approve, if the caller is one who may."""
     rows = await listings.forgotten_unreviewed(session, op.visible(any_state=True))
     return [row for row in rows if rights.may(op.caller, "forget", row)]
+
+
+async def _withdrawals(op: Operation, session: Session) -> list[tuple[MemoryRow, MemoryRow | None]]:
+    """Those that wait, each with its rule if that is still live."""
+    waiting = await rules.withdrawals(session, op.visible(pending=True))
+    live = await memories.by_id(session, op.visible(), [words.replaces or "" for words in waiting])
+    return [(words, live.get(words.replaces or "")) for words in waiting]
 
 
 def _is_guess(row: Record) -> bool:

@@ -7,38 +7,32 @@ in SQL. Anyone who may write can change a memory that they see, until it is appr
 
 from __future__ import annotations
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from pensyve.errors import NotAllowed
 from pensyve.models.caller import LOCAL_USER, Caller, Keys
-from pensyve.models.fields import ID_PREFIX, Review, Role
+from pensyve.models.fields import ID_PREFIX, Review
 from pensyve.models.record import Record, Statement
 from pensyve.models.writes import Draft
 
 Action = Literal["make", "correct", "forget", "restore", "approve", "pin or unpin", "replace", "reject", "undo"]
 
 
-class _Right(NamedTuple):
-    shared: Role
-    """The least role, for a memory that others see too."""
-    own: Role
-    in_person: bool
-    """Whether it must be a person's own word, which an agent with their key cannot give."""
-
-
-_RIGHTS: dict[Action, _Right] = {
+# An approved memory takes the admin role, or the write role if it is the caller's own. Where the table says True, it
+# must also be a person's own word, which an agent with their key cannot give.
+_IN_PERSON: dict[Action, bool] = {
     # Anyone else's attempt is stored, and waits for review.
-    "make": _Right(shared="admin", own="write", in_person=True),
-    "correct": _Right(shared="admin", own="write", in_person=True),
-    "restore": _Right(shared="admin", own="write", in_person=False),
+    "make": True,
+    "correct": True,
+    "restore": False,
     # Anyone else's attempt takes effect, and is put up for review.
-    "forget": _Right(shared="admin", own="write", in_person=False),
+    "forget": False,
     # Anyone else's attempt is refused.
-    "approve": _Right(shared="admin", own="write", in_person=False),
-    "pin or unpin": _Right(shared="admin", own="write", in_person=True),
-    "replace": _Right(shared="admin", own="write", in_person=True),
-    "reject": _Right(shared="admin", own="write", in_person=False),
-    "undo": _Right(shared="admin", own="write", in_person=False),
+    "approve": False,
+    "pin or unpin": True,
+    "replace": True,
+    "reject": False,
+    "undo": False,
 }
 
 
@@ -62,10 +56,9 @@ def overrides(caller: Caller, new: Keys, old: Keys) -> bool:
 
 def may(caller: Caller, action: Action, memory: Keys, draft: Statement | None = None) -> bool:
     """What a person imports or captures is not that person's own word."""
-    right = _RIGHTS[action]
     is_own = memory.user_id is not None and memory.user_id == caller.user_id
     in_person = caller.source == "user" and (draft is None or draft.source == "user")
-    return caller.has(right.own if is_own else right.shared) and (in_person or not right.in_person)
+    return caller.has("write" if is_own else "admin") and (in_person or not _IN_PERSON[action])
 
 
 def require(caller: Caller, action: Action, memory: Record) -> None:

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from pensyve.errors import InvalidInput, NotAllowed
 from pensyve.models.base import Model
-from pensyve.models.fields import Name, Role, Source, Time
+from pensyve.models.fields import DraftScope, Name, Role, Source, Time
 from pensyve.models.identity import canonical
 
 LOCAL_USER = "local"
@@ -85,7 +85,12 @@ class Caller(Keys):
             raise ValueError("all_runs reads one user's memories; pass user_id, or use a named key")
         return self
 
-    def keys_for(self, scope: str | None) -> Keys:
+    @property
+    def own_scope(self) -> DraftScope | None:
+        """That of what is said in a conversation, which is its user's alone if there is one."""
+        return "private" if self.user_id else None
+
+    def keys_for(self, scope: DraftScope | None) -> Keys:
         """The keys that this caller's write takes."""
         if scope in ("user", "private") and not self.user_id:
             raise InvalidInput("a personal memory needs a user; pass user_id, or use a named key")

@@ -7,10 +7,9 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from pensyve.models.base import Model, Request
-from pensyve.models.fields import CONTENT_LIMIT, NAME_LIMIT, Name, Time
+from pensyve.models.fields import CONTENT_LIMIT, NAME_LIMIT, Name, Removal, Time, WholeId
 from pensyve.models.record import Episode, Record
 
-WholeId = Annotated[str, Field(pattern=r"^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$")]
 Hash = Annotated[str, Field(pattern=r"^[0-9a-f]{32,64}$")]
 Count = Annotated[int, Field(ge=0, lt=2**30)]
 
@@ -63,7 +62,7 @@ class ConflictEntry(Model):
 
 class TombstoneEntry(Model):
     memory_id: WholeId
-    cause: Literal["forgotten", "rejected", "erased"]
+    cause: Removal
     project: Name | None = None
     user_id: Name | None = None
     at: Time

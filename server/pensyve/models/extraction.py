@@ -5,8 +5,7 @@ from __future__ import annotations
 from pydantic import Field
 
 from pensyve.models.base import Model, Request
-from pensyve.models.export import WholeId
-from pensyve.models.fields import Confidence, Content, Cues, MemoryType, Name, Outcome, Time
+from pensyve.models.fields import Confidence, Content, Cues, MemoryType, Name, Outcome, Time, WholeId
 
 MOST_MESSAGES = 200
 

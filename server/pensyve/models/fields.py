@@ -24,6 +24,9 @@ Source = Literal["user", "agent", "captured", "imported", "extracted"]
 Review = Literal["pending", "approved", "rejected"]
 Outcome = Literal["success", "failure", "partial"]
 Scope = Literal["project", "user"]
+DraftScope = Literal["project", "user", "private"]
+"""`private` is both keys: this user's, in this project."""
+Removal = Literal["forgotten", "rejected", "erased"]
 Role = Literal["read", "write", "admin"]
 HostName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9-]{0,39}$")]
 
@@ -104,6 +107,7 @@ Content = Annotated[str, AfterValidator(_content)]
 QueryText = Annotated[str, AfterValidator(_query)]
 Name = Annotated[str, AfterValidator(_name)]
 Id = Annotated[str, AfterValidator(_id)]
+WholeId = Annotated[str, Field(pattern=r"^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$")]
 Time = Annotated[datetime, BeforeValidator(lambda value: _moment(value))]
 EndTime = Annotated[datetime, BeforeValidator(lambda value: _moment(value, time.max))]
 """A time that closes a range: a bare date includes its whole day."""

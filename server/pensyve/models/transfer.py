@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Literal
-
 from pydantic import Field
 
 from pensyve.models.base import Model, Request
-from pensyve.models.export import PAGE_ENTRIES, ExportRestored, MemoryEntry, WholeId
-from pensyve.models.fields import Content, HostName, Name, Time
+from pensyve.models.export import PAGE_ENTRIES, ExportRestored, MemoryEntry
+from pensyve.models.fields import Content, DraftScope, HostName, Name, Time, WholeId
 from pensyve.models.memory import Memory
 from pensyve.models.record import Statement
 from pensyve.models.writes import Draft
-
-Placement = Literal["project", "user", "private"]
 
 KNOWN = "already stored"
 ERASED = "erased earlier"
@@ -68,7 +64,7 @@ class RefreshDocument(Request[Refreshed]):
     paged = True
 
     name: Name
-    scope: Placement
+    scope: DraftScope
     current: list[WholeId]
     loaded_by: list[HostName] = []
     loaded: list[WholeId] = []

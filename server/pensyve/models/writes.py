@@ -9,7 +9,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from pensyve.models.anchor import Anchor
 from pensyve.models.base import Model, Request
-from pensyve.models.fields import Confidence, Content, Cues, Id, Name, Outcome, Scope, Time
+from pensyve.models.fields import Confidence, Content, Cues, DraftScope, Id, Name, Outcome, Scope, Time
 from pensyve.models.memory import Memory
 from pensyve.models.metadata import Metadata
 from pensyve.models.record import Episode, Statement
@@ -88,8 +88,7 @@ class Draft(Statement):
     id: Id | None = None
     """Given when the memory is known elsewhere by this id."""
     event_time: Time | None = None
-    scope: Scope | Literal["private"] | None = None
-    """`private` is both keys: this user's, in this project."""
+    scope: DraftScope | None = None
     supersedes: Id | None = None
     pinned: bool | None = None
     replaces_metadata: bool = False

@@ -11,12 +11,12 @@ from pensyve.store.memories import MemoryRow, select
 from pensyve.store.protocol import Session
 
 
-class Mark(Model):
+class LastRun(Model):
     last_seq: int
     at: Time
 
 
-class Trace(Model):
+class Fading(Model):
     """The little of a memory that its forgetting curve needs."""
 
     seq: int
@@ -28,25 +28,25 @@ class Trace(Model):
     review: str | None
 
 
-async def last(session: Session) -> Mark | None:
+async def last(session: Session) -> LastRun | None:
     rows = await session.run("SELECT last_seq, at FROM consolidations WHERE namespace = :namespace")
-    return Mark.model_validate(rows[0]) if rows else None
+    return LastRun.model_validate(rows[0]) if rows else None
 
 
-async def save(session: Session, mark: Mark) -> None:
+async def save(session: Session, run: LastRun) -> None:
     await session.run(
         "INSERT INTO consolidations (namespace, last_seq, at) VALUES (:namespace, :last_seq, :at)"
         " ON CONFLICT (namespace) DO UPDATE SET last_seq = excluded.last_seq, at = excluded.at",
-        **dict(mark),
+        **dict(run),
     )
 
 
 async def unconfirmed(
     session: Session, memory_type: MemoryType, since: datetime, after: int, limit: int
-) -> list[Trace]:
+) -> list[Fading]:
     """Live memories that are not archived and have not been confirmed since that time, from the `seq` given on."""
     rows = await session.run(
-        f"SELECT {', '.join(Trace.model_fields)} FROM memories m WHERE m.namespace = :namespace AND m.seq > :after"
+        f"SELECT {', '.join(Fading.model_fields)} FROM memories m WHERE m.namespace = :namespace AND m.seq > :after"
         f" AND m.memory_type = :memory_type AND m.confirmed_at < :since AND m.archived_at IS NULL AND {LIVE}"
         " ORDER BY m.seq LIMIT :limit",
         after=after,
@@ -54,7 +54,7 @@ async def unconfirmed(
         since=since,
         limit=limit,
     )
-    return [Trace.model_validate(row) for row in rows]
+    return [Fading.model_validate(row) for row in rows]
 
 
 async def archived_after(session: Session, at: datetime, limit: int) -> list[MemoryRow]:

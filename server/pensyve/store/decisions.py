@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection
 from typing import Any
 
 from pensyve.models.base import Model
@@ -50,11 +49,8 @@ async def remove(session: Session, seqs: list[int]) -> None:
     await session.run("DELETE FROM decisions WHERE namespace = :namespace AND seq IN :seqs", seqs=seqs)
 
 
-async def erase(session: Session, memory_ids: Collection[str]) -> None:
+async def erase(session: Session, memory_ids: set[str]) -> None:
     """A decision can hold a memory's earlier trigger and paths."""
-    rows, erased = (
-        await session.run("SELECT seq, memory_ids FROM decisions WHERE namespace = :namespace"),
-        set(memory_ids),
-    )
-    if seqs := [row["seq"] for row in rows if not erased.isdisjoint(json.loads(row["memory_ids"]))]:
+    rows = await session.run("SELECT seq, memory_ids FROM decisions WHERE namespace = :namespace")
+    if seqs := [row["seq"] for row in rows if not memory_ids.isdisjoint(json.loads(row["memory_ids"]))]:
         await remove(session, seqs)

@@ -65,7 +65,7 @@ async def delete_memories(session: Session, rows: Sequence[MemoryRow]) -> None:
     seqs, ids = [row.seq for row in rows], [row.id for row in rows]
     await session.index.remove(seqs)
     await paths.remove(session, seqs)
-    await decisions.erase(session, ids)
+    await decisions.erase(session, set(ids))
     await episodes.erase_work(session, list({row.episode_id for row in rows if row.episode_id}))
     await session.run("DELETE FROM memories WHERE namespace = :namespace AND seq IN :seqs", seqs=seqs)
     await session.run(

@@ -4,17 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Literal
 
 from pensyve.models.caller import Keys
+from pensyve.models.fields import Removal
 from pensyve.store import namespaces
 from pensyve.store.memories import MemoryRow, prefix_range
 from pensyve.store.protocol import Session
 
-Cause = Literal["forgotten", "rejected", "erased"]
 
-
-async def add(session: Session, rows: Sequence[MemoryRow], cause: Cause, at: datetime) -> None:
+async def add(session: Session, rows: Sequence[MemoryRow], cause: Removal, at: datetime) -> None:
     """A forgotten text is barred in its own project; a rejected or erased one in all.
 
     A personal memory's text is barred for its owner alone.
@@ -56,7 +54,7 @@ async def was_erased(session: Session, prefix: str) -> bool:
     return bool(rows)
 
 
-async def find(session: Session, keys: Sequence[str], texts: Sequence[str], writer: Keys) -> dict[Cause, str]:
+async def find(session: Session, keys: Sequence[str], texts: Sequence[str], writer: Keys) -> dict[Removal, str]:
     """For each cause that bars one of these texts, the id of a memory that left the tombstone."""
     if not keys:
         return {}

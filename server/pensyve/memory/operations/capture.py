@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from datetime import datetime
 
 from pensyve.memory.operation import Operation, derived_id
 from pensyve.memory.operations import episodes, fixes, rules
@@ -12,7 +11,6 @@ from pensyve.memory.write import quotes, writing
 from pensyve.memory.write.comparing import compare
 from pensyve.models.anchor import Anchor
 from pensyve.models.capture import Capture, Captured, Note
-from pensyve.models.record import Episode
 from pensyve.models.rules import Withdraw, WithdrawnRule, WithdrawnRules, is_withdrawal
 from pensyve.models.writes import Draft, Receipt
 from pensyve.statements.lifting import directives
@@ -30,6 +28,7 @@ async def capture(op: Operation, request: Capture) -> Captured:
         drafts = [await _draft(op, session, request, note) for note in request.notes]
         receipts = await _settled(op, session, drafts)
     fresh = {index: draft for index, draft in enumerate(drafts) if index not in receipts}
+    episode_id = derived_id(op, request.conversation)
     learned: list[MemoryRow] = []
     withdrawn: list[WithdrawnRule] = []
     if request.dry_run:
@@ -42,17 +41,16 @@ async def capture(op: Operation, request: Capture) -> Captured:
                 withdrawn += await rules.take_back(op, draft, scripted=note.scripted)
             if index in prepared:
                 outcome = await writing.write(op, prepared[index])
-                memory_id = outcome.row.id if outcome.row else None
-                receipts[index] = Receipt(status=outcome.status, id=memory_id, reason=outcome.reason)
+                receipts[index] = outcome.receipt
                 learned += await _rules_from(op, note, draft, outcome)
             if note.everywhere and (memory_id := receipts[index].id):
                 await rules.widen(op, memory_id)
-        await fixes.count(op, derived_id(op, request.conversation), request.notes)
+        await fixes.count(op, episode_id, request.notes)
     turns = _turns(request.notes, receipts)
     # Reading a transcript again must not bring back the files and the branch that went with an erased turn.
     work = None if any(receipt.status == "blocked" for receipt in receipts.values()) else request.work
     if (turns or work) and not request.dry_run:
-        await episodes.record_work(op, derived_id(op, request.conversation), work, turns)
+        await episodes.record_work(op, episode_id, work, turns)
     in_order = [receipts[index] for index in range(len(drafts))]
     return Captured(receipts=in_order, learned=[view(op, row) for row in learned], withdrawn=withdrawn)
 
@@ -67,7 +65,8 @@ async def _prepare(op: Operation, request: Capture, new: list[Draft]) -> list[wr
     if not new:
         return []
     prepared = await writing.prepare(op, new) if request.embed else [await _by_words(op, draft) for draft in new]
-    await episodes.adopt(op, _episode(op, request, [draft.event_time or op.now for draft in new]))
+    times = [draft.event_time or op.now for draft in new]
+    await episodes.adopt_conversation(op, derived_id(op, request.conversation), times)
     return prepared
 
 
@@ -89,7 +88,7 @@ async def _draft(op: Operation, session: Session, request: Capture, note: Note) 
         episode_id=derived_id(op, request.conversation),
         event_time=min(note.at, op.now) if note.at else None,
         anchors=[Anchor(path=path) for path in note.files],
-        scope="private" if op.caller.user_id else None,
+        scope=op.caller.own_scope,
     )
     if note.kind == "answer":
         return draft
@@ -158,12 +157,3 @@ def _confirms(draft: Draft, twin: MemoryRow) -> bool:
     same = (twin.memory_type, twin.entity, twin.signature) == (draft.memory_type, draft.entity, draft.signature)
     again = draft.source == "captured" and twin.episode_id != draft.episode_id
     return same and again and draft.memory_type != "episodic" and twin.review != "approved"
-
-
-def _episode(op: Operation, request: Capture, times: list[datetime]) -> Episode:
-    return Episode(
-        id=derived_id(op, request.conversation),
-        participants=["user", "assistant"],
-        started_at=min(times),
-        active_at=max(times),
-    )

@@ -8,7 +8,7 @@ from pensyve.memory.operation import Operation
 from pensyve.memory.write import indexing, writing
 from pensyve.memory.write.changes import supersede
 from pensyve.models.commits import COMMIT, CommitLesson, FindNewCommits, NewCommits, StoreCommits
-from pensyve.models.writes import Draft, Ingested, Receipt
+from pensyve.models.writes import Draft, Ingested
 from pensyve.store import memories, tombstones
 from pensyve.store.memories import MemoryRow
 
@@ -31,7 +31,7 @@ async def store(op: Operation, request: StoreCommits) -> Ingested:
         outcome = await writing.write(op, item)
         if outcome.status == "created" and outcome.row and lesson.undoes:
             await _retire_undone(op, lesson, outcome.row)
-        receipts.append(Receipt(status=outcome.status, reason=outcome.reason))
+        receipts.append(outcome.receipt)
     return Ingested(receipts=receipts)
 
 

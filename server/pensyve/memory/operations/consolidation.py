@@ -16,7 +16,7 @@ from pensyve.models.trust import Consolidate, Consolidated
 from pensyve.models.writes import Draft
 from pensyve.problems import Problems
 from pensyve.store import consolidations, memories
-from pensyve.store.consolidations import Trace
+from pensyve.store.consolidations import Fading
 from pensyve.store.filters import Filter
 from pensyve.store.memories import MemoryRow
 from pensyve.text.terms import query_terms, terms
@@ -50,30 +50,32 @@ _SPECIFIC = re.compile(r"\w*\d\w*|\w+(?:[_./]\w+)+|(?<=[a-z,] )[A-Z]\w+|(?<=`)[^
 async def consolidate(op: Operation, request: Consolidate) -> Consolidated:
     now = op.now
     async with op.read() as session:
-        mark = await consolidations.last(session)
+        last_run = await consolidations.last(session)
         newest = await memories.newest(session, None, 1)
     if not newest:
         return Consolidated(promoted=0, decayed=0, archived=0)
-    if mark and mark.at > now + _CLOCKS_DIFFER_BY:
-        await _undo_early_archiving(op, mark.at)
+    if last_run and last_run.at > now + _CLOCKS_DIFFER_BY:
+        await _undo_early_archiving(op, last_run.at)
     promoted = 0
-    async for group in _recurring(op, mark.last_seq if mark else 0, newest[0].seq):
+    async for group in _recurring(op, last_run.last_seq if last_run else 0, newest[0].seq):
         promoted += await _promote(op, group) and _counts(op, group[0])
     faded = await _faded(op, now)
     decayed = sum(
-        not (mark and retention.should_forget(_retention(trace, mark.at))) for trace in faded if _counts(op, trace)
+        not (last_run and retention.should_forget(_retention(memory, last_run.at)))
+        for memory in faded
+        if _counts(op, memory)
     )
-    archived = await _archive(op, [trace.seq for trace in faded if _is_due(trace, now)])
-    await consolidations.save(await op.begin(), consolidations.Mark(last_seq=newest[0].seq, at=now))
+    archived = await _archive(op, [memory.seq for memory in faded if _is_due(memory, now)])
+    await consolidations.save(await op.begin(), consolidations.LastRun(last_seq=newest[0].seq, at=now))
     return Consolidated(promoted=promoted, decayed=decayed, archived=archived)
 
 
-def _counts(op: Operation, memory: Trace | MemoryRow) -> bool:
-    """A run tends everyone's memories, and tells only an admin how many of other users' it changed."""
+def _counts(op: Operation, memory: Fading | MemoryRow) -> bool:
+    """A run covers everyone's memories, and tells only an admin how many of other users' it changed."""
     return op.caller.has("admin") or rights.sees(op.caller, memory.user_id)
 
 
-async def _undo_early_archiving(op: Operation, last_run: datetime) -> None:
+async def _undo_early_archiving(op: Operation, last_run_at: datetime) -> None:
     """The last run had a later date than today's. Those that are old by this clock too are archived again."""
     while rows := await consolidations.archived_after(session := await op.begin(), op.now, _BATCH):
         await memories.update(session, [row.seq for row in rows], archived_at=None)
@@ -82,7 +84,7 @@ async def _undo_early_archiving(op: Operation, last_run: datetime) -> None:
         await op.commit()
     await op.commit()
     Problems(op.settings.path).record(
-        f"the clock has gone back from {last_run:%Y-%m-%d}; events that were archived too early are recalled again."
+        f"the clock has gone back from {last_run_at:%Y-%m-%d}; events that were archived too early are recalled again."
         " If today's date is wrong, set the clock"
     )
 
@@ -106,18 +108,18 @@ async def _promote(op: Operation, group: list[MemoryRow]) -> bool:
         return await writing.write_derived(scoped, prepared, latest)
 
 
-async def _faded(op: Operation, now: datetime) -> list[Trace]:
+async def _faded(op: Operation, now: datetime) -> list[Fading]:
     """The live memories that are under the forget threshold and not archived yet."""
     faded = []
     for memory_type in get_args(MemoryType):
         since, after = now - retention.soonest_fading(memory_type), 0
         while True:
             async with op.read() as session:
-                traces = await consolidations.unconfirmed(session, memory_type, since, after, _BATCH)
-            faded += [trace for trace in traces if retention.should_forget(_retention(trace, now))]
-            if len(traces) < _BATCH:
+                page = await consolidations.unconfirmed(session, memory_type, since, after, _BATCH)
+            faded += [memory for memory in page if retention.should_forget(_retention(memory, now))]
+            if len(page) < _BATCH:
                 break
-            after = traces[-1].seq
+            after = page[-1].seq
     return faded
 
 
@@ -137,11 +139,11 @@ async def _archive(op: Operation, seqs: list[int]) -> int:
     return archived
 
 
-def _retention(memory: Trace | MemoryRow, at: datetime) -> float:
+def _retention(memory: Fading | MemoryRow, at: datetime) -> float:
     return retention.retention(memory.memory_type, memory.strength, memory.confirmed_at, at)
 
 
-def _is_due(memory: Trace | MemoryRow, at: datetime) -> bool:
+def _is_due(memory: Fading | MemoryRow, at: datetime) -> bool:
     return retention.should_archive(
         memory.memory_type, _retention(memory, at), memory.pinned or memory.review == "approved"
     )

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import uuid
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from pensyve.errors import NotFound, StateConflict
 from pensyve.memory import lookup
 from pensyve.memory.operation import Operation
 from pensyve.memory.write.changes import change, strengthened
-from pensyve.models.fields import Outcome
+from pensyve.models.fields import ID_PREFIX, Outcome
 from pensyve.models.record import Episode
 from pensyve.models.work import LONGEST_ENDING, Work
 from pensyve.models.writes import EndEpisode, EpisodeEnded, EpisodeStarted, StartEpisode
@@ -49,16 +49,9 @@ async def find(op: Operation, session: Session, prefix: str) -> Episode:
 async def current(op: Operation, episode_id: str | None, speaker: str | None) -> Episode:
     """The episode that a new observation goes into, marked as active."""
     session = await op.begin()
-    episode = await find(op, session, episode_id) if episode_id else await _opened_by_itself(op, session)
-    if episode and episode.session is None and (episode.ended_at or _expired(op, episode)):
-        if episode.ended_at:
-            raise StateConflict(f"episode {episode_id} has ended; start another, or observe without an episode_id")
-        raise NotFound(
-            f"episode {episode_id} expired after 30 idle minutes, and its messages are kept;"
-            " start another, or observe without an episode_id"
-        )
-    if episode and (episode.ended_at or _expired(op, episode)):
-        episode = await _opened_by_itself(op, session)
+    episode = await find(op, session, episode_id) if episode_id else None
+    if episode is None or _has_closed(op, episode):
+        episode = await episodes.open_in(session, op.caller.session or "-", op.caller.keys_for(None))
     if episode is None or _expired(op, episode):
         return await _open(op, [speaker] if speaker else [], session_name=op.caller.session or "-")
     await episodes.save(session, episode.but(active_at=op.now))
@@ -70,11 +63,16 @@ async def adopt(op: Operation, episode: Episode) -> None:
     session = await op.begin()
     known = await episodes.by_id(session, episode.id)
     if not known:
-        keys = op.caller.keys_for("private" if op.caller.user_id else None)
+        keys = op.caller.keys_for(op.caller.own_scope)
         await episodes.save(session, episode.but(**keys.model_dump()))
         op.audit("start_episode", episode.id)
     elif _fits(op, known) and episode.active_at > known.active_at:
         await episodes.save(session, known.but(active_at=episode.active_at, ended_at=episode.ended_at))
+
+
+async def adopt_conversation(op: Operation, episode_id: str, times: list[datetime]) -> None:
+    speakers = ["user", "assistant"]
+    await adopt(op, Episode(id=episode_id, participants=speakers, started_at=min(times), active_at=max(times)))
 
 
 async def record_work(op: Operation, episode_id: str, work: Work | None, turns: list[tuple[str, str]]) -> None:
@@ -90,8 +88,16 @@ async def record_work(op: Operation, episode_id: str, work: Work | None, turns: 
     await episodes.save(session, episode.but(work=work, ending=ending[-LONGEST_ENDING:]))
 
 
-async def _opened_by_itself(op: Operation, session: Session) -> Episode | None:
-    return await episodes.open_in(session, op.caller.session or "-", op.caller.keys_for(None))
+def _has_closed(op: Operation, episode: Episode) -> bool:
+    """One that opened by itself is simply followed by the next. For one that a caller started, this is an error."""
+    if episode.session is not None:
+        return bool(episode.ended_at) or _expired(op, episode)
+    short, remedy = episode.id[:ID_PREFIX], "start another, or observe without an episode_id"
+    if episode.ended_at:
+        raise StateConflict(f"episode {short} has ended; {remedy}")
+    if _expired(op, episode):
+        raise NotFound(f"episode {short} expired after 30 idle minutes, and its messages are kept; {remedy}")
+    return False
 
 
 async def _open(op: Operation, participants: list[str], session_name: str | None) -> Episode:

@@ -22,7 +22,6 @@ from pensyve.models.writes import (
     Ingest,
     Ingested,
     Observe,
-    Receipt,
     Remember,
     Stored,
     Written,
@@ -113,10 +112,7 @@ async def ingest(op: Operation, request: Ingest) -> Ingested:
     prepared = await writing.prepare(op, request.drafts)
     for episode in request.episodes:
         await episodes.adopt(op, episode)
-    outcomes = [await writing.write(op, item) for item in prepared]
-    return Ingested(
-        receipts=[Receipt(status=o.status, id=o.row.id if o.row else None, reason=o.reason) for o in outcomes]
-    )
+    return Ingested(receipts=[(await writing.write(op, item)).receipt for item in prepared])
 
 
 async def create_entity(op: Operation, request: CreateEntity) -> Entity:

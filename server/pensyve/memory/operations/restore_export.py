@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TypeVar
 
+from pensyve.memory import rights
 from pensyve.memory.operation import Operation
 from pensyve.memory.write import indexing, repeats
 from pensyve.memory.write.changes import change
@@ -21,6 +22,7 @@ from pensyve.models.export import (
     RestoreExport,
     TombstoneEntry,
 )
+from pensyve.models.fields import Removal
 from pensyve.models.identity import project_of, unrelated
 from pensyve.models.projects import ProjectMark
 from pensyve.models.transfer import ERASED, KNOWN
@@ -30,7 +32,7 @@ from pensyve.store.memories import MemoryRow
 from pensyve.store.protocol import Session
 
 _NOT_YOURS = "another user's personal memory, which only an admin key restores"
-_BARRED: dict[tombstones.Cause, str] = {
+_BARRED: dict[Removal, str] = {
     "erased": ERASED,
     "rejected": "rejected earlier; only the user can restore it",
     "forgotten": "forgotten earlier; `pensyve restore` undoes that",
@@ -72,7 +74,7 @@ def _owned(op: Operation, origin: Origin, entries: Sequence[Keyed]) -> list[Keye
     # Between two shared stores, an admin moves everyone's memories and takes nobody's.
     aliases = {LOCAL_USER} if admin and me != LOCAL_USER else {LOCAL_USER, origin.user_id or LOCAL_USER}
     mine = [entry.but(user_id=me) if me and entry.user_id in aliases else entry for entry in entries]
-    return [entry for entry in mine if admin or entry.user_id in (None, me)]
+    return [entry for entry in mine if admin or rights.sees(op.caller, entry.user_id)]
 
 
 async def _without_others_links(op: Operation, session: Session, entries: list[MemoryEntry]) -> list[MemoryEntry]:
@@ -206,6 +208,4 @@ async def _add_tombstones(op: Operation, session: Session, request: RestoreExpor
 async def _reachable(op: Operation, session: Session, ids: Sequence[str]) -> dict[str, MemoryRow]:
     """Those of these memories that the caller may link or bar."""
     rows = await memories.by_id(session, None, ids)
-    return {
-        id_: row for id_, row in rows.items() if op.caller.role == "admin" or row.user_id in (None, op.caller.user_id)
-    }
+    return {id_: row for id_, row in rows.items() if op.caller.role == "admin" or rights.sees(op.caller, row.user_id)}

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from datetime import datetime
-
 from pensyve.memory import pending_review
 from pensyve.memory.operation import Operation
 from pensyve.memory.operations import episodes
@@ -11,7 +9,6 @@ from pensyve.memory.views import view
 from pensyve.memory.write import quotes, writing
 from pensyve.memory.write.changes import change, supersede
 from pensyve.models.caller import LOCAL_USER
-from pensyve.models.record import Episode
 from pensyve.models.rules import WITHDRAWALS, FindRule, NearestRule, WithdrawnRule, is_lifted
 from pensyve.models.writes import Draft
 from pensyve.statements.commands import guarded_command
@@ -78,7 +75,7 @@ def _came_before(rule: MemoryRow, prompt: Draft) -> bool:
     """Whether the prompt can be about this rule: it is not where the rule came from, nor older than its last saying."""
     if (at := prompt.event_time) is None:
         return True
-    restated: datetime | None = rule.confirmed_at if rule.confirmed_at > rule.recorded_at else None
+    restated = rule.confirmed_at if rule.confirmed_at > rule.recorded_at else None
     is_own = rule.episode_id == prompt.episode_id and rule.event_time == at
     return not is_own and rule.event_time <= at and not (restated and restated > at and prompt.source == "imported")
 
@@ -95,13 +92,11 @@ async def _stop(op: Operation, rule: MemoryRow, withdrawal: Withdrawal, prompt: 
     """The words are the user's own memory, so a rule that they suspend still holds for everyone else."""
     is_own = op.caller.user_id in (rule.user_id, LOCAL_USER)
     retires = rule.review != "approved" and is_own
-    at = prompt.event_time or op.asked_at
-    episode = Episode(id=prompt.episode_id or "", participants=["user", "assistant"], started_at=at, active_at=at)
-    await episodes.adopt(op, episode)
+    await episodes.adopt_conversation(op, prompt.episode_id or "", [prompt.event_time or op.asked_at])
     draft = prompt.but(
         content=withdrawal.words, entity=WITHDRAWALS, memory_type="semantic", source_entity="user", trigger=None
     )
-    keys = op.caller.keys_for("private" if op.caller.user_id else None).but(project=rule.project)
+    keys = op.caller.keys_for(op.caller.own_scope).but(project=rule.project)
     words = await writing.write_withdrawal(op, draft.but(pinned=None), keys, rule, waits=not retires)
     if retires:
         await supersede(op, rule, words)

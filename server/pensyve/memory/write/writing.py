@@ -15,15 +15,16 @@ from pensyve.memory.write.changes import change, offered_for, retire_replaced, s
 from pensyve.memory.write.decision import Correction, Create, Reinforce, decide
 from pensyve.models.caller import Keys
 from pensyve.models.commits import COMMIT
+from pensyve.models.fields import Removal
 from pensyve.models.record import Record, Statement
 from pensyve.models.rules import is_withdrawal
-from pensyve.models.writes import Draft, Stored, Withheld, Written
+from pensyve.models.writes import Draft, Receipt, Stored, Withheld, Written
 from pensyve.ranking.vectors import Vectors
 from pensyve.store import conflicts, memories, namespaces, tombstones
 from pensyve.store.memories import MemoryRow
 from pensyve.store.protocol import Session
 
-_BLOCKED: dict[tombstones.Cause, str] = {
+_BLOCKED: dict[Removal, str] = {
     "erased": "this text was erased for good, and cannot be stored again",
     "rejected": "the user rejected this text; only the user can allow it again",
     "forgotten": "this text was forgotten, so it is not captured or imported again",
@@ -46,6 +47,10 @@ class WriteResult:
     row: MemoryRow | None = None
     rivals: list[MemoryRow] = field(default_factory=list)
     reason: str | None = None
+
+    @property
+    def receipt(self) -> Receipt:
+        return Receipt(status=self.status, id=self.row.id if self.row else None, reason=self.reason)
 
 
 async def prepare(op: Operation, drafts: Sequence[Draft]) -> list[Prepared]:

@@ -12,9 +12,9 @@ from pensyve.errors import InvalidInput
 from pensyve.files import decoded, local_path, printable
 from pensyve.hosts.table import HOSTS
 from pensyve.models.anchor import MOST_ANCHORS, Anchor, from_root
-from pensyve.models.fields import NAME_LIMIT
+from pensyve.models.fields import NAME_LIMIT, DraftScope
 from pensyve.models.identity import same_project
-from pensyve.models.transfer import INSTRUCTIONS, Candidate, ListDocuments, Placement, RefreshDocument
+from pensyve.models.transfer import INSTRUCTIONS, Candidate, ListDocuments, RefreshDocument
 from pensyve.models.writes import Draft
 from pensyve.transfer import sources
 from pensyve.transfer.batches import Batches
@@ -53,7 +53,7 @@ class DocumentImport:
         for there, notes in await self._by_project(source, document.notes):
             client = there or self._client
             is_everywhere = source.found == "host" and not there
-            scope: Placement = "user" if is_everywhere else "private" if is_personal else "project"
+            scope: DraftScope = "user" if is_everywhere else "private" if is_personal else "project"
             candidates = _candidates(document, notes, _name(real, _root(client)), scope)
             ids: list[str | None] = []
             async for memory_id in self._batches.store(client, candidates):
@@ -100,7 +100,7 @@ class DocumentImport:
                     self._tally.notices.append(f"memories archived because {name} is gone: {reply.archived}")
 
     async def _refresh(
-        self, client: Client, path: Path, stored: list[tuple[str, DocumentNote]], scope: Placement
+        self, client: Client, path: Path, stored: list[tuple[str, DocumentNote]], scope: DraftScope
     ) -> None:
         root = _root(client)
         name = _name(path, root)
@@ -128,7 +128,7 @@ def is_same_project(one: Client, other: Client) -> bool:
     return bool(ours and theirs and same_project(ours.checkout.marks, theirs.checkout.marks))
 
 
-def _candidates(document: Document, notes: list[DocumentNote], name: str, scope: Placement) -> Iterator[Candidate]:
+def _candidates(document: Document, notes: list[DocumentNote], name: str, scope: DraftScope) -> Iterator[Candidate]:
     anchors = [] if scope == "user" else list(_anchors(document.paths))[:MOST_ANCHORS]
     kind = INSTRUCTIONS if rule_files.instructs_an_agent(Path(name)) else None
     for note in notes:

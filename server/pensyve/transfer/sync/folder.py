@@ -20,8 +20,7 @@ from pensyve.errors import InvalidInput
 from pensyve.files import decoded, printable
 from pensyve.models.anchor import MOST_ANCHORS, Anchor
 from pensyve.models.base import Model
-from pensyve.models.export import WholeId
-from pensyve.models.fields import CONTENT_LIMIT, NAME_LIMIT, Confidence, Content, Cues, Name, Time
+from pensyve.models.fields import CONTENT_LIMIT, NAME_LIMIT, Confidence, Content, Cues, Name, Time, WholeId
 from pensyve.models.record import Record
 from pensyve.text import front_matter
 
