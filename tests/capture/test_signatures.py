@@ -1,4 +1,5 @@
 import json
+from functools import cache
 from itertools import combinations
 from pathlib import Path
 
@@ -106,8 +107,13 @@ def test_output_decides_when_the_exit_code_is_hidden(run):
 TOOLCHAINS = json.loads(Path(__file__).with_name("toolchains.json").read_bytes())
 
 
+@cache
+def error_from(output):
+    return error_of(Run("./check", output, 1))
+
+
 def offered(first, later):
-    taught, met = (error_of(Run("./check", output, 1)) for output in (first, later))
+    taught, met = error_from(first), error_from(later)
     return is_for(taught.signature, met.signature, met.context)
 
 

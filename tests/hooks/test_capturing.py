@@ -162,6 +162,15 @@ async def test_a_failed_write_never_blocks_and_loses_nothing(local, send, writer
     assert await turns(local) == [ANSWER, PROMPT]
 
 
+async def test_a_key_that_may_only_read_is_briefed_though_no_turn_can_be_captured(local, send, writer):
+    await local.call(Remember(entity="git", fact=RULE, pinned=True))
+    reader = local.acting(role="read")
+    await send(reader, "Stop", writer.exchange(PROMPT, ANSWER))
+    started = await send(reader, "SessionStart", source="startup")
+    assert RULE in context_of(started)
+    assert "key" in started["systemMessage"]
+
+
 async def test_a_backlog_past_the_deadline_is_finished_after_the_reply(local, send, writer, jobs, monkeypatch):
     for number in range(30):
         writer.exchange(f"Rename helper number {number}", f"Renamed helper number {number} everywhere.")

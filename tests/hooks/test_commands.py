@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from pensyve.models.capture import Capture, Note
-from pensyve.models.reads import Status
+from pensyve.models.reads import Inspect, Status
 from pensyve.models.trust import Approve, Forget
 from pensyve.models.writes import Remember
 from pensyve.text.signatures import error_in
@@ -189,13 +189,25 @@ async def test_a_repeated_mistake_is_one_fix_with_a_count_and_comes_before_such_
     assert await before("git add b/[id].ts", "later") == ""
 
 
-async def test_a_fix_that_came_before_a_command_does_not_follow_it_too(shell, send, local):
-    async def fail(conversation, path):
-        return await conversation.run(f"git add {path}", f"(eval):1: no matches found: {path}", 1)
+async def fail(conversation, path):
+    return await conversation.run(f"git add {path}", f"(eval):1: no matches found: {path}", 1)
 
+
+@pytest.fixture
+async def repeated_fix(shell, local):
     for conversation in (shell(Claude), shell(Claude)):
         await fail(conversation, "a/[id].ts")
         await conversation.run("git add 'a/[id].ts'")
+    [fix] = (await local.call(Inspect(entity="git"))).memories
+    return fix
+
+
+async def test_an_approved_fix_is_no_rule_and_holds_nothing(send, local, repeated_fix):
+    await local.acting(source="user").call(Approve(memory_id=repeated_fix.id))
+    assert repeated_fix.id[:8] in context_of(await send(local, "PreToolUse", tool_input={"command": "git add [a]"}))
+
+
+async def test_a_fix_that_came_before_a_command_does_not_follow_it_too(shell, send, local, repeated_fix):
     warned = shell(Claude)
     assert context_of(await send(local, "PreToolUse", warned.writer, tool_input={"command": "git add b/[id].ts"}))
     assert await fail(warned, "b/[id].ts") == ""

@@ -8,6 +8,8 @@ import re
 import pytest
 
 from pensyve import bundle
+from pensyve.errors import Unavailable
+from pensyve.hooks import dispatch
 from pensyve.hosts import table
 from pensyve.hosts.claude.adapter import Claude
 from pensyve.hosts.events import FileEdit, FileRead
@@ -146,3 +148,12 @@ async def test_where_no_start_follows_a_compaction_the_next_prompt_brings_the_br
     await send(local, "PreCompact", host=host, session_id="one")
     replies = [await send(local, "UserPromptSubmit", host=host, session_id="one", prompt="go on") for _ in range(2)]
     assert ["Pensyve remembers" in json.dumps(reply) for reply in replies] == [briefed, False]
+
+
+async def test_that_briefing_comes_though_the_compactions_hook_failed(local, send, jobs):
+    async def down(folder):
+        raise Unavailable("the store is locked")
+
+    await dispatch.answer({"host": "gemini", "hook_event_name": "PreCompress", "session_id": "one"}, down, jobs.append)
+    reply = await send(local, "BeforeAgent", host="gemini", session_id="one", prompt="go on")
+    assert "Pensyve remembers" in json.dumps(reply)

@@ -14,7 +14,7 @@ import anyio
 from pensyve.capture.backlog import Backlog, Checkpoint
 from pensyve.client import Client
 from pensyve.config import Settings
-from pensyve.errors import InvalidInput, PensyveError, Unavailable
+from pensyve.errors import InvalidInput, NotAllowed, PensyveError, Unavailable
 from pensyve.files import local_path, printable
 from pensyve.hooks import host_memories
 from pensyve.hooks.conversation import conversation_of, drop_old_conversations
@@ -37,8 +37,6 @@ _filling = threading.Lock()
 async def capture_turn(hook: Hook) -> Reply:
     if hook.event.moment == "turn_end":
         end_turn(hook)
-    elif not hook.host.restarts_after_compaction and not hook.event.agent_id:
-        hook.conversation.briefing_due = "compact"
     reply = await _capture_transcript(hook)
     await host_memories.take_up(hook)
     if hook.event.moment == "turn_end":
@@ -94,8 +92,8 @@ async def catch_up(hook: Hook) -> None:
     behind = backlog.behind()
     if not behind:
         return
-    # The briefing is still worth giving from a store that cannot be written; the client has recorded why.
-    with anyio.move_on_after(_CATCH_UP_SECONDS), suppress(Unavailable):
+    # The briefing is still worth giving from a store that cannot be written. Stop has recorded why, or the client.
+    with anyio.move_on_after(_CATCH_UP_SECONDS), suppress(NotAllowed, Unavailable):
         for checkpoint in behind:
             if hook.client.here.captures and checkpoint.folder == _folder(hook):
                 await _capture_earlier(hook.client, checkpoint)

@@ -42,16 +42,18 @@ async def before_command(hook: Hook) -> Reply:
         return Reply()
     command, conversation = hook.event.tool.command, hook.conversation
     listed = await hook.client.call(ListTriggers())
-    ids = [key for key, trigger in listed.by_id.items() if key not in conversation.held and matches(trigger, command)]
+    unheld = (key for key in listed.by_id if key not in conversation.held)
+    triggered = [key for key in unheld if matches(listed.by_id[key], command)]
     # With no conversation to remember it in, a fix would come before every such command.
     unshown = (key for key in listed.repeated_fixes if hook.event.session_id and key not in conversation.shown)
-    ids += [key for key in unshown if key not in ids and risks_error(listed.repeated_fixes[key], command)][:1]
-    if not ids:
+    fixes = [key for key in unshown if key not in triggered and risks_error(listed.repeated_fixes[key], command)]
+    if not (ids := triggered + fixes[:1]):
         return Reply()
     found = (await hook.client.call(Fetch(ids=ids[:100]))).memories
     cause = Cause(kind="command", text=command)
+    rules = [memory for memory in found if memory.review == "approved" and memory.id in triggered]
     # With no conversation to remember it in, a hold would come every time and the command could never run.
-    if hook.event.session_id and (rules := [memory for memory in found if memory.review == "approved"]):
+    if rules and hook.event.session_id:
         # A terminal may print only the first line of a reason, so that line gives the rule.
         first_line = _held_for(rules[:1], _RULE_OPENING)
         text, shown = notes(_HELD, rules[:_MOST], BUDGET - len(first_line) - 1, command)

@@ -42,6 +42,8 @@ async def answer(
         with anyio.fail_after(DEADLINE):
             if event.moment == "session_start":
                 await note_briefing_due(find_home(), event)
+            elif event.moment == "before_compaction" and not (host.restarts_after_compaction or event.agent_id):
+                await note_briefing_due(find_home(), replace(event, start_reason="compact"))
             reply = await _handle(_handler(event.moment), host, event, await client_at(event.folder), later)
     except TimeoutError:
         problems.record("a hook ran out of time; the store may be locked or slow")

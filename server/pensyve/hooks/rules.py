@@ -95,5 +95,5 @@ def told(hook: Hook, learned: list[Memory], withdrawn: list[WithdrawnRule]) -> s
             f" (add `{widen}` for all projects), or `{pensyve} reject {key}`."
         )
     if more := len(withdrawn[2:]) + len(learned[2:]):
-        parts.append(f"{more} more changed; see `pensyve review`.")
+        parts.append(f"{more} more changed; see `{hook.client.settings.command} review`.")
     return " Also ".join(parts)
