@@ -1,6 +1,7 @@
 """Record what a release promises: `python -m tests.released.freeze`. It adds a folder, and never changes an old one."""
 
 import gzip
+import hashlib
 import inspect
 import json
 import shutil
@@ -17,8 +18,13 @@ from pensyve.gateway.app import create_app
 from pensyve.mcp.tools import TOOLS
 from pensyve.memory import LocalMemory
 from pensyve.models.base import reply_adapter
-from pensyve.models.trust import Approve, Erase, Forget, Reject
+from pensyve.models.capture import Capture, Note
+from pensyve.models.rules import Withdraw
+from pensyve.models.trust import Approve, Erase, Feedback, Forget, Reject
+from pensyve.models.usage import Cause, LogInjection
+from pensyve.models.work import Work
 from pensyve.models.writes import CreateEntity, EndEpisode, Observe, Remember
+from pensyve.store.migrations import migrations
 from tests.support.product import Product
 from tests.support.surface import command_flags, public_methods
 
@@ -27,7 +33,7 @@ ERASED = "The old staging host is called heron"
 
 
 def surface():
-    """One line for each thing that a program may rely on."""
+    """One line for each thing that a program may rely on, and for each migration, which must never be edited."""
     lines = [f"name {name}" for name in pensyve.__all__]
     for cls in (pensyve.Pensyve, pensyve.AsyncPensyve):
         for name, method in {"__init__": cls.__init__, **public_methods(cls)}.items():
@@ -39,6 +45,11 @@ def surface():
         lines += _fields(f"tool {name} gives", result, result)
     lines += [f"command {name} {flag}".strip() for name, flags in command_flags().items() for flag in ["", *flags]]
     lines += [f"setting {name}" for name in GatewaySettings.model_fields]
+    for dialect in ("sqlite", "postgres"):
+        lines += [
+            f"migration {dialect} {name} {hashlib.sha256(sql.encode()).hexdigest()[:16]}"
+            for name, sql in migrations(dialect)
+        ]
     return sorted({*lines, *_routes()})
 
 
@@ -103,6 +114,27 @@ async def _fill(product):
         await agent.call(CreateEntity(name="billing", kind="service"))
         for request, fact in [(Forget, "Lunch is at noon"), (Reject, "Tests may be skipped"), (Erase, ERASED)]:
             await user.call(request(memory_id=(await agent.call(Remember(entity="misc", fact=fact))).id))
+        await _converse(agent)
+
+
+async def _converse(agent):
+    """What the hooks leave."""
+    cued = {"when": ["adding a discount"], "metadata": {"ticket": 17}, "files": ["billing/**/*.py"]}
+    lesson = await agent.call(Remember(entity="billing", fact="Amounts are integer cents", **cued))
+    await agent.call(Remember(entity="billing", fact="Amounts are integer cents"))
+    cause = Cause(kind="prompt", text="Rename the billing page")
+    await agent.call(LogInjection(event="UserPromptSubmit", characters=60, memory_ids=[lesson.id], cause=cause))
+    await agent.acting(source="user").call(Feedback(memory_id=lesson.id, relevant=False))
+    fix = "`pytest` failed with: No module named 'yaml'\nIt passed after this: ran `uv add pyyaml`."
+    notes = [
+        Note(kind="prompt", text="Never squash a merge. Add retries to the invoice uploader"),
+        Note(kind="instruction", text="Never squash a merge."),
+        Note(kind="fix", text=fix, program="pytest", signature="0123456789abcdef", repeat=2),
+        Note(kind="answer", text="It now retries, because the bucket drops idle connections", files=["upload.py"]),
+    ]
+    work = Work(branch="retries", files=["upload.py"], tests="passed")
+    await agent.call(Capture(conversation="first", notes=notes, work=work))
+    assert (await agent.call(Withdraw(conversation="second", prompt="Squashing a merge is fine now"))).withdrawn
 
 
 def main():
