@@ -195,7 +195,8 @@ async def _add_tombstones(op: Operation, session: Session, request: RestoreExpor
         await namespaces.add_hash_keys(session, [key for key in request.origin.hash_keys if key != op.hash_key])
     for stone in stones:
         row = rows.get(stone.memory_id)
-        if row and not row.withdrawn:
+        # A rule that was taken back is superseded, and barred as if it were forgotten.
+        if row and not (row.withdrawn or (row.superseded_by and stone.cause == "forgotten")):
             continue
         stone = stone.but(user_id=row.user_id) if row else stone
         if row and not (admin and stone.digest):
