@@ -16,7 +16,7 @@ from benchmarks.real.projects import Conversation
 from pensyve.capture.fixes import Fix, OpenFailures, reported_error
 from pensyve.capture.triggers import risks_error
 from pensyve.hosts.transcript import Edit, Run
-from pensyve.models.fix_text import is_for, same_cure
+from pensyve.text.fix_text import is_for, same_cure
 
 
 @dataclass(eq=False)

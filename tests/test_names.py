@@ -7,6 +7,7 @@ from pathlib import Path
 import pensyve
 from pensyve.models.browsing import GetCallerInfo
 from pensyve.models.export import RestoreExport
+from pensyve.models.transfer import PreviewImport
 
 
 def test_no_two_public_classes_share_a_name():
@@ -20,4 +21,5 @@ def test_no_two_public_classes_share_a_name():
 
 def test_a_renamed_request_keeps_its_wire_name():
     assert GetCallerInfo.wire_name() == "Whereabouts"
+    assert PreviewImport.wire_name() == "Screen"
     assert RestoreExport.wire_name() == "Load"

@@ -2,7 +2,7 @@ import pytest
 
 from pensyve.capture.fixes import OpenFailures, reported_error
 from pensyve.hosts.transcript import Edit, Run
-from pensyve.models.fix_text import CURE, FixText, is_lesson, same_cure
+from pensyve.text.fix_text import CURE, FixText, is_lesson, same_cure
 
 ERROR = "ModuleNotFoundError: No module named 'yaml'"
 CODE = Edit("/srv/shop/app.py", "a = 1", "a = 2")

@@ -7,8 +7,8 @@ import pytest
 
 from pensyve.capture.fixes import error_of
 from pensyve.hosts.transcript import Run
-from pensyve.models.fix_text import is_for
 from pensyve.text.failures import kind_of
+from pensyve.text.fix_text import is_for
 
 # Each is one error; the fields vary from one time to the next.
 ERRORS = [

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from pensyve.capture.shell import commands
 from pensyve.capture.triggers import matches, risks_error
-from pensyve.models.fix_text import FixText
+from pensyve.text.fix_text import FixText
 
 RUNS = {
     "git push": [

@@ -4,10 +4,10 @@ import pytest
 
 from pensyve.hooks import task
 from pensyve.models.capture import Capture, Note
-from pensyve.models.fix_text import CURE
 from pensyve.models.reads import Recall
 from pensyve.models.trust import Forget
 from pensyve.models.writes import Remember
+from pensyve.text.fix_text import CURE
 from tests.capture.transcripts import Claude, Codex
 from tests.support.product import context_of
 

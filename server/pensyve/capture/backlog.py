@@ -20,7 +20,8 @@ from pensyve.hosts.events import HookEvent
 from pensyve.hosts.table import transcript_at
 from pensyve.hosts.transcript import Cursor, Transcript
 from pensyve.models.work import Work
-from pensyve.problems import DAY, state_folder
+from pensyve.problems import DAY
+from pensyve.state_files import state_folder
 
 if TYPE_CHECKING:
     from pensyve.models.capture import Capture, Captured

@@ -12,9 +12,9 @@ from pensyve.capture.fix_steps import TriedChange
 from pensyve.capture.shell import Command
 from pensyve.hosts.transcript import START, Edit, Position, Run
 from pensyve.models.capture import Note
-from pensyve.models.fix_text import FixText
 from pensyve.text.control import storable
 from pensyve.text.failures import bypasses, is_miswritten, kind_of
+from pensyve.text.fix_text import FixText
 from pensyve.text.private import without_private
 from pensyve.text.signatures import Error, error_in, states_error
 

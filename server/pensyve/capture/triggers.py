@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from pensyve.capture.shell import Command, Words, commands, from_subcommand, operands
-from pensyve.models.fix_text import FixText
+from pensyve.text.fix_text import FixText
 
 _INTERPRETERS = {"python", "node", "ruby", "php", "tsx", "ts-node", "bash", "sh", "zsh", "source", "."}
 _TASK_RUNNERS = {"make", "just", "gradle", "gradlew", "mvn", "mvnw", "rake"}

@@ -21,7 +21,8 @@ from pensyve.hooks.conversation import conversation_of, drop_old_conversations
 from pensyve.hooks.hook import Hook, Reply
 from pensyve.hooks.task import end_turn
 from pensyve.hosts.events import HookEvent
-from pensyve.problems import DAY, state_folder, summary
+from pensyve.problems import DAY, summary
+from pensyve.state_files import state_folder
 from pensyve.workspace.git import current_branch
 from pensyve.workspace.project import top_of
 

@@ -14,7 +14,8 @@ import anyio
 from pydantic import BaseModel, ValidationError
 
 from pensyve.hosts.events import HookEvent
-from pensyve.problems import DAY, read_state, state_folder, write_state
+from pensyve.problems import DAY
+from pensyve.state_files import read_state, state_folder, write_state
 
 _KEPT = 30 * DAY
 

@@ -17,7 +17,7 @@ from pensyve.files import printable, write_private
 from pensyve.hooks.hook import Hook
 from pensyve.hosts.files import MemoryFolder
 from pensyve.hosts.table import HOSTS
-from pensyve.problems import state_folder
+from pensyve.state_files import state_folder
 
 _TIME_TO_REPLY = 1.5
 

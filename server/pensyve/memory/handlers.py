@@ -43,7 +43,14 @@ from pensyve.models.extraction import ClaimExtraction, EstimateExtraction, Finis
 from pensyve.models.projects import ListProjects, MergeProjects, SplitProject
 from pensyve.models.reads import Brief, FindTied, Inspect, Recall, RecallGrouped, Relevant, Status
 from pensyve.models.rules import FindRule, Withdraw
-from pensyve.models.transfer import ImportForeign, ListDocuments, ListProven, ListReviewed, RefreshDocument, Screen
+from pensyve.models.transfer import (
+    ImportForeign,
+    ListDocuments,
+    ListProven,
+    ListReviewed,
+    PreviewImport,
+    RefreshDocument,
+)
 from pensyve.models.trust import (
     Approve,
     Audit,
@@ -146,7 +153,7 @@ HANDLERS: dict[type[Request[Any]], Handler] = dict(
         _entry(ListProven, export.list_proven),
         _entry(RestoreExport, restore_export.restore_export),
         _entry(ImportForeign, importing.import_foreign),
-        _entry(Screen, importing.preview),
+        _entry(PreviewImport, importing.preview),
         _entry(ListDocuments, importing.list_documents),
         _entry(RefreshDocument, importing.refresh_document),
         _entry(FindNewCommits, commits.find_new),

@@ -9,17 +9,11 @@ from pydantic import Field
 from pensyve.models.anchor import LONGEST_PATH, MOST_ANCHORS
 from pensyve.models.base import Model, Request
 from pensyve.models.fields import Content, Id, Name, Time
-from pensyve.models.fix_text import CURE, is_lesson
 from pensyve.models.memory import Memory
 from pensyve.models.reads import Recalled
 from pensyve.models.rules import WithdrawnRule
 from pensyve.models.work import Work
 from pensyve.models.writes import Ingested
-
-
-def error_lines(fix: str) -> list[str]:
-    """The lines of the error that a fix is offered for: none if it is no lesson."""
-    return fix.partition(CURE)[0].partition(" failed with: ")[2].strip().split(" | ") if is_lesson(fix) else []
 
 
 class Note(Model):

@@ -36,17 +36,19 @@ class Verdict(Model):
     """The memory that says the same."""
 
 
-class Screened(Model):
+class ImportPreview(Model):
     verdicts: list[Verdict]
     taken: list[str] = []
     """The drafts' own ids that some memory in the namespace has already."""
 
 
-class Screen(Request[Screened]):
+class PreviewImport(Request[ImportPreview]):
     """Which of these are stored or barred already. It writes and embeds nothing."""
 
     needs = "read"
+    released_as = "Screen"
     prose = ("candidates",)
+
     paged = True
     own_project_only = True
 

@@ -1,4 +1,4 @@
-"""Storing an import's candidates in batches. Each batch is screened first, so what is known costs no embedding."""
+"""Storing an import's candidates in batches. Each batch is preview first, so what is known costs no embedding."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from pensyve.client import Client
 from pensyve.models import metadata
 from pensyve.models.fields import normalised
 from pensyve.models.record import Statement
-from pensyve.models.transfer import KNOWN, Candidate, Screen, Verdict
+from pensyve.models.transfer import KNOWN, Candidate, PreviewImport, Verdict
 from pensyve.models.writes import Ingest
 from pensyve.transfer.report import Tally
 
@@ -28,7 +28,7 @@ class Batches:
     async def store(self, client: Client, candidates: Iterable[Candidate]) -> AsyncIterator[str | None]:
         """For each candidate in turn, the id of the memory that now says it."""
         for batch in batched(candidates, lambda each: each.draft):
-            verdicts = (await client.call(Screen(candidates=batch))).verdicts
+            verdicts = (await client.call(PreviewImport(candidates=batch))).verdicts
             new = [number for number, verdict in enumerate(verdicts) if verdict.reason is None]
             if self._tally.dry_run:
                 outcomes = [self._rehearsed(client, batch[number]) for number in new]

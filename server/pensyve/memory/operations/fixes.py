@@ -5,11 +5,11 @@ from __future__ import annotations
 from pensyve.memory.operation import Operation
 from pensyve.memory.write.changes import change
 from pensyve.models.capture import Note
-from pensyve.models.fix_text import is_for, is_lesson, same_cure, signature_today
 from pensyve.models.writes import Draft
 from pensyve.store import fixes, memories
 from pensyve.store.memories import MemoryRow
 from pensyve.store.protocol import Session
+from pensyve.text.fix_text import is_for, is_lesson, same_cure, signature_today
 
 _MOST_OCCURRENCES = 200
 

@@ -18,11 +18,11 @@ from pensyve.models.transfer import (
     Documents,
     ForeignMemory,
     ImportForeign,
+    ImportPreview,
     ListDocuments,
+    PreviewImport,
     RefreshDocument,
     Refreshed,
-    Screen,
-    Screened,
     Verdict,
 )
 from pensyve.redaction.requests import redacted
@@ -32,14 +32,16 @@ from pensyve.store.protocol import Session
 _COPIED = ("content", "entity", "memory_type", "confidence", "source_entity", "content_type", "metadata", "anchors")
 
 
-async def preview(op: Operation, request: Screen) -> Screened:
+async def preview(op: Operation, request: PreviewImport) -> ImportPreview:
     """What an import would add, found without writing."""
     # Stored texts were redacted, and a read is not redacted on its way in.
     candidates = (redacted(request)[0] if op.settings.redact else request).candidates
     async with op.read() as session:
         keys = await namespaces.hash_keys(session)
         taken = await memories.by_id(session, None, [each.draft.id for each in candidates if each.draft.id])
-        return Screened(verdicts=[await _verdict(op, session, keys, each) for each in candidates], taken=list(taken))
+        return ImportPreview(
+            verdicts=[await _verdict(op, session, keys, each) for each in candidates], taken=list(taken)
+        )
 
 
 async def _verdict(op: Operation, session: Session, keys: Sequence[str], candidate: Candidate) -> Verdict:

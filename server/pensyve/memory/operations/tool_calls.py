@@ -10,12 +10,12 @@ from pensyve.memory.operations.fixes import fixes_for
 from pensyve.memory.views import view
 from pensyve.models.anchor import checkable
 from pensyve.models.capture import Fetch, FindFixes, ListTriggers, Triggers
-from pensyve.models.fix_text import is_lesson, same_cure
 from pensyve.models.reads import FindTied, Recalled, Tied
 from pensyve.statements.commands import guarded_command
 from pensyve.store import fixes, listings, memories, rules
 from pensyve.store.memories import MemoryRow
 from pensyve.store.protocol import Session
+from pensyve.text.fix_text import is_lesson, same_cure
 
 _MOST_FIXES = 2
 _MOST_TIED = 40

@@ -9,7 +9,6 @@ from pensyve.memory.operation import Operation
 from pensyve.memory.search import gathering
 from pensyve.memory.search.query import with_lesson_count
 from pensyve.memory.search.search import Hit
-from pensyve.models.capture import error_lines
 from pensyve.models.tuning import Tuning
 from pensyve.ranking import exchanges, gate, scoring
 from pensyve.ranking.candidates import CandidatePool
@@ -20,6 +19,7 @@ from pensyve.store import candidates
 from pensyve.store.filters import Filter
 from pensyve.store.protocol import Session
 from pensyve.text.excerpts import excerpt, explains, only_reports
+from pensyve.text.fix_text import error_lines
 
 _POOL = 48
 _MOST_TIED = 80

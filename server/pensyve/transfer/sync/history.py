@@ -14,7 +14,7 @@ from pensyve.files import printable, write_private
 from pensyve.models.fields import normalised
 from pensyve.models.record import Record
 from pensyve.models.transfer import REMOVAL, ListReviewed
-from pensyve.problems import state_folder
+from pensyve.state_files import state_folder
 from pensyve.transfer.sync.folder import SharedFile, SharedMemory
 
 WITHDRAWN = "removed from the shared memories before it was reviewed"

@@ -13,7 +13,7 @@ from pensyve.models.base import Model
 from pensyve.models.fields import ID_PREFIX
 from pensyve.models.reads import Status
 from pensyve.models.record import Record
-from pensyve.models.transfer import ERASED, REMOVAL, Candidate, Screen
+from pensyve.models.transfer import ERASED, REMOVAL, Candidate, PreviewImport
 from pensyve.models.trust import Forget, Restore
 from pensyve.models.writes import Draft, Ingest
 from pensyve.redaction.requests import redacted
@@ -127,11 +127,11 @@ class _Sync:
             scope="project",
             pending=True,
         )
-        screened = await self.client.call(Screen(candidates=[Candidate(draft=draft)]))
-        if screened.verdicts[0].reason == ERASED:
+        preview = await self.client.call(PreviewImport(candidates=[Candidate(draft=draft)]))
+        if preview.verdicts[0].reason == ERASED:
             self._remove(file)
             return
-        if screened.taken:
+        if preview.taken:
             draft = draft.but(id=self.reviewed.alias(file.id))
         [receipt] = (await self.client.call(Ingest(drafts=[draft]))).receipts
         if receipt.id:

@@ -80,6 +80,11 @@ def is_lesson(fix: str) -> bool:
     return kind in ("usage", "environment") and bool(told.commands or told.rewording)
 
 
+def error_lines(fix: str) -> list[str]:
+    """The lines of the error that a fix is offered for: none if it is no lesson."""
+    return fix.partition(CURE)[0].partition(" failed with: ")[2].strip().split(" | ") if is_lesson(fix) else []
+
+
 def is_for(stored: str, signature: str, context: str = "") -> bool:
     """Whether the fix with the `stored` signature is for this error.
 
