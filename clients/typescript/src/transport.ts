@@ -33,6 +33,9 @@ export async function send<Reply>(
 ): Promise<Reply> {
   const { apiKey, timeoutMs = 30_000, retries = 2 } = options;
   const fields = Object.fromEntries([...defined(options.scope ?? {}), ...defined(args)]);
+  if (!/^https?:\/\/[^/]/i.test(options.url)) {
+    throw new InvalidInput(`"${options.url}" is not a URL; give one such as http://localhost:3000`);
+  }
   const url = new URL(`${options.url.replace(/\/+$/, "")}/v1/${route}`);
   const headers = new Headers({ "Content-Type": "application/json", "Idempotency-Key": idempotencyKey });
   if (apiKey) headers.set("Authorization", `Bearer ${apiKey}`);

@@ -63,6 +63,9 @@ test("a refusal has its class and the gateway's words, and is not sent again", a
   await assert.rejects(memory.getMemory("00000000"), { name: "NotFound", status: 404 });
   for (const id of ["", ".", ".."]) await assert.rejects(memory.forgetMemory(id), pensyve.InvalidInput);
   assert.equal(sent, 2);
+  for (const url of ["localhost:3000", "", undefined]) {
+    await assert.rejects(client("errors", { url }).stats(), { name: "InvalidInput", message: /not a URL/ });
+  }
   await assert.rejects(client("errors", { apiKey: "wrong" }).stats(), pensyve.NotAllowed);
   await memory.startEpisode({ participants: ["a"] }, { idempotencyKey: "job-1" });
   await assert.rejects(memory.startEpisode({ participants: ["b"] }, { idempotencyKey: "job-1" }), pensyve.StateConflict);
