@@ -1573,7 +1573,10 @@ export interface components {
                  * @default 60
                  */
                 rrf_k?: number;
-                /** Candidate Limit */
+                /**
+                 * Candidate Limit
+                 * @default null
+                 */
                 candidate_limit?: number | null;
                 /**
                  * Threshold
@@ -1705,7 +1708,10 @@ export interface components {
                  * @default 60
                  */
                 rrf_k?: number;
-                /** Candidate Limit */
+                /**
+                 * Candidate Limit
+                 * @default null
+                 */
                 candidate_limit?: number | null;
                 /**
                  * Threshold
