@@ -64,9 +64,9 @@ async def test_what_recurs_becomes_one_pending_fact_linked_to_its_sources(memory
         ("Why does the nightly build fail?",) * 3,
     ],
 )
-async def test_different_statements_and_small_talk_are_not_promoted(memory, contents):
-    await in_episodes(memory, *contents)
-    assert await promoted(memory) == 0
+async def test_different_statements_and_small_talk_are_not_promoted(local, contents):
+    await in_episodes(local, *contents)
+    assert await promoted(local) == 0
 
 
 @pytest.mark.parametrize(
@@ -79,17 +79,17 @@ async def test_different_statements_and_small_talk_are_not_promoted(memory, cont
         "continue with the next step of the plan",
     ],
 )
-async def test_repeated_captured_chatter_does_not_become_a_fact(memory, clock, chatter):
-    await captured(memory, clock, chatter, times=5)
-    assert await promoted(memory) == 0
+async def test_repeated_captured_chatter_does_not_become_a_fact(local, clock, chatter):
+    await captured(local, clock, chatter, times=5)
+    assert await promoted(local) == 0
 
 
 @pytest.mark.parametrize(
     "note", ["Tests pass only when TZ is set to UTC", "Let's Encrypt certificates renew through the DNS solver"]
 )
-async def test_a_note_that_only_opens_like_small_talk_is_promoted(memory, note):
-    await in_episodes(memory, note, note)
-    assert await promoted(memory) == 1
+async def test_a_note_that_only_opens_like_small_talk_is_promoted(local, note):
+    await in_episodes(local, note, note)
+    assert await promoted(local) == 1
 
 
 async def test_a_captured_lesson_needs_three_episodes_and_stays_private(memory, clock):

@@ -2,8 +2,8 @@ import pytest
 
 from pensyve.errors import NotFound
 from pensyve.models.reads import Inspect, Recall
-from pensyve.models.trust import Forget, Restore, Settle
-from pensyve.models.writes import EndEpisode, Remember, StartEpisode
+from pensyve.models.trust import Forget
+from pensyve.models.writes import Remember
 
 
 async def sees(memory):
@@ -34,16 +34,3 @@ async def test_another_value_of_any_key_hides_a_memory_from_every_path(memory, k
         with pytest.raises(NotFound):
             await other.call(request)
     assert await sees(owner) == ["indent by four"]
-
-
-async def test_a_subfolder_can_credit_settle_and_restore_the_memories_that_it_sees_of_its_parent(local, tmp_path):
-    (tmp_path / "notes/drafts").mkdir(parents=True)
-    parent, child = [await local.acting(project=None).at(tmp_path / name) for name in ("notes", "notes/drafts")]
-    older, newer = [await parent.call(Remember(entity="db", fact=f"The port is {port}")) for port in (5432, 5544)]
-
-    episode = await child.call(StartEpisode(participants=[]))
-    await child.call(EndEpisode(episode_id=episode.episode_id, outcome="success", used=[newer.id]))
-    await child.call(Settle(newer=newer.id, older=older.id, keep="newer"))
-    await child.call(Restore(id=(await child.call(Forget(memory_id=newer.id))).snapshot_id))
-
-    assert [(each.id, each.successes) for each in (await parent.call(Inspect(entity="db"))).memories] == [(newer.id, 1)]

@@ -8,6 +8,7 @@ from pensyve.errors import NotFound
 from pensyve.models.browsing import Details
 from pensyve.models.reads import Inspect
 from pensyve.models.writes import Remember
+from tests.web.conftest import ON_BOTH_DATABASES
 
 
 async def stored(agent, memory):
@@ -120,3 +121,14 @@ async def test_forms_work_without_scripts(browser, site, agent):
         await page.get_by_role("button", name="Save correction").click()
         await expect(page.locator("#notice")).to_contain_text("Corrected")
     assert (await stored(agent, memory)).superseded_by
+
+
+@ON_BOTH_DATABASES
+async def test_the_confirmation_of_an_erase_lists_all_that_will_go(page, visit, agent):
+    fact = Remember(entity="door", fact="The door code is on the whiteboard.")
+    stored = await agent.call(fact)
+    await agent.acting(project="another").call(fact)
+    await agent.acting(user_id="teammate").call(fact.but(scope="user"))
+    await visit(f"memories/{stored.id}/erase")
+    await expect(page.locator("main .text")).to_have_count(2)
+    await expect(page.get_by_text("Other users lose 1 personal memory too")).to_be_visible()

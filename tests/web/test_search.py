@@ -2,6 +2,7 @@ from playwright.async_api import expect
 
 from pensyve.models.trust import Forget
 from pensyve.models.writes import Observe, Remember
+from tests.web.conftest import ON_BOTH_DATABASES
 
 
 async def test_an_empty_store_says_how_to_begin(page, visit):
@@ -100,3 +101,27 @@ async def test_a_bad_address_gets_a_page_that_names_the_fault(opened):
         reply = await opened.get(path)
         assert reply.status_code == status, path
         assert named in reply.text, path
+
+
+async def test_why_begins_with_a_sentence(page, visit, agent):
+    await agent.call(Remember(entity="billing", fact="Invoices are rounded per line."))
+    await visit("?q=how+are+invoices+rounded")
+    await page.get_by_text("Why?").click()
+    sentence = await page.locator(".reasons > :first-child").inner_text()
+    assert sentence.startswith("A good match: it ")
+    assert not any(character.isdigit() for character in sentence)
+
+
+@ON_BOTH_DATABASES
+async def test_forgotten_memories_are_searched_in_any_case_and_as_of_a_day(page, visit, agent):
+    facts = {
+        "Der Ölpreis steigt.": "2025-01-10",
+        "DER ÖLPREIS FÄLLT.": "2025-03-10",
+        "Der Zollpreis hält.": "2025-01-05",
+    }
+    for fact, day in facts.items():
+        await agent.call(Forget(memory_id=(await agent.call(Remember(entity="markt", fact=fact, event_time=day))).id))
+    await visit("?state=forgotten&q=ölpreis")
+    await expect(page.locator("main .text")).to_have_text(["DER ÖLPREIS FÄLLT.", "Der Ölpreis steigt."])
+    await visit("?state=forgotten&as_of=2025-02-01")
+    await expect(page.locator("main .text")).to_have_text(["Der Ölpreis steigt.", "Der Zollpreis hält."])

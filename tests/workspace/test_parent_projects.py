@@ -1,10 +1,10 @@
 """What a subfolder or a submodule sees of the project around it."""
 
-from pensyve.models.reads import Brief, Recall
+from pensyve.models.reads import Brief, Inspect, Recall
 from pensyve.models.rules import Withdraw
 from pensyve.models.transfer import ListReviewed
-from pensyve.models.trust import Forget
-from pensyve.models.writes import Remember
+from pensyve.models.trust import Forget, Restore, Settle
+from pensyve.models.writes import EndEpisode, Remember, StartEpisode
 from pensyve.workspace.project import workspace_at
 from tests.support.product import git
 from tests.workspace.places import FIRST, repository
@@ -40,3 +40,16 @@ def test_the_users_home_is_no_folders_parent(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     (tmp_path / "notes/old").mkdir(parents=True)
     assert [parent.name for parent in workspace_at(tmp_path / "notes/old").checkout.parents] == ["notes"]
+
+
+async def test_a_subfolder_can_credit_settle_and_restore_the_memories_that_it_sees_of_its_parent(local, tmp_path):
+    (tmp_path / "notes/drafts").mkdir(parents=True)
+    parent, child = [await local.acting(project=None).at(tmp_path / name) for name in ("notes", "notes/drafts")]
+    older, newer = [await parent.call(Remember(entity="db", fact=f"The port is {port}")) for port in (5432, 5544)]
+
+    episode = await child.call(StartEpisode(participants=[]))
+    await child.call(EndEpisode(episode_id=episode.episode_id, outcome="success", used=[newer.id]))
+    await child.call(Settle(newer=newer.id, older=older.id, keep="newer"))
+    await child.call(Restore(id=(await child.call(Forget(memory_id=newer.id))).snapshot_id))
+
+    assert [(each.id, each.successes) for each in (await parent.call(Inspect(entity="db"))).memories] == [(newer.id, 1)]

@@ -1,4 +1,4 @@
-"""Storing an import's candidates in batches. Each batch is preview first, so what is known costs no embedding."""
+"""Storing an import's candidates in batches. Each batch is previewed first, so what is known costs no embedding."""
 
 from __future__ import annotations
 
