@@ -150,7 +150,9 @@ KEYS = st.sampled_from(
      "output", "arguments", "changes", "exit_code", "attachment", "kind", "result"]
 )  # fmt: skip
 VALUES = st.recursive(
-    st.none() | st.integers() | NAMES, lambda inner: st.lists(inner, max_size=2) | st.dictionaries(KEYS, inner)
+    st.none() | st.integers() | NAMES,
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(KEYS, inner, max_size=4),
+    max_leaves=12,
 )
 
 

@@ -68,10 +68,12 @@ def holding(words, text, name="notes.md"):
         (f"What you must not do:\n\n1. Drop the queue\n2. Reboot\n\nAlso:\n\n{ITEMS}", "must not"),
         (f"Never do these:\n- Reboot\n\nThe same goes for the workers:\n{ITEMS}", "Never"),
         (f'+++\ntitle = "Ops"\nstatus = "draft"\n+++\n\n{ITEMS}', "draft"),
+        (f"---\ndraft: true\n---\n# Ops\n{ITEMS}", "draft"),
+        (f"---\n# What never to do\n---\n{ITEMS}", "never"),
         ("Avoid:\n• Rebasing main\n\n• Restarting the workers by hand", "Avoid"),
         ("**DON'T** ❌\n\n" + ITEMS.replace("- ", "\n"), "DON'T"),
     ],
-    ids=range(40),
+    ids=range(42),
 )
 def test_every_piece_keeps_the_words_that_govern_it(text, lead):
     assert all(lead in content for content in holding("Restart", text))

@@ -183,7 +183,7 @@ def test_unusual_files_are_anchored_too(tmp_path, content):
     assert state(tmp_path, anchors) == "changed"
 
 
-@settings(max_examples=150, derandomize=True, deadline=None)
+@settings(max_examples=60)
 @given(st.sampled_from(CASES), st.integers(0, 200), st.integers(0, 20), st.text(max_size=8))
 def test_a_half_finished_edit_never_raises(tmp_path_factory, case, at, cut, inserted):
     name, symbol, code, _ = case

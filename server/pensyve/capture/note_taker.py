@@ -1,6 +1,7 @@
 """From a conversation's steps to the notes that are worth storing."""
 
-from collections import Counter
+import re
+from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
@@ -9,7 +10,6 @@ from pensyve.capture.choices import chosen_option
 from pensyve.capture.cleaning import LONGEST_MESSAGE, clean, without
 from pensyve.capture.echoes import Echoes
 from pensyve.capture.fixes import OpenFailures
-from pensyve.capture.private_words import PrivateWords
 from pensyve.capture.work import work_in
 from pensyve.hosts.transcript import START, Answer, Edit, OnBranch, Position, Prompt, Run, Shown, Step, TurnEnd, Working
 from pensyve.models.capture import Note
@@ -19,11 +19,13 @@ from pensyve.statements.lifting import PromptStatement, directives, statements, 
 from pensyve.text.control import storable
 from pensyve.text.opt_out import asks_not_to_be_kept
 from pensyve.text.private import split_private
-from pensyve.text.words import content_words, is_substantive, undoes
+from pensyve.text.words import ROUTINE_WORDS, STOP_WORDS, content_words, is_substantive, undoes
 from pensyve.workspace.paths import project_path
 
 _MOST_FILES = 30
 _LONGEST_BRANCH = 250
+_MOST_PRIVATE = 200
+_WORD = re.compile(r"[^\W\d_]{3,}")
 _UNKEPT = "asked not to be remembered"
 
 
@@ -42,7 +44,7 @@ class NoteTaker:
         self._undoing = False
         self._prompt = ""
         self._answer: tuple[str, datetime | None] | None = None
-        self._private = PrivateWords()
+        self._private = _PrivateWords()
         self._scripted = scripted
         self._offer = ""
         self._lifted: list[PromptStatement] = []
@@ -149,6 +151,34 @@ class NoteTaker:
 
     def _leaks(self, text: str) -> bool:
         return self._unkept or self._private.show_in(text)
+
+
+class _PrivateWords:
+    """What would give a `<private>` span away if the agent used it in an answer."""
+
+    def __init__(self) -> None:
+        self._secrets: deque[str] = deque(maxlen=_MOST_PRIVATE)
+        self._names: deque[str] = deque(maxlen=_MOST_PRIVATE)
+        self._words: deque[str] = deque(maxlen=_MOST_PRIVATE)
+
+    def add(self, spans: list[str], public: str) -> None:
+        """Note each whole span, its words that are unlike plain language, and those that are said nowhere else."""
+        known = {*_WORD.findall(public.lower()), *STOP_WORDS, *ROUTINE_WORDS} if spans else set()
+        for span in spans:
+            tokens = (token.strip(".,;:!?()\"'`") for token in span.split())
+            self._secrets += [token for token in tokens if len(token) >= 6 and not token.replace("'", "").isalpha()]
+            if len(span.strip()) >= 4:
+                self._secrets.append(span.strip())
+            for word in _WORD.findall(span):
+                if word.lower() not in known:
+                    (self._names if word[0].isupper() else self._words).append(word.lower())
+
+    def show_in(self, text: str) -> bool:
+        """A name is known by its capital, whether the user typed that or the agent supplied it."""
+        if any(secret in text for secret in self._secrets):
+            return True
+        words = set(_WORD.findall(text)) if self._names or self._words else set()
+        return any(word.lower() in self._names or (word[0].isupper() and word.lower() in self._words) for word in words)
 
 
 def _is_worth_keeping(prompt: str) -> bool:

@@ -41,7 +41,8 @@ def split(text: str) -> SplitFile:
         return SplitFile({}, text)
     try:
         _check_size(block["fields"])
-        fields = yaml.load(block["fields"], yaml.BaseLoader) or {}
+        # With only comments, it is a heading between two rules.
+        fields = yaml.load(block["fields"], yaml.BaseLoader) if block["fields"].strip() else {}
     except yaml.YAMLError:
         return _split_loosely(block["fields"], text[block.end() :]) or SplitFile({}, text)
     if not isinstance(fields, dict):

@@ -34,7 +34,7 @@ _ONLY_LINKS = re.compile(r"(?:[\s\d.*+-]*+\[[^\[\]]*\](?:\((?!https?:)[^()]*\)|:
 _INDEX_ENTRY = re.compile(r"(?:- )?\[[^\[\]]*\]\([^():]*\.md\)")
 _SUPERSEDED_BY = "super[sc]eded.?by"
 _READ_FIELD = re.compile(
-    f"title|name|description|status|date|deprecated|{_SUPERSEDED_BY}|{'|'.join(rule_files.FIELDS)}"
+    f"title|name|description|status|date|deprecated|draft|{_SUPERSEDED_BY}|{'|'.join(rule_files.FIELDS)}"
 )
 
 
@@ -187,7 +187,9 @@ def _stated_status(fields: dict[str, Any]) -> str:
     if successor and successor not in ("null", "~", "none", "false"):
         names = ", ".join(map(str, successor if isinstance(successor, list) else [successor]))
         return f"{_text(fields, 'status')}\nSuperseded by {printable(names)}"
-    return "deprecated" if _text(fields, "deprecated").lower() == "true" else _text(fields, "status")
+    if _text(fields, "deprecated").lower() == "true":
+        return "deprecated"
+    return _text(fields, "status") or ("draft" if _text(fields, "draft").lower() == "true" else "")
 
 
 def _as_caveat(status: str) -> str:
