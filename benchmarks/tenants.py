@@ -39,21 +39,16 @@ def seeded(cluster: Cluster, programs: Path, texts: list[filler.Text]) -> str:
     Every tenant holds the same words and vectors, so that a leak would rank high.
     """
     database = cluster.database()
-    _run([programs / "pensyve", "migrate", "--grant", SERVING], cluster.url(database, OWNER))
+    migrate(cluster, database, programs)
     _run([programs / "python", "-m", __name__], cluster.url(database), json.dumps(texts))
-    grow(cluster, database, TEAMS)
-    return database
+    return grow(cluster, database, TEAMS)
 
 
-def upgraded(cluster: Cluster, database: str, programs: Path) -> str:
-    """The name of a copy that this build has migrated."""
-    copy = cluster.database(database)
-    _run([programs / "pensyve", "migrate"], cluster.url(copy, OWNER))
-    cluster.sql(copy, "VACUUM ANALYZE")
-    return copy
+def migrate(cluster: Cluster, database: str, programs: Path) -> None:
+    _run([programs / "pensyve", "migrate", "--grant", SERVING], cluster.url(database, OWNER))
 
 
-def grow(cluster: Cluster, database: str, tenants: int) -> None:
+def grow(cluster: Cluster, database: str, tenants: int) -> str:
     """Add tenants until there are this many. Every twentieth is a large one, which holds each text several times."""
     there = {name for (name,) in cluster.sql(database, "SELECT namespace FROM namespaces")}
     # Release 1.0.0 has an HNSW index, and building it once at the end is far quicker than growing it.
@@ -66,9 +61,14 @@ def grow(cluster: Cluster, database: str, tenants: int) -> None:
     cluster.sql(database, "SELECT setval(pg_get_serial_sequence('memories', 'seq'), max(seq)) FROM memories")
     for _, definition in graphs:
         cluster.sql(database, f"SET maintenance_work_mem = '256MB'; {definition}")
-    # A gateway would start with the day's consolidation, which is no part of the steady state.
+    settle(cluster, database)
+    return database
+
+
+def settle(cluster: Cluster, database: str) -> None:
+    """Leave no work for autovacuum, nor the day's consolidation for a gateway: neither is part of the steady state."""
     done_today = "SELECT namespace, 'daily', now() + interval '1 day' FROM namespaces"
-    cluster.sql(database, f"INSERT INTO leases {done_today} ON CONFLICT DO NOTHING")
+    cluster.sql(database, f"DELETE FROM leases; INSERT INTO leases {done_today}")
     cluster.sql(database, "VACUUM ANALYZE")
 
 

@@ -22,6 +22,7 @@ PARTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "import": commands.import_hosts,
     "million": stdio.million,
     "gateway": gateway.measure,
+    "gateway-million": gateway.million,
     "mem0": stdio.beside_mem0,
 }
 
@@ -35,6 +36,8 @@ def main() -> None:
     if unknown := set(options.parts).difference(PARTS):
         parser.error(f"there is no part {min(unknown)}; the parts are {', '.join(PARTS)}")
     with tempfile.TemporaryDirectory() as scratch:
+        # Postgres refuses to run as root, so another user may have to pass through.
+        Path(scratch).chmod(0o711)
         bench = Bench((options.keep or Path(scratch) / "kept").absolute(), Path(scratch), options.share)
         print(f"{'':58}{'this':>9}{'against':>9}{'ratio':>7}  target")
         for name in options.parts or PARTS:

@@ -1,6 +1,7 @@
 """What a gateway and its Postgres cost together. Needs initdb and pgbouncer on PATH."""
 
 import itertools
+import json
 import random
 import shutil
 from collections.abc import Iterator, Sequence
@@ -13,16 +14,17 @@ import httpx
 from benchmarks import load, tenants
 from benchmarks.filler import Text
 from benchmarks.speed.builds import Bench, Build
+from benchmarks.speed.kept_cluster import KeptCluster
 from benchmarks.speed.timing import Row, Took, compared, in_turns, timed
 from tests.support.cluster import Cluster
 
 _QUERIES, _WARMING, _BLOCK = 400, 60, 20
-_LOAD_SECONDS = 120
+_LOAD_SECONDS = 60
 _MILLION = 10 * tenants.TEAMS
 
 
 class Site(NamedTuple):
-    cluster: Cluster
+    cluster: KeptCluster
     texts: list[Text]
     this: str
     release: str
@@ -30,15 +32,38 @@ class Site(NamedTuple):
 
 
 def measure(bench: Bench) -> Iterator[Row]:
-    with Cluster(shared_buffers="1GB") as cluster:
-        texts = tenants.texts()
-        release = tenants.seeded(cluster, bench.release.bin, texts)
-        site = Site(cluster, texts, tenants.upgraded(cluster, release, bench.this.bin), release)
+    with _site(bench) as site:
         yield from recall(bench, site)
-        larger = cluster.database(site.this)
-        tenants.grow(cluster, larger, _MILLION)
-        yield from million(bench, site, larger)
         yield from throughput(bench, site)
+
+
+def million(bench: Bench) -> Iterator[Row]:
+    with _site(bench) as site:
+        cluster = site.cluster
+        larger = cluster.kept("million", lambda: tenants.grow(cluster, cluster.database(site.this), _MILLION))
+        tenants.migrate(cluster, larger, bench.this.bin)
+        with (
+            _served(bench, cluster, bench.this, larger, False, _MILLION) as many,
+            _served(bench, cluster, bench.this, site.this, False) as few,
+        ):
+            times = _asked(bench, site.texts, many, few)
+        yield from compared("gateway at 1,000,000 against 100,000", *times, "at most 2")
+
+
+@contextmanager
+def _site(bench: Bench) -> Iterator[Site]:
+    """The load test writes, so each run works on copies."""
+    file = bench.kept / "tenant-texts.json"
+    with KeptCluster(bench.kept / "postgres") as cluster:
+        if not file.exists():
+            file.write_text(json.dumps(tenants.texts()), encoding="utf-8")
+        texts = [Text(*text) for text in json.loads(file.read_text(encoding="utf-8"))]
+        seeded = cluster.kept("release", lambda: tenants.seeded(cluster, bench.release.bin, texts))
+        release, this = cluster.database(seeded), cluster.database(seeded)
+        tenants.migrate(cluster, this, bench.this.bin)
+        for database in (release, this):
+            tenants.settle(cluster, database)
+        yield Site(cluster, texts, this, release)
 
 
 def recall(bench: Bench, site: Site) -> Iterator[Row]:
@@ -51,14 +76,6 @@ def recall(bench: Bench, site: Site) -> Iterator[Row]:
         means = (sum(took.cpu for took in each) / len(each) for each in times)
         yield Row(f"{name}, CPU ms, mean", *means, "at most 0.5")
         yield from compared(name, *times, "at most 0.5")
-
-
-def million(bench: Bench, site: Site, larger: str) -> Iterator[Row]:
-    with (
-        _served(bench, site.cluster, bench.this, larger, False, _MILLION) as many,
-        _served(bench, site.cluster, bench.this, site.this, False) as few,
-    ):
-        yield from compared("gateway at 1,000,000 against 100,000", *_asked(bench, site.texts, many, few), "at most 2")
 
 
 def throughput(bench: Bench, site: Site) -> Iterator[Row]:

@@ -19,11 +19,11 @@ ADMIN, OWNER, SERVING = "admin", "pensyve_owner", "pensyve"
 class Cluster:
     """It has a superuser, a role that owns each new database, and a role with no rights. Keywords are settings."""
 
-    def __init__(self, **settings):
+    def __init__(self, folder=None, **settings):
         self.port = free_port()
         self.password = secrets.token_hex(12)
         # Not under pytest's folder, which only its owner may enter.
-        self.folder = Path(tempfile.mkdtemp(prefix="pensyve-postgres-"))
+        self.folder = folder or Path(tempfile.mkdtemp(prefix="pensyve-postgres-"))
         self._data = self.folder / "data"
         self._settings = {"listen_addresses": "127.0.0.1", "port": self.port, "unix_socket_directories": "", **settings}
         self._numbers = itertools.count(1)
