@@ -148,6 +148,7 @@ async def test_an_older_view_neither_sees_nor_drops_the_keys_that_a_newer_one_br
     await nearest(store, b"\x00")
     held = store._reader.keys["team"]
     async with store.read("team") as earlier:
+        await earlier.run("SELECT 1")
         async with store.write("team") as session:
             new = await add(session, keys=[b"\x01"])
         assert await nearest(store, b"\x00") == [new, old]

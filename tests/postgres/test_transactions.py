@@ -57,9 +57,8 @@ async def end_by(ending, store):
 async def test_the_namespace_does_not_reach_the_next_checkout(postgres_url, stores, ending):
     store = stores(postgres_url)
     pid = await end_by(ending, store)
-    async with store._writers.transaction("BEGIN; SELECT 1") as (used, _):
-        cursor = used.cursor(row_factory=psycopg.rows.tuple_row)
-        assert await (await cursor.execute(LEFT_OVER)).fetchall() == [(pid, "", 0, 0)]
+    async with store._writers.transaction(("BEGIN", ())) as transaction:
+        assert await transaction.tuples(LEFT_OVER) == [(pid, "", 0, 0)]
     assert await committed(store) == (["kept"] if ending == "commit" else [])
 
 
@@ -132,6 +131,7 @@ async def test_a_read_is_one_view_and_changes_nothing(postgres_url, stores):
     store = stores(postgres_url)
     with pytest.raises(StoreReadOnly):
         async with store.read("team") as reading:
+            assert await names(reading) == []
             async with store.write("team") as writing:
                 await writing.run(ADD, name="later")
             assert await names(reading) == []

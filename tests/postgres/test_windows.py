@@ -24,9 +24,10 @@ async def test_it_remembers_and_recalls(clients, url):
 
 async def test_it_sends_more_than_a_socket_holds_and_can_be_interrupted(url):
     async with await driver.Database(url, "URL").connect() as connection:
-        assert await connection.run("SELECT length($1::text) AS size", ["x" * 2**23]) == [{"size": 2**23}]
+        result = await connection.send([("SELECT length($1::text)", ["x" * 2**23])])
+        assert connection.tuples(result) == [(2**23,)]
         with anyio.move_on_after(0.05) as scope:
-            await connection.run("SELECT pg_sleep(30)", [])
+            await connection.send([("SELECT pg_sleep(30)", [])])
         await connection.close()
 
     assert scope.cancelled_caught

@@ -90,16 +90,20 @@ class PostgresIndex:
         if self._held:
             terms, seqs, occurrences, lengths = zip(*self._held, strict=True)
             self._held, self._postings = [], None
-            await self._session.run(_ADD, terms=terms, seqs=seqs, occurrences=occurrences, lengths=lengths)
+            postings = {"terms": terms, "seqs": seqs, "occurrences": occurrences, "lengths": lengths}
+            await self._session.run_many(_ADD, [postings])
 
     async def add_vectors(self, seq: int, vectors: Vectors) -> None:
         self._scans = {}
         await self._session.run(
-            "WITH kept AS (INSERT INTO search_payloads (namespace, seq, payload) VALUES (:namespace, :seq, :payload))"
-            " INSERT INTO search_keys (namespace, seq, passage, bits) SELECT :namespace, :seq, passage, key::bit(1024)"
-            " FROM unnest(:keys::text[]) WITH ORDINALITY AS given (key, passage)",
+            "INSERT INTO search_payloads (namespace, seq, payload) VALUES (:namespace, :seq, :payload)",
             seq=seq,
             payload=vectors.payload,
+        )
+        await self._session.run(
+            "INSERT INTO search_keys (namespace, seq, passage, bits) SELECT :namespace, :seq, passage, key::bit(1024)"
+            " FROM unnest(:keys::text[]) WITH ORDINALITY AS given (key, passage)",
+            seq=seq,
             keys=[_bits(key) for key in vectors.keys],
         )
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from pensyve.store.postgres.keys import HeldKeys
 
 READERS = 8
-BEGIN_READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+BEGIN_READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", ()
 
 
 class ServerReader:
@@ -27,5 +27,5 @@ class ServerReader:
     @asynccontextmanager
     async def read(self, namespace: str) -> AsyncIterator[Session]:
         keys = KeyCache(self.keys, namespace)
-        async with self.pool.transaction(f"{BEGIN_READ}; {confined_to(namespace)}") as (connection, _):
-            yield PostgresSession(connection, namespace, keys)
+        async with self.pool.transaction(BEGIN_READ, confined_to(namespace)) as transaction:
+            yield PostgresSession(transaction, namespace, keys)

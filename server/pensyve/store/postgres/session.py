@@ -7,55 +7,58 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from pensyve.store.postgres.connection import NAME_PROCESS, PostgresConnection
+from pensyve.store.postgres.connection import Command
 from pensyve.store.postgres.index import KeyCache, PostgresIndex
+from pensyve.store.postgres.pool import Transaction
 from pensyve.store.postgres.schema import SCOPE
 from pensyve.store.protocol import Row
 
 _PARAMETER = re.compile(r"'[^']*'|--[^\n]*|(?P<among>\b(?:NOT\s+)?IN\s+)?(?<!:):(?P<name>\w+)")
+_GIVES_NO_ROWS = re.compile(r"\s*(?:INSERT|UPDATE|DELETE)\b(?!.*\bRETURNING\b)", re.DOTALL)
+_CONFINE = (
+    f"SELECT set_config('{SCOPE}', $1, true), set_config('TimeZone', 'UTC', true), set_config('jit', 'off', true)"
+)
 
 
 class PostgresSession:
-    def __init__(self, connection: PostgresConnection, namespace: str, keys: KeyCache) -> None:
+    def __init__(self, transaction: Transaction, namespace: str, keys: KeyCache) -> None:
         self.namespace = namespace
-        self._connection = connection
+        self._transaction = transaction
         self.index = PostgresIndex(self, keys)
 
     async def run(self, sql: str, /, **params: Any) -> list[Row]:
         statement, names = translated(sql)
-        return await self._connection.run(statement, self._bound(names, params))
+        if _GIVES_NO_ROWS.match(sql):
+            await self._transaction.change(statement, self._bound(names, params))
+            return []
+        return await self._transaction.rows(statement, self._bound(names, params))
 
     async def tuples(self, sql: str, /, **params: Any) -> Sequence[Sequence[Any]]:
         statement, names = translated(sql)
-        return await self._connection.tuples(statement, self._bound(names, params))
+        return await self._transaction.tuples(statement, self._bound(names, params))
 
     async def run_many(self, sql: str, rows: Sequence[Mapping[str, Any]], /) -> None:
-        if len(rows) == 1:
-            await self.run(sql, **rows[0])
-        elif rows:
-            statement, names = translated(sql)
-            await self._connection.cursor().executemany(statement, [self._bound(names, row) for row in rows])
+        statement, names = translated(sql)
+        for row in rows:
+            await self._transaction.change(statement, self._bound(names, row))
 
     def _bound(self, names: Sequence[str], params: Mapping[str, Any]) -> list[Any]:
         values = (params.get(name, self.namespace) if name == "namespace" else params[name] for name in names)
         return [_array(value) if isinstance(value, list | tuple) else value for value in values]
 
 
-def confined_to(namespace: str) -> str:
-    """For an opening. All but the last setting end with the transaction.
-
-    The namespace is sent as hex, since an opening can have no parameters.
-    """
-    return (
-        f"SELECT set_config('{SCOPE}', convert_from(decode('{namespace.encode().hex()}', 'hex'), 'UTF8'), true),"
-        f" set_config('TimeZone', 'UTC', true), set_config('jit', 'off', true), {NAME_PROCESS}"
-    )
+def confined_to(namespace: str) -> Command:
+    """For an opening. The settings end with the transaction."""
+    return _CONFINE, [namespace]
 
 
 def _array(items: Sequence[Any]) -> Any:
-    # Ranking sends hundreds of seqs, and psycopg would convert them one by one.
-    if set(map(type, items)) <= {int}:
+    # Ranking sends hundreds of seqs and terms, and psycopg would convert them one by one.
+    kinds = set(map(type, items))
+    if kinds <= {int}:
         return f"{{{str(list(items))[1:-1]}}}"
+    if kinds == {str} and '"' not in (joined := "".join(items)) and "\\" not in joined:
+        return '{"' + '","'.join(items) + '"}'
     return list(items)
 
 

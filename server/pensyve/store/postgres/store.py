@@ -14,6 +14,7 @@ from psycopg import errors
 
 from pensyve.errors import InvalidInput, StoreBusy, StoreCorrupt, StoreReadOnly
 from pensyve.store.postgres import schema
+from pensyve.store.postgres.connection import Command
 from pensyve.store.postgres.driver import Database
 from pensyve.store.postgres.index import KeyCache
 from pensyve.store.postgres.pool import ConnectionPool
@@ -28,8 +29,9 @@ LOCK_WAIT = 15.0
 WRITERS = 8
 
 # Each statement takes a new snapshot, so a writer sees what was committed while it waited for the lock.
-_FRESH = "BEGIN ISOLATION LEVEL READ COMMITTED"
+_FRESH = "BEGIN ISOLATION LEVEL READ COMMITTED", ()
 _VERSION = "SELECT count(*) AS version FROM migrations"
+_LOCK = f"SELECT pg_advisory_xact_lock($1::bigint), pg_advisory_xact_lock_shared({schema.LOCK})"
 _NEWER = "a newer Pensyve has upgraded the database, so this one only reads it; upgrade it"
 
 
@@ -57,34 +59,34 @@ class PostgresStore:
     @asynccontextmanager
     async def write(self, namespace: str) -> AsyncIterator[Session]:
         await self._prepare()
-        lock = f"SELECT pg_advisory_xact_lock({_lock_key(namespace)}), pg_advisory_xact_lock_shared({schema.LOCK})"
-        opening = f"{_FRESH}; {confined_to(namespace)}; {_patience()}; {lock}; {_VERSION}"
-        async with self._turn(namespace), self._writers.transaction(opening) as (connection, state):
-            if state["version"] > len(schema.MIGRATIONS):
+        opening = _FRESH, confined_to(namespace), _patience(), (_LOCK, [str(_lock_key(namespace))])
+        async with self._turn(namespace), self._writers.transaction(*opening) as transaction:
+            [(version,)] = await transaction.tuples(_VERSION)
+            if version > len(schema.MIGRATIONS):
                 raise StoreReadOnly(_NEWER)
             # Its keys may yet be rolled back, so no reader gets them.
-            session = PostgresSession(connection, namespace, KeyCache({}, namespace))
+            session = PostgresSession(transaction, namespace, KeyCache({}, namespace))
             await session.run("UPDATE namespaces SET last_write = DEFAULT WHERE namespace = :namespace")
             yield session
             await session.index.flush()
 
     async def migrate(self, grant: Sequence[str] = ()) -> list[str]:
         """Apply the missing migrations, whose names it returns, mend the policies, and let these roles serve."""
-        opening = f"{_FRESH}; {_patience()}; SELECT pg_advisory_xact_lock({schema.LOCK})"
-        async with self._writers.transaction(opening) as (connection, _):
+        async with self._writers.transaction(_FRESH, _patience()) as transaction:
+            await transaction.rows(f"SELECT pg_advisory_xact_lock({schema.LOCK})")
             try:
-                return await schema.migrate(connection, grant)
+                return await schema.migrate(transaction.connection, grant)
             except (errors.InsufficientPrivilege, errors.InvalidSchemaName) as error:
                 raise schema.refused(error) from None
 
     async def problems(self) -> list[str]:
         await self._prepare()
-        opening = f"{BEGIN_READ}; SELECT ({_VERSION}), pg_is_in_recovery() AS replica"
-        async with self._reader.pool.transaction(opening) as (connection, state):
-            found = await schema.gaps(connection)
-        if state["version"] > len(schema.MIGRATIONS):
+        async with self._reader.pool.transaction(BEGIN_READ) as transaction:
+            [(version, is_replica)] = await transaction.tuples(f"SELECT ({_VERSION}), pg_is_in_recovery()")
+            found = await schema.gaps(transaction.connection)
+        if version > len(schema.MIGRATIONS):
             found.append(_NEWER)
-        if state["replica"]:
+        if is_replica:
             found.append("this Postgres server is a replica; to write, point PENSYVE_DATABASE_URL at the primary")
         return found
 
@@ -92,11 +94,11 @@ class PostgresStore:
         await self._prepare()
         damage = []
         # With no namespace the policies hide every row, but Postgres still reads and verifies each page.
-        opening = f"{BEGIN_READ}; SET LOCAL enable_indexscan = off; SET LOCAL enable_bitmapscan = off"
+        opening = BEGIN_READ, ("SET LOCAL enable_indexscan = off", ()), ("SET LOCAL enable_bitmapscan = off", ())
         for table in schema.TABLES:
             try:
-                async with self._reader.pool.transaction(opening) as (connection, _):
-                    await connection.execute(f"SELECT count(*) FROM {table}")
+                async with self._reader.pool.transaction(*opening) as transaction:
+                    await transaction.rows(f"SELECT count(*) FROM {table}")
             except StoreCorrupt as error:
                 damage.append(f"{table}: {error}")
         return damage
@@ -132,8 +134,9 @@ class PostgresStore:
 
     async def _prepare(self) -> None:
         if not self._prepared:
-            async with self._reader.pool.transaction(f"{_FRESH} READ ONLY; SELECT 1") as (connection, _):
-                pending = await schema.pending(connection)
+            async with self._reader.pool.transaction(_FRESH) as transaction:
+                await transaction.rows("SET TRANSACTION READ ONLY")
+                pending = await schema.pending(transaction.connection)
             if pending:
                 await self.migrate()
             self._prepared = True
@@ -152,9 +155,10 @@ class PostgresStore:
             turn.release()
 
 
-def _patience() -> str:
+def _patience() -> Command:
     """How long to wait for a lock, and how long a process that froze may keep one."""
-    return f"SET LOCAL lock_timeout = {round(LOCK_WAIT * 1000)}; SET LOCAL idle_in_transaction_session_timeout = '2min'"
+    settings = "set_config('lock_timeout', $1, true), set_config('idle_in_transaction_session_timeout', '2min', true)"
+    return f"SELECT {settings}", [str(round(LOCK_WAIT * 1000))]
 
 
 def _lock_key(namespace: str) -> int:
