@@ -43,7 +43,7 @@ async def test_a_prepared_statement_serves_each_tenant_its_own_rows_in_any_proce
                 tasks.start_soon(ask, store, tenant)
     assert len(pids) == 2
     async with gateways[0].read("red") as session:
-        for _ in range(4):
+        for _ in range(6):
             await session.run(NAMES)
         assert max(row["runs"] for row in await session.run(RUNS)) >= 3
 
