@@ -22,6 +22,8 @@ def bouncer_url(cluster, shared_database, postgres_url):
 
 async def read(store, namespace="team"):
     async with store.read(namespace) as session:
+        # A pooled transaction's first statement goes as text, along with the question of which process it has.
+        await session.run("SELECT 1")
         return await session.run(NAMES)
 
 
@@ -43,7 +45,7 @@ async def test_a_prepared_statement_serves_each_tenant_its_own_rows_in_any_proce
                 tasks.start_soon(ask, store, tenant)
     assert len(pids) == 2
     async with gateways[0].read("red") as session:
-        for _ in range(6):
+        for _ in range(4):
             await session.run(NAMES)
         assert max(row["runs"] for row in await session.run(RUNS)) >= 3
 

@@ -72,7 +72,7 @@ async def site(servers, encoder, clock, monkeypatch):
     async def noting(session, sql, /, **params):
         rows = await run(session, sql, **params)
         if "FROM memories" in sql:
-            site.searched.append(session._connection.info.port == site.standby.port)
+            site.searched.append(session._transaction.connection.info.port == site.standby.port)
         return rows
 
     monkeypatch.setattr(PostgresSession, "run", noting)
@@ -129,7 +129,7 @@ async def test_a_replica_that_dies_in_a_request_is_left_out_and_taken_back(site,
     run, site.searched = PostgresSession.run, []
 
     async def dying(session, sql, /, **params):
-        if site.searched == [True] and session._connection.info.port == site.standby.port:
+        if site.searched == [True] and session._transaction.connection.info.port == site.standby.port:
             site.standby.stop()
         return await run(session, sql, **params)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import logging
 import signal
 import socket
@@ -38,6 +39,9 @@ async def serve(settings: GatewaySettings) -> None:
             for problem in await backend.store.problems():
                 logger.warning(problem)
             app = create_app(access)
+            # What is loaded by now stays for good. A command's rare collections would let a server's garbage pile up.
+            gc.freeze()
+            gc.set_threshold(10_000)
             logger.info("serving %s%s", address(listener), ", without keys" if await access.keyless() else "")
             async with anyio.create_task_group() as background:
                 background.start_soon(keep_up_for_ever, access, backend.due)

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from pensyve.models.caller import Caller
 from pensyve.models.trust import AuditEntry
+from pensyve.store import namespaces
 from pensyve.store.protocol import Row, Session
 
 _PAGE = 5000
@@ -47,8 +48,8 @@ def link(previous: str, number: int, at: datetime, change: Change) -> str:
 
 
 async def head(session: Session) -> Head:
-    rows = await session.run("SELECT audit_count, audit_head FROM namespaces WHERE namespace = :namespace")
-    return Head(rows[0]["audit_count"], rows[0]["audit_head"]) if rows else Head(0, "")
+    state = await namespaces.state(session)
+    return Head(state.audit_count, state.audit_head)
 
 
 async def append(session: Session, at: datetime, changes: Sequence[Change]) -> None:
@@ -63,11 +64,7 @@ async def append(session: Session, at: datetime, changes: Sequence[Change]) -> N
         " VALUES (:namespace, :number, :at, :action, :actor, :subject, :digest, :user_id, :hash)",
         entries,
     )
-    await session.run(
-        "UPDATE namespaces SET audit_count = :number, audit_head = :hash WHERE namespace = :namespace",
-        number=number,
-        hash=previous,
-    )
+    await namespaces.set_audit_head(session, number, previous)
 
 
 async def keep_episodes_owners(session: Session) -> None:

@@ -16,6 +16,8 @@ from pensyve.store.filters import NOT_WITHDRAWN, Filter, scope_sql
 from pensyve.store.memories import prefix_range
 from pensyve.store.protocol import Row, Session
 
+_SELECTED = ", ".join(f'e."{name}"' for name in (*Episode.model_fields, "branch"))
+
 
 async def save(session: Session, episode: Episode) -> None:
     """Insert the episode, or bring its times, outcome and work up to date."""
@@ -119,7 +121,8 @@ async def _select(
 ) -> list[Episode]:
     """The episodes that meet an SQL condition on `e`."""
     rows = await session.run(
-        f"SELECT e.* FROM episodes e WHERE e.namespace = :namespace AND ({condition}) ORDER BY {order} LIMIT :limit",
+        f"SELECT {_SELECTED} FROM episodes e WHERE e.namespace = :namespace AND ({condition}) ORDER BY {order}"
+        + (" LIMIT 1" if limit == 1 else " LIMIT :limit"),
         limit=limit,
         **params,
     )

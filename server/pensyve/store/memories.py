@@ -52,17 +52,19 @@ def _columns(values: Mapping[str, Any]) -> dict[str, Any]:
     return {**values, **lists}
 
 
-async def insert(session: Session, record: Record, digest: str, origin: str | None = None) -> MemoryRow:
+async def insert(
+    session: Session, record: Record, digest: str, origin: str | None = None, *, embedded: bool = False
+) -> MemoryRow:
     fields = {name: getattr(record, name) for name in Record.model_fields}
     fields["origin"] = origin
-    values = _columns(fields) | {"entity_key": normalised(record.entity), "digest": digest, "embedded": False}
+    values = _columns(fields) | {"entity_key": normalised(record.entity), "digest": digest, "embedded": embedded}
     columns = ", ".join(f'"{name}"' for name in values)
     [row] = await session.run(
         f"INSERT INTO memories (namespace, {columns}) VALUES (:namespace, :{', :'.join(values)}) RETURNING seq",
         **values,
     )
     await paths.add(session, row["seq"], record.anchors)
-    return MemoryRow.model_construct(**fields, seq=row["seq"], digest=digest, embedded=False)
+    return MemoryRow.model_construct(**fields, seq=row["seq"], digest=digest, embedded=embedded)
 
 
 async def update(session: Session, seqs: Sequence[int], **changes: Any) -> None:

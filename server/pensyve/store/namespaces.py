@@ -1,36 +1,59 @@
-"""The namespaces table: each tenant's hash key, and the model that made its vectors."""
+"""The namespaces table: each tenant's hash key, the model that made its vectors, and its audit log's head."""
 
 from __future__ import annotations
 
 import hmac
 import secrets
 from collections.abc import Sequence
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 from pensyve.models.fields import normalised
 from pensyve.store.protocol import Session
 from pensyve.text.normal_form import FULL_STOPS, has_flag, normal_form
 
+_STATE = """
+    SELECT hash_key, 0 AS imported, model, audit_count, audit_head FROM namespaces WHERE namespace = :namespace
+    UNION ALL SELECT hash_key, 1, NULL, 0, '' FROM imported_keys WHERE namespace = :namespace
+    ORDER BY imported, hash_key"""
+
+
+class State(NamedTuple):
+    own_key: str | None = None
+    hash_keys: Sequence[str] = ()
+    model: str | None = None
+    audit_count: int = 0
+    audit_head: str = ""
+
+
+# A write asks for these many times, and only this module changes them.
+_states: WeakKeyDictionary[Session, State] = WeakKeyDictionary()
+
+
+async def state(session: Session) -> State:
+    if session not in _states:
+        rows = await session.tuples(_STATE)
+        keys = [row[0] for row in rows]
+        _states[session] = State(keys[0], keys, *rows[0][2:]) if rows and not rows[0][1] else State(hash_keys=keys)
+    return _states[session]
+
 
 async def hash_key(session: Session) -> str:
     """The namespace's key. The first write makes it, so this needs a writing session."""
-    rows = await session.run("SELECT hash_key FROM namespaces WHERE namespace = :namespace") or await session.run(
-        "INSERT INTO namespaces (namespace, hash_key) VALUES (:namespace, :key) RETURNING hash_key",
-        key=secrets.token_hex(32),
-    )
-    return str(rows[0]["hash_key"])
+    if (key := (await state(session)).own_key) is None:
+        key = secrets.token_hex(32)
+        await _change(session, "INSERT INTO namespaces (namespace, hash_key) VALUES (:namespace, :key)", key=key)
+    return key
 
 
 async def hash_keys(session: Session) -> list[str]:
     """Every key that a digest in this namespace may have been made with, its own first. This writes nothing."""
-    rows = await session.run(
-        "SELECT hash_key, 0 AS imported FROM namespaces WHERE namespace = :namespace"
-        " UNION ALL SELECT hash_key, 1 FROM imported_keys WHERE namespace = :namespace ORDER BY imported, hash_key"
-    )
-    return [row["hash_key"] for row in rows]
+    return list((await state(session)).hash_keys)
 
 
 async def add_hash_keys(session: Session, keys: Sequence[str]) -> None:
     """Those of another store, whose tombstones were imported."""
+    _states.pop(session, None)
     await session.run_many(
         "INSERT INTO imported_keys (namespace, hash_key) VALUES (:namespace, :key) ON CONFLICT DO NOTHING",
         [{"key": key} for key in keys],
@@ -55,9 +78,18 @@ def _hashed(key: str, form: str) -> str:
 
 
 async def model(session: Session) -> str | None:
-    rows = await session.run("SELECT model FROM namespaces WHERE namespace = :namespace")
-    return rows[0]["model"] if rows else None
+    return (await state(session)).model
 
 
 async def set_model(session: Session, name: str | None) -> None:
-    await session.run("UPDATE namespaces SET model = :name WHERE namespace = :namespace", name=name)
+    await _change(session, "UPDATE namespaces SET model = :name WHERE namespace = :namespace", name=name)
+
+
+async def set_audit_head(session: Session, number: int, head: str) -> None:
+    sql = "UPDATE namespaces SET audit_count = :number, audit_head = :head WHERE namespace = :namespace"
+    await _change(session, sql, number=number, head=head)
+
+
+async def _change(session: Session, sql: str, **params: Any) -> None:
+    _states.pop(session, None)
+    await session.run(sql, **params)

@@ -57,7 +57,7 @@ async def restore_export(op: Operation, request: RestoreExport) -> ExportRestore
         context = {name: _owned(op, request.origin, getattr(page, name)) for name in ("episodes", "entities")}
         await _add_context(op, session, page.but(**context), mapped)
         for entry in new:
-            await _add_memory(op, session, entry if admin else _unprivileged(op, entry), vectors.get(entry.id))
+            await _add_memory(op, entry if admin else _unprivileged(op, entry), vectors.get(entry.id))
         await _add_conflicts(op, session, page)
         await _add_tombstones(op, session, request)
     return ExportRestored(
@@ -170,11 +170,8 @@ async def _add_context(op: Operation, session: Session, page: Page, mapped: dict
             op.audit("import_episode", episode.id)
 
 
-async def _add_memory(op: Operation, session: Session, entry: MemoryEntry, vectors: Vectors | None) -> None:
-    row = await memories.insert(session, entry, namespaces.digest(op.hash_key, entry.content))
-    await indexing.add_words(session, row)
-    if vectors:
-        await indexing.add_vectors(op, session, row.seq, vectors)
+async def _add_memory(op: Operation, entry: MemoryEntry, vectors: Vectors | None) -> None:
+    row = await indexing.insert(op, entry, namespaces.digest(op.hash_key, entry.content), vectors)
     op.audit("import", row.id, row.digest)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from pensyve.memory.operation import Operation
-from pensyve.models.record import Statement
+from pensyve.models.record import Record, Statement
 from pensyve.store import memories, namespaces
 from pensyve.store.memories import MemoryRow
 from pensyve.store.protocol import Session
@@ -20,6 +20,19 @@ if TYPE_CHECKING:
 async def encode(op: Operation, statements: Sequence[Statement]) -> list[Vectors]:
     texts = [titled(statement.entity, statement.content) for statement in statements]
     return await op.encoder.memories(texts, [statement.when for statement in statements])
+
+
+async def insert(
+    op: Operation, record: Record, digest: str, vectors: Vectors | None, origin: str | None = None
+) -> MemoryRow:
+    """Store a new memory, and index it."""
+    session = await op.begin()
+    vectors = vectors if vectors and await _takes_vectors(op, session) else None
+    row = await memories.insert(session, record, digest, origin, embedded=bool(vectors))
+    await add_words(session, row)
+    if vectors:
+        await session.index.add_vectors(row.seq, vectors)
+    return row
 
 
 async def add_words(session: Session, row: MemoryRow) -> None:
@@ -37,11 +50,14 @@ async def replace(op: Operation, session: Session, row: MemoryRow, vectors: Vect
 
 
 async def add_vectors(op: Operation, session: Session, seq: int, vectors: Vectors) -> None:
+    if await _takes_vectors(op, session):
+        await session.index.add_vectors(seq, vectors)
+        await memories.update(session, [seq], embedded=True)
+
+
+async def _takes_vectors(op: Operation, session: Session) -> bool:
     """They stay pending if another process has meanwhile given the store another model's vectors."""
     stored = await namespaces.model(session)
     if stored is None:
         await namespaces.set_model(session, op.encoder.name)
-    elif stored != op.encoder.name:
-        return
-    await session.index.add_vectors(seq, vectors)
-    await memories.update(session, [seq], embedded=True)
+    return stored in (None, op.encoder.name)

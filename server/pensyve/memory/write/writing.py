@@ -142,12 +142,8 @@ async def _reinforce(op: Operation, prepared: Prepared, twin: MemoryRow, step: R
 
 
 async def _insert(op: Operation, prepared: Prepared, step: Create, keys: Keys, digest: str) -> MemoryRow:
-    session = await op.begin()
     record = _record(op, step, keys, prepared.comparison.surprise)
-    row = await memories.insert(session, record, digest, _origin(op, step, keys))
-    await indexing.add_words(session, row)
-    if prepared.vectors:
-        await indexing.add_vectors(op, session, row.seq, prepared.vectors)
+    row = await indexing.insert(op, record, digest, prepared.vectors, _origin(op, step, keys))
     op.audit("create", row.id, digest)
     op.touch(row, is_new=True)
     return row

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from pensyve.store.filters import Filter
 from pensyve.store.index import Frequencies
+from pensyve.store.postgres.verdicts import Verdicts
 from pensyve.store.protocol import Session
 
 if TYPE_CHECKING:
@@ -70,13 +71,14 @@ class KeyCache:
 
 
 class PostgresIndex:
-    def __init__(self, session: Session, keys: KeyCache) -> None:
+    def __init__(self, session: Session, keys: KeyCache, *, reads_only: bool) -> None:
         self._session = session
         self._keys = keys
         self._held: list[tuple[str, int, int, int]] = []
         # Both are kept because a recall asks again under another filter.
         self._scans: dict[bytes, Scan] = {}
         self._postings: PostingsView | None = None
+        self._verdicts = Verdicts(session, lasting=reads_only)
 
     async def add(self, seq: int, terms: Sequence[str], links: Sequence[str]) -> None:
         length = len(terms) + len(links)
@@ -131,7 +133,7 @@ class PostgresIndex:
 
         await self.flush()
         self._postings = self._postings or PostingsView(self._session)
-        return await self._first_passing(await self._postings.ranked(terms), where, limit)
+        return await self._verdicts.first_passing(await self._postings.ranked(terms), where, limit)
 
     async def by_links(self, links: Sequence[str], where: Filter, limit: int) -> list[int]:
         return await self.by_terms([_LINK + link for link in links], where, limit)
@@ -141,28 +143,13 @@ class PostgresIndex:
             self._scans[key] = await self._keys.scan(self._session, key[:_KEY_BYTES])
         scan = self._scans[key]
         for factor in _WIDENINGS:
-            found = await self._first_passing(scan.closest(limit * factor, newer_first=False), where, limit)
+            found = await self._verdicts.first_passing(scan.closest(limit * factor, newer_first=False), where, limit)
             if len(found) == limit or limit * factor >= scan.passages:
                 return found
         rows = await self._session.run(
             _NEAREST_OF_FEW.format(where=where.sql), key=_bits(key), limit=limit, **where.params
         )
         return [row["seq"] for row in rows]
-
-    async def _first_passing(self, ranked: list[int], where: Filter, limit: int) -> list[int]:
-        """Look up only as much of a ranked list as it takes, a stretch at a time."""
-        found: list[int] = []
-        # Turns may outnumber lessons many times over.
-        start, end = 0, limit * _WIDENINGS[0] if where.lessons else limit + limit // 2
-        while len(found) < limit and (stretch := ranked[start:end]):
-            [row] = await self._session.run(
-                f"SELECT array(SELECT m.seq FROM memories m WHERE m.seq IN :seqs AND {where.sql}) AS seqs",
-                seqs=stretch,
-                **where.params,
-            )
-            found += filter(set(row["seqs"]).__contains__, stretch)
-            start, end = end, end * 4
-        return found[:limit]
 
 
 def _bits(key: bytes) -> str:

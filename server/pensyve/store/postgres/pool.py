@@ -33,7 +33,7 @@ class Transaction:
 
     def __init__(self, pool: ConnectionPool, opening: Sequence[Command]) -> None:
         self._pool, self._opening = pool, opening
-        self.begun = False
+        self.writes, self.begun = pool.writes, False
         self._unsent: list[Command] = []
 
     async def rows(self, sql: str, values: Sequence[Any] = ()) -> list[Row]:
@@ -76,7 +76,7 @@ class Transaction:
 
 class ConnectionPool:
     def __init__(self, database: Database, size: int, *, writes: bool) -> None:
-        self._writes = writes
+        self.writes = writes
         self._database = database
         self._places = anyio.Semaphore(size, fast_acquire=True)
         self._idle: list[PostgresConnection] = []
@@ -135,7 +135,7 @@ class ConnectionPool:
         # Postgres answers the COMMIT of a failed transaction with a rollback, and no error.
         if _status(connection) != TransactionStatus.INTRANS:
             raise Unavailable("a statement failed in Postgres, so nothing was changed; try again")
-        if not self._writes:
+        if not self.writes:
             return connection.end_read()
         with anyio.move_on_after(_COMMIT_WAIT, shield=True):
             return await connection.commit()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import weakref
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
@@ -24,7 +25,8 @@ class PostgresSession:
     def __init__(self, transaction: Transaction, namespace: str, keys: KeyCache) -> None:
         self.namespace = namespace
         self._transaction = transaction
-        self.index = PostgresIndex(self, keys)
+        # With no cycle, what a search holds is freed when it ends, and not at some later collection.
+        self.index = PostgresIndex(weakref.proxy(self), keys, reads_only=not transaction.writes)
 
     async def run(self, sql: str, /, **params: Any) -> list[Row]:
         statement, names = translated(sql)
