@@ -129,7 +129,8 @@ async def test_a_replica_that_dies_in_a_request_is_left_out_and_taken_back(site,
     run, site.searched = PostgresSession.run, []
 
     async def dying(session, sql, /, **params):
-        if site.searched == [True] and session._transaction.connection.info.port == site.standby.port:
+        transaction = session._transaction
+        if site.searched == [True] and transaction.begun and transaction.connection.info.port == site.standby.port:
             site.standby.stop()
         return await run(session, sql, **params)
 

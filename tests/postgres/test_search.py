@@ -10,6 +10,7 @@ from pensyve.ranking.vectors import Vectors
 from pensyve.store import memories
 from pensyve.store.filters import Filter
 from pensyve.store.postgres import keys as held_keys
+from pensyve.store.postgres.verdicts import Verdicts
 from pensyve.store.sqlite import SqliteStore
 
 NOW = datetime(2026, 3, 14, tzinfo=UTC)
@@ -169,3 +170,19 @@ async def test_a_tenant_that_is_new_to_the_planner_is_not_scanned_for_each_looku
         assert await session.index.by_terms(["word"], APP, 300) == seqs
         [after] = await session.run(ROWS_READ)
     assert 0 < after["n"] - before["n"] <= 2 * len(seqs)
+
+
+async def test_a_read_that_remembers_its_verdicts_offers_what_the_filter_alone_would(postgres_url, stores):
+    rng, store = random.Random(5), stores(postgres_url)
+    async with store.write("team") as session:
+        seqs = [await add(session, project=rng.choice(["app", "app", "other"])) for _ in range(200)]
+        turns = rng.sample(seqs[:100], 90) + rng.sample(seqs[100:], 20)
+        await memories.update(session, turns, memory_type="episodic", source="captured")
+    filters = [Filter(Caller(project=name), lessons=lessons) for name in ("app", "other") for lessons in (False, True)]
+    async with store.read("team") as session:
+        passing = [{row.seq for row in await memories.oldest(session, where)} for where in filters]
+        verdicts = Verdicts(session, lasting=True)
+        for at in [0, 1, 1, 0, 1, *rng.choices(range(4), k=40)]:
+            ranked, limit = rng.sample(rng.choice([seqs, seqs[:100]]), 80), rng.randint(1, 12)
+            expected = [seq for seq in ranked if seq in passing[at]][:limit]
+            assert await verdicts.first_passing(ranked, filters[at], limit) == expected

@@ -149,6 +149,16 @@ async def test_a_swallowed_failure_is_not_reported_as_a_commit(postgres_url, sto
     assert await committed(store) == []
 
 
+async def test_a_change_that_fails_after_it_was_queued_undoes_the_whole_write(postgres_url, stores):
+    store = stores(postgres_url)
+    with pytest.raises(Unavailable, match="duplicate key"):
+        async with store.write("team") as session:
+            await session.run_many(ADD, [{"name": str(number)} for number in range(250)])
+            assert len(await names(session)) == 250
+            await session.run(ADD, name="7")
+    assert await committed(store) == []
+
+
 async def test_service_resumes_with_the_first_call_after_a_crash(cluster, postgres_url, stores):
     store = stores(postgres_url)
     async with store.write("team") as session:

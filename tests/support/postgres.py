@@ -65,7 +65,7 @@ def postgres_url(cluster, shared_database):
 @pytest.fixture
 async def postgres_backend(postgres_url, encoder, clock, monkeypatch):
     """It fails a test whose statement leans on the policies, which would otherwise hide the slip."""
-    for name in ("run", "run_many"):
+    for name in ("run", "tuples", "run_many"):
         monkeypatch.setattr(PostgresSession, name, _scoped(getattr(PostgresSession, name)))
     backend = LocalMemory(Settings.load(), store=PostgresStore(postgres_url), encoder=encoder, clock=clock)
     yield backend
