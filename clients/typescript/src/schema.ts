@@ -3101,7 +3101,7 @@ export interface operations {
     export: {
         parameters: {
             query?: {
-                /** @description Whose personal memories */
+                /** @description Whose personal memories count as the caller's own. It does not narrow an admin's export */
                 user_id?: string;
             };
             header?: never;
@@ -3133,7 +3133,7 @@ export interface operations {
     import: {
         parameters: {
             query?: {
-                /** @description Whose personal memories */
+                /** @description Whose personal memories count as the caller's own. It does not narrow an admin's export */
                 user_id?: string;
                 /** @description Count, and store nothing */
                 dry_run?: boolean;

@@ -25,7 +25,12 @@ IMPORT = "/v1/import"
 
 _FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 _FAILURE = {"application/json": {"schema": {"$ref": "#/components/schemas/Failure"}}}
-_USER = {"name": "user_id", "in": "query", "schema": {"type": "string"}, "description": "Whose personal memories"}
+_USER = {
+    "name": "user_id",
+    "in": "query",
+    "schema": {"type": "string"},
+    "description": "Whose personal memories count as the caller's own. It does not narrow an admin's export",
+}
 _DRY_RUN = {"name": "dry_run", "in": "query", "schema": {"type": "boolean"}, "description": "Count, and store nothing"}
 
 
