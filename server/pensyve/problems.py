@@ -16,7 +16,7 @@ from pensyve.errors import PensyveError
 from pensyve.state_files import read_state, write_state
 
 DAY = 24 * 3600
-KEPT = 20
+_KEPT = 20
 _LONGEST = 1000
 
 
@@ -37,7 +37,7 @@ class Problems:
         same = next((text for text in known if _same_cause(text, message)), message)
         earlier = known.pop(same, None)
         known[max(same, message, key=len)] = {"at": time.time(), "told_at": earlier["told_at"] if earlier else 0}
-        self._write(dict(list(known.items())[-KEPT:]))
+        self._write(dict(list(known.items())[-_KEPT:]))
 
     def recent(self) -> list[str]:
         """What failed in the last day, and whatever the user has not been told."""
