@@ -170,6 +170,16 @@ async def test_a_lesser_key_exports_only_what_it_may_see(memory, other, history)
         await load(teammate, lines)
 
 
+async def test_a_lesser_keys_export_has_its_users_own_memories_of_every_agent_and_run(local):
+    for user in ("sam", "kim"):
+        run = local.acting(user_id=user, private=True, agent_id="bot", run_id="1")
+        await run.call(Observe(about_entity="api", content=f"The run of {user} ended"))
+
+    lines = await exported(local.acting(user_id="sam", role="read"))
+    assert [entry["content"] for entry in entries(lines, "memory")] == ["The run of sam ended"]
+    assert [entry["user_id"] for entry in entries(lines, "episode")] == ["sam"]
+
+
 async def test_a_lesser_key_restores_no_approval_author_or_foreign_memory(memory, other, history):
     await remember(memory.acting(user_id="kim"), "Kim likes dark mode", scope="user")
     report = await load(other.acting(user_id="sam", author="sam", role="write"), await exported(memory))

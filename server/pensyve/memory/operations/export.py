@@ -31,7 +31,8 @@ _PROVEN_AFTER = 2
 
 
 async def export_page(op: Operation, request: Export) -> Exported:
-    where = None if op.caller.role == "admin" else Filter(op.caller.but(all_projects=True), any_state=True)
+    anywhere = op.caller.but(all_projects=True, all_runs=op.caller.user_id is not None)
+    where = None if op.caller.role == "admin" else Filter(anywhere, any_state=True)
     async with op.read() as session:
         place = request.bookmark or ExportCursor(section="projects", last_seq=await export.last_seq(session))
         keys = await namespaces.hash_keys(session) if where is None and await export.has_tombstones(session) else []
