@@ -1,6 +1,7 @@
 """What a process costs that starts cold: the SessionStart hook, the commands that need no model, and an import."""
 
 import json
+import re
 import shutil
 import subprocess
 import uuid
@@ -71,7 +72,7 @@ def _run(product: Installed, *arguments: str) -> None:
 def _starter(product: Installed) -> Callable[[], None]:
     manifest = json.loads((product.build.plugin / "hooks/hooks.json").read_bytes())
     line = manifest["hooks"]["SessionStart"][0]["hooks"][0]["command"]
-    command = [*product.launcher(), *line.partition('launch.py"')[2].partition("||")[0].split()]
+    command = [*product.launcher(), *re.split("[|;]", line.partition('launch.py"')[2])[0].split()]
 
     def start() -> None:
         transcript = Claude(_transcripts(product), product.project)
