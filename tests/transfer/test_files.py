@@ -12,6 +12,7 @@ from pensyve.errors import InvalidInput
 from pensyve.models.reads import Recall
 from pensyve.models.trust import Approve
 from pensyve.models.writes import Remember
+from pensyve.store import memories
 from pensyve.transfer.encodings import zstd
 from pensyve.transfer.export.export_file import export_lines
 from pensyve.transfer.importer import import_files
@@ -259,9 +260,24 @@ async def test_the_newest_conversation_comes_first_and_still_takes_back_an_older
 
     await import_files(here, [], hosts=True, progress=lambda name, *_: read.setdefault(name))
 
-    assert list(read) == ["c.jsonl", "a.jsonl", "b.jsonl"]
+    assert list(read)[:3] == ["c.jsonl", "a.jsonl", "b.jsonl"]
     [rule] = [memory for memory in (await stored(here)).values() if memory["entity"] == "instructions"]
     assert rule["superseded_by"]
+
+
+async def test_an_import_ends_with_every_turn_embedded(here, product, tmp_path):
+    (folder := tmp_path / "claude/projects/shop").mkdir(parents=True)
+    for name in ("checkout", "invoice", "refund"):
+        transcript = Claude(folder, product.project, name)
+        for number in range(7):
+            transcript.prompt(f"Why does the {name} page round price {number} down?")
+            transcript.answer(f"The {name} module casts price {number} to an integer before it adds the tax.")
+
+    report = await import_files(here, [], hosts=True)
+
+    async with here.backend.store.read(here.caller.namespace) as session:
+        assert await memories.count_unembedded(session) == 0
+    assert report.imported > 32
 
 
 async def test_a_rollout_that_codex_has_compressed_is_read_and_a_cut_one_is_named(here, product, tmp_path):

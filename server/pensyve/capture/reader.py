@@ -108,19 +108,27 @@ async def save(
     *,
     dry_run: bool = False,
     progress: Callable[[int], None] | None = None,
+    embed_later: Callable[[], None] | None = None,
 ) -> Saved:
-    """Import a whole transcript. `progress` is given the number of bytes read so far."""
+    """Import a whole transcript. `progress` is given the number of bytes read so far.
+
+    With `embed_later`, plain turns are stored by their words, and it is called when they await their vectors.
+    """
     saved = Saved()
     async for notes in batches(reader, Cursor()):
         if (work := reader.take_work()) or notes:
             request = Capture(
                 conversation=reader.conversation, notes=notes, work=work, source="imported", dry_run=dry_run
             )
-            for receipt in (await client.call(request)).receipts:
+            # A lesson needs its vector at once, to be compared with those that it may replace.
+            embed = not embed_later or any(note.kind not in ("prompt", "answer") for note in notes)
+            for receipt in (await client.call(request.but(embed=embed))).receipts:
                 if receipt.status == "created":
                     saved.stored += 1
                 else:
                     saved.skipped[receipt.reason or KNOWN] += 1
+            if embed_later and not embed:
+                embed_later()
             said = (note for note in notes if note.kind not in ("answer", "fix"))
             if again := [note for note in said if withdrawals(note.text, scripted=note.scripted)]:
                 saved.withdrawals.append(request.but(notes=again, work=None))

@@ -96,8 +96,10 @@ def _fold(text: str) -> str:
     """Drop accents and width variants."""
     if text.isascii():
         return text
-    bare = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.category(c).startswith("M"))
-    return unicodedata.normalize("NFC", bare)
+    split = unicodedata.normalize("NFKD", text)
+    for mark in [letter for letter in set(split) if unicodedata.category(letter).startswith("M")]:
+        split = split.replace(mark, "")
+    return unicodedata.normalize("NFC", split)
 
 
 def _chunks(text: str) -> Iterator[tuple[str, bool]]:

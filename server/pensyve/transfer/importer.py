@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from pensyve.capture.reader import TranscriptReader, save
@@ -26,9 +27,10 @@ from pensyve.transfer.export import restore
 from pensyve.transfer.foreign import databases, json_files, records
 from pensyve.transfer.report import Imported, Tally
 from pensyve.transfer.sources import ImportFile
+from pensyve.transfer.vectors import VectorFiller
 
 OnProgress = Callable[[str, int, int], None]
-"""Told the file being read, the bytes that are done and the bytes in all."""
+"""Told the file being read, the bytes that are done and the bytes in all. At the end, the same of the embedding."""
 
 
 async def import_files(
@@ -73,8 +75,15 @@ class _Import:
         self._withdrawals: list[tuple[Client, Capture]] = []
         self._advance: Callable[[int], None] = lambda _: None
         self._documents = DocumentImport(client, tally, self._batches, only_here=only_here)
+        self._vectors = VectorFiller(client, partial(progress, "embedding"))
 
     async def run(self, found: list[ImportFile], folders: list[Path]) -> None:
+        async with self._vectors.running():
+            await self._read_all(found)
+        for folder in [] if self._tally.dry_run else folders:
+            await self._documents.archive_deleted(folder)
+
+    async def _read_all(self, found: list[ImportFile]) -> None:
         sizes = [source.path.stat().st_size if source.path.exists() else 0 for source in found]
         total, done, strangers = sum(sizes), 0, []
         for source, size in zip(found, sizes, strict=True):
@@ -101,8 +110,6 @@ class _Import:
             await client.call(request)
         # A shell pattern may well match a picture too; only when it matched nothing else was it a mistake.
         (self._tally.errors if len(strangers) == len(found) else self._tally.notices).extend(strangers)
-        for folder in [] if self._tally.dry_run else folders:
-            await self._documents.archive_deleted(folder)
 
     async def _open(self, source: ImportFile) -> None:
         if source.transcript and source.path.suffix != ".zst":
@@ -154,7 +161,9 @@ class _Import:
             if client.here.capture is False and client.settings.capture is not False:
                 self._tally.skip_file("a transcript of a project where capture is turned off", source.path)
                 return
-        saved = await save(client, reader, dry_run=self._tally.dry_run, progress=self._advance)
+        # A gateway embeds what it is sent by itself.
+        later = self._vectors.wake if client.backend.local and not self._tally.dry_run else None
+        saved = await save(client, reader, dry_run=self._tally.dry_run, progress=self._advance, embed_later=later)
         self._withdrawals += [(client, request) for request in saved.withdrawals]
         self._tally.imported += saved.stored
         self._tally.skipped.update(saved.skipped)
