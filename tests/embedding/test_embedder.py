@@ -10,8 +10,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pensyve.embedding import DEFAULT_MODEL, Embedder
+from pensyve.embedding import DEFAULT_MODEL, Embedder, token_table
 from pensyve.embedding.model_files import locate
+from pensyve.embedding.token_table import TokenTable
 from pensyve.errors import Unavailable
 from pensyve.memory.encoder import Encoder
 from pensyve.ranking.vectors import unpack
@@ -123,3 +124,13 @@ async def test_an_unused_model_is_unloaded_and_gives_the_same_vectors_when_it_is
     assert await resting.ready()
     assert resting.knows("lock")
     assert await resting.memories(["Migrations need a lock timeout"], []) == before
+
+
+def test_the_token_table_is_read_from_the_file_and_gives_the_same_vectors(embedder, monkeypatch):
+    files, text = locate(DEFAULT_MODEL, download=False, progress=False), "Run the migrations before you deploy."
+    [table] = TokenTable(files.graph).arrays.values()
+    assert table.shape == (30522, 384) and not table.flags.owndata
+
+    monkeypatch.setattr(token_table, "_BYTE_TYPES", {})
+
+    assert Embedder().memories([text]) == embedder.memories([text])

@@ -7,6 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from pensyve.embedding.model_files import ModelFiles
+from pensyve.embedding.token_table import TokenTable
 from pensyve.errors import Unavailable
 from pensyve.ranking.vectors import Floats, Passage, unit
 from pensyve.text.terms import is_stop_word, is_unspaced
@@ -39,9 +40,16 @@ class OnnxModel:
         options.log_severity_level = 4
         # Each length of text would get a plan of its own, and keep it.
         options.enable_mem_pattern = False
+        # An arena would keep what the longest text has needed.
+        options.enable_cpu_mem_arena = False
         self._ids = lru_cache(maxsize=8192)(self._tokenise)
         try:
             self._tokenizer = tokenizers.Tokenizer.from_file(str(files.tokenizer)).compile()
+            self._table = TokenTable(files.graph)
+            for name, array in self._table.arrays.items():
+                # The session borrows this value, and does not keep it alive.
+                self._borrowed = onnxruntime.OrtValue.ortvalue_from_numpy(array)
+                options.add_initializer(name, self._borrowed)
             self._session = onnxruntime.InferenceSession(str(files.graph), options, ["CPUExecutionProvider"])
             self._inputs = [given.name for given in self._session.get_inputs()]
             self._frame: list[int] = self._tokenizer.encode("", padding=None, truncation=None).ids
@@ -97,6 +105,7 @@ class OnnxModel:
         row = np.array([ids], dtype=np.int64)
         feeds = {"input_ids": row, "attention_mask": np.ones_like(row), "token_type_ids": np.zeros_like(row)}
         states = self._session.run(None, {name: feeds[name] for name in self._inputs})[0][0]
+        self._table.release()
         if states.ndim != 2:
             raise ValueError("it gives no vector for each token")
         return np.asarray(states, dtype=np.float32)
