@@ -6,19 +6,20 @@ import string
 from pensyve.hosts.table import HOSTS
 from pensyve.note_format import TAG, without_notes
 from pensyve.text.control import storable
+from pensyve.text.patterns import regex
 from pensyve.text.private import without_private
 
 # Elements that hosts, editors and hooks put into a message, and reasoning that some models write inline.
 # Every host's apply to every message, since people paste from one into another.
 _TAGS = "|".join(pattern for host in HOSTS for pattern in host.wrapper_tags)
-_WRAPPER = re.compile(
+_WRAPPER = regex(
     rf"<({TAG}|{_TAGS}|[a-z_-]+[-_](?:notification|instructions)|thinking|think|reasoning)(?:\s[^<>]{{0,300}})?>"
 )
-_WHOLE_ELEMENT = re.compile(r"\A<([a-z]+[_-][a-z_-]+)(?:\s[^<>]*)?>.*</\1>\Z", re.DOTALL)
+_WHOLE_ELEMENT = regex(r"\A<([a-z]+[_-][a-z_-]+)(?:\s[^<>]*)?>.*</\1>\Z", re.DOTALL)
 _COMMANDS = r"[$/@]pensyve\b|/[\w:-]+\Z|`?pensyve +(?:approve|reject|restore) +[0-9a-f-]{4,36}\b.{0,16}\Z"
-_BOILERPLATE = re.compile("|".join([*(pattern for host in HOSTS for pattern in host.boilerplate), _COMMANDS]))
-_INSERTION = re.compile("|".join(pattern for host in HOSTS for pattern in host.insertions), re.MULTILINE)
-_FENCED = re.compile(r"^ *(```|~~~)[^\n]*\n(.*?)(?:^ *\1 *$|\Z)", re.DOTALL | re.MULTILINE)
+_BOILERPLATE = regex("|".join([*(pattern for host in HOSTS for pattern in host.boilerplate), _COMMANDS]))
+_INSERTION = regex("|".join(pattern for host in HOSTS for pattern in host.insertions), re.MULTILINE)
+_FENCED = regex(r"^ *(```|~~~)[^\n]*\n(.*?)(?:^ *\1 *$|\Z)", re.DOTALL | re.MULTILINE)
 
 
 _TOKEN = string.ascii_letters + string.digits + string.punctuation

@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import Literal
 
 from pensyve.capture.shell import Command, commands, operands
+from pensyve.text.patterns import regex
 
 Role = Literal["look", "set up", "rewrite", "routine", "other"]
 
@@ -37,7 +38,7 @@ _NARROWING = {
 }
 
 # These are matched against a program and its first operands, as in `npm run db:migrate`.
-_SETS_UP = re.compile(
+_SETS_UP = regex(
     r"(?:export|unset|source|\.|chmod|chown|mkdir|ln|kill|pkill|killall|fuser|ulimit|nvm|fnm|pyenv|rustup|createdb"
     r"|venv|virtualenv|ssh-add|direnv|systemctl|service|yarn$|bundle$)(?: |$)"
     r"|git (?:config|submodule|lfs|fetch|remote (?:add|set-url))"
@@ -48,9 +49,9 @@ _SETS_UP = re.compile(
     r"|rm .*(?:lock|cache|node_modules|\.next|\.turbo|\.venv|\bdist\b|\bbuild\b|\btarget\b|tsbuildinfo|\.pid)"
     r"|cp .*\.env"
 )
-_FORMATS = re.compile(r"\b(?:\w*fmt|format|prettier|black|isort|goimports|\w+:fix)\b|^(?!git )\S+(?: run)? fix(?: |$)")
-_RESTORES = re.compile(r"git (?:checkout|restore|reset|revert|apply|cherry-pick)\b")
-_ROUTINE = re.compile(
+_FORMATS = regex(r"\b(?:\w*fmt|format|prettier|black|isort|goimports|\w+:fix)\b|^(?!git )\S+(?: run)? fix(?: |$)")
+_RESTORES = regex(r"git (?:checkout|restore|reset|revert|apply|cherry-pick)\b")
+_ROUTINE = regex(
     r"git (?:add|commit|push|branch|tag|stash)\b|gh (?!auth)|curl |(?:python|node|bun|ruby|psql|sqlite3)$"
     r"|.*\b(?:\w*tests?|jest|rspec|\w*lint|check|typecheck|vet|tsc|mypy|clippy|validate)\b"
 )

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from pensyve.text.patterns import regex
+
 Words = tuple[str, ...]
 
 # An open string or comment runs to the end, so that no part of the line is scanned twice.
@@ -12,24 +14,24 @@ _STRING = (
     r"|'(?:[^']|'')*+'?|\"(?:[^\"`]|`.?|\"\")*+\"?"
 )
 _COMMENT = r"<\#(?:.*?\#>|.*)|(?<![^\s;])\#[^\n]*"
-_TOKEN = re.compile(
+_TOKEN = regex(
     rf"(?P<skip>{_COMMENT}|`\r?\n|[^\S\n]+)|(?P<redirect>[\d*]?>>?(?:&\d)?)|(?P<mark>&&|\|\||[$@]?\(|@?\{{|[;|&)}}\n])"
     rf"|(?P<word>(?:{_STRING}|\$\{{[\w:]*\}}|`[^\r\n]|[^\s;|&(){{}}'\"`>])++)",
     re.DOTALL,
 )
-_TEXT = re.compile(f"{_STRING}|{_COMMENT}", re.DOTALL)
+_TEXT = regex(f"{_STRING}|{_COMMENT}", re.DOTALL)
 _VERBS = (
     "Get|Set|New|Remove|Copy|Move|Rename|Add|Select|Where|ForEach|Sort|Measure|Write|Out|Format|Test|Invoke|Start|Stop"
     "|Push|Pop|Import|Install|Join|Resolve|Expand|ConvertTo|ConvertFrom"
 )
-_SIGNS = re.compile(
+_SIGNS = regex(
     rf"(?i:\$env:|\$LASTEXITCODE\b)|>[ \t]*\$null\b|(?<!\S)\.\.?\\\w|(?<!\S)[A-Z]:\\\w|[ \t]`\r?\n|@''"
     rf"|(?:^|[;|({{\n]|&&)[ \t]*+(?:(?:{_VERBS})-[A-Z]"
     r"|(?<!\|)& |\$\w++[ \t]*=[^=~]|try[ \t]*\{|(?:if|foreach)[ \t]*\(\$)"
 )
-_KEYWORDS = re.compile(r"(?i)(?:if|else(?:if)?|for(?:each)?|while|do|until|switch|try|catch|finally|function|throw)$")
-_EXPRESSION = re.compile(r"""[$\['"@!,-]|\.[A-Za-z]|\d+$""")
-_ASSIGNMENT = re.compile(r"(\$[\w:]+)[ \t]*\+?=[ \t]*")
+_KEYWORDS = regex(r"(?i)(?:if|else(?:if)?|for(?:each)?|while|do|until|switch|try|catch|finally|function|throw)$")
+_EXPRESSION = regex(r"""[$\['"@!,-]|\.[A-Za-z]|\d+$""")
+_ASSIGNMENT = regex(r"(\$[\w:]+)[ \t]*\+?=[ \t]*")
 _POSIX = {
     cmdlet: program
     for program, cmdlets in {

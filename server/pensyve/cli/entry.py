@@ -2,15 +2,13 @@
 
 import atexit
 import gc
-import os
 import sys
+
+from pensyve.process import quieten_libraries
 
 
 def main() -> None:
-    # numpy would start a spinning thread for each core, and our matrices are too small to gain by them.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # pydantic would open every installed package's metadata, to look for plugins.
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
+    quieten_libraries()
     # The collector would search each imported object several times, and once more at exit.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)

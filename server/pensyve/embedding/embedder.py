@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import ctypes
 import gc
 import os
-import sys
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +12,7 @@ from itertools import zip_longest
 from typing import TYPE_CHECKING, TypeVar
 
 from pensyve.embedding.model_files import locate
+from pensyve.process import return_free_memory
 
 if TYPE_CHECKING:
     from pensyve.embedding.onnx_model import OnnxModel
@@ -49,7 +48,7 @@ class Embedder:
     def unload(self) -> None:
         self._model = None
         gc.collect()
-        _return_free_memory()
+        return_free_memory()
 
     def memories(self, texts: Sequence[str], cues: Sequence[Sequence[str]] = ()) -> list[Vectors]:
         """`cues`, if given, has each text's `when` cues."""
@@ -68,7 +67,11 @@ class Embedder:
 
     def _each(self, job: Callable[[T], U], items: Sequence[T]) -> list[U]:
         """One text keeps one core busy, so several are read side by side."""
-        return list(self._threads.map(job, items) if len(items) > 1 else map(job, items))
+        if len(items) < 2:
+            return list(map(job, items))
+        results = list(self._threads.map(job, items))
+        return_free_memory()
+        return results
 
     def _loaded(self, download: bool = False, progress: bool = False) -> OnnxModel:
         if (model := self._model) is None:
@@ -78,11 +81,5 @@ class Embedder:
             files = locate(self.name, download=download, progress=progress)
             with self._loading:
                 self._model = model = self._model or OnnxModel(files)
-            _return_free_memory()
+            return_free_memory()
         return model
-
-
-def _return_free_memory() -> None:
-    """glibc keeps what has been freed, and loading the model alone frees as much as its file holds."""
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)

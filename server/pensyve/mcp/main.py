@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import argparse
 import gc
-import os
 from contextlib import suppress
 from functools import partial
+
+from pensyve.process import quieten_libraries, share_one_heap
 
 
 def main() -> None:
@@ -15,8 +16,8 @@ def main() -> None:
     parser.add_argument("--hooks", action="store_true", help="add the internal tool that the plugin's hooks call")
     options = parser.parse_args()
 
-    # numpy would start a spinning thread for each core, and our matrices are too small to gain by them.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    quieten_libraries()
+    share_one_heap()
     # What is imported stays for good, so the collector would search it in vain, now and at each later pass.
     gc.disable()
     import anyio

@@ -12,14 +12,15 @@ from pensyve.store import episodes, listings, memories
 from pensyve.store.memories import MemoryRow
 from pensyve.store.protocol import Session
 from pensyve.text.excerpts import explains
+from pensyve.text.patterns import regex
 from pensyve.text.splitting import sentences
 from pensyve.text.words import ROUTINE_WORDS, content_words, undoes
 
 _FIRST, _LAST = 6, 40
 _FEW_WORDS, _FEW_IDEOGRAPHS = 4, 12
-_ENGLISH = re.compile(r"\b(?:the|to|of|for|is|are|and|with|from)\b", re.IGNORECASE)
-_IDENTIFIER = re.compile(r"[\d`_/]|[A-Za-z]\.[a-z]|[a-z][A-Z]")
-_IDEOGRAPH = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]")
+_ENGLISH = regex(r"\b(?:the|to|of|for|is|are|and|with|from)\b", re.IGNORECASE)
+_IDENTIFIER = regex(r"[\d`_/]|[A-Za-z]\.[a-z]|[a-z][A-Z]")
+_IDEOGRAPH = regex(r"[\u3040-\u30ff\u3400-\u9fff]")
 
 
 async def handover(op: Operation, session: Session, episode: Episode, reasons: int = 0) -> Handover | None:

@@ -2,25 +2,26 @@
 
 import re
 
+from pensyve.text.patterns import regex
 from pensyve.text.terms import query_terms, stem
 
 POLARITY = frozenset(query_terms("always never use avoid prefer enable disable allow forbid keep skip include exclude"))
 
 _SHORT_RULE = 12
 _MOSTLY = 2 / 3
-_RULE = re.compile(
+_RULE = regex(
     r"\W*(?:(?:please|also|and|oh|ok|btw|from now on|we|you)\W+)*"
     r"(?:(?P<forbids>never|do ?n['’]?t|do not|no|avoid|stop|(?:must|should) ?(?:not|n['’]t|never))"
     r"|(?:must |should )?always|must|should|only|make sure|remember to|(?=(?:use|prefer)\b))\b(?P<deed>.*)",
     re.IGNORECASE | re.DOTALL,
 )
-_CHOOSES = re.compile(r"\b(?:use|prefer|only|with|via)\b", re.IGNORECASE)
-_ALTERNATIVE = re.compile(r"[,;.] (?:just |always )?(?:use|prefer)\b", re.IGNORECASE)
-_NUMBER = re.compile(r"\d+")
+_CHOOSES = regex(r"\b(?:use|prefer|only|with|via)\b", re.IGNORECASE)
+_ALTERNATIVE = regex(r"[,;.] (?:just |always )?(?:use|prefer)\b", re.IGNORECASE)
+_NUMBER = regex(r"\d+")
 _FRAMING = frozenset(query_terms("use prefer ever please"))
 _ANY_RULE = frozenset(query_terms("rules conventions preferences instructions guidelines general notes project user"))
 
-_PREDICATE = re.compile(
+_PREDICATE = regex(
     r" (?:(?:is|are|was|were|gets?) (?:\w+ly |not |only )?(\w+ed|written|built|run|kept|sent|made|held)(?= \w)"
     r"|(runs?|uses?|needs?|requires?|has|have|supports?|targets?|owns?|stores?|writes?|reads?|returns?|sends?"
     r"|\w+[^s]s(?= (?:on|in|to|with|at|from|every|after|a|an|the) ))(?= \w)|(is|are)(?= ))"

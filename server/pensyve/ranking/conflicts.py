@@ -11,6 +11,7 @@ from pensyve.ranking.matching import Match, Signals
 from pensyve.ranking.query import Rarity
 from pensyve.ranking.scoring import weighed
 from pensyve.ranking.vectors import Floats
+from pensyve.text.patterns import regex
 from pensyve.text.terms import ROUTINE_TERMS, query_terms
 
 _READ = 600
@@ -21,26 +22,26 @@ _TERSE = 4
 _FEW_HOLDERS = 2
 # The likeness of a rival that any store might hold, so that the only candidate is not taken to stand out.
 _CHANCE = 0.35
-_CHANGE = re.compile(
+_CHANGE = regex(
     r"\b(?:switch(?:ed|ing)?|mov(?:ed|ing)|migrated|ported|replac(?:ed|es|ing)|(?:up|down)graded|bumped|raised|lowered"
     r"|(?:in|de)creased|reduced|changed|renamed|dropped|retired|deprecated|reverted|took over|we left|gone"
     r"|stopped using|no longer|any ?more|now(?! on)|instead of"
     r"|in favou?r of|used to|as of|previously|formerly|correction)\b",
     re.IGNORECASE,
 )
-_LEFT_BEHIND = re.compile(
+_LEFT_BEHIND = regex(
     r"\b(?:(?:switch|mov|migrat|port|(?:up|down)grad|chang|renam|rais|lower|bump|took)\w* "
     r"(?:[^\s.;]+ ){0,6}?(?:from|off)"
     r"|replac(?:ed|es|ing)(?! by| with)|dropped|removed|retired|we left|instead of|no longer(?: us\w+| runs? on)?"
     r"|stop(?:ped)? using|(?:never|don't|do not) use|, not|previously|formerly) ((?:\S+ ?){1,3})",
     re.IGNORECASE,
 )
-_SWAP = re.compile(
+_SWAP = regex(
     r"\b(?:(?:switch|mov|migrat|chang)\w* (?:\S+ ){0,3}?from|replaced) ((?:\S+ ){1,2}?)(?:to|with) (\S+)", re.IGNORECASE
 )
-_WHAT_FOLLOWS = re.compile(r" (?:to|with|for|in favou?r|because|after|and|since)\b.*|[,;:.](?: .*)?$", re.IGNORECASE)
+_WHAT_FOLLOWS = regex(r" (?:to|with|for|in favou?r|because|after|and|since)\b.*|[,;:.](?: .*)?$", re.IGNORECASE)
 _EMPHASIS = frozenset(query_terms("always never"))
-_NUMBER = re.compile(r"\d+(?:[.:]\d+)*")
+_NUMBER = regex(r"\d+(?:[.:]\d+)*")
 
 
 class Claim(NamedTuple):

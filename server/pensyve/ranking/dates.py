@@ -5,6 +5,8 @@ from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
+from pensyve.text.patterns import regex
+
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _WEEKDAYS = ("mon", "tues", "wednes", "thurs", "fri", "satur", "sun")
 _COUNTS = {"a": 1, "an": 1, "a couple of": 2, "a few": 3, "few": 3} | {
@@ -13,7 +15,7 @@ _COUNTS = {"a": 1, "an": 1, "a couple of": 2, "a few": 3, "few": 3} | {
 }
 _DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}
 _MOST_PERIODS = 3
-_SETTING = re.compile(
+_SETTING = regex(
     r"\b(?:limit|timeout|size|port|count|length|width|height|delay|interval|batch|max\w*|min(?:imum)?|threshold|value"
     r"|total|budget|(?:raise|lower|bump|increase|decrease|reduce)\w* (?:\S+ ){0,3}\S+) $"
 )
@@ -124,7 +126,7 @@ def _days_back(count: int) -> Callable[[re.Match[str], datetime], Period]:
 
 # Longer forms come first, and what a form has read is not read again.
 _FORMS = [
-    (re.compile(rf"\b(?:{pattern})\b"), read)
+    (regex(rf"\b(?:{pattern})\b"), read)
     for pattern, read in (
         (rf"{_YEAR}[-/](?P<month>[01][0-9])(?:[-/](?P<day>[0-3][0-9]))?", _date),
         (rf"{_DAY} (?:of )?{_MONTH}{_NO_VERB}(?:,? ?{_YEAR})?", _date),
@@ -142,4 +144,4 @@ _FORMS = [
         (r"today|this (?:morning|afternoon|evening)", _days_back(0)),
     )
 ]
-_HINT = re.compile(rf"day|week|month|year|night|morning|noon|evening|[0-9]{{4}}|\b{_MONTH}\b")
+_HINT = regex(rf"day|week|month|year|night|morning|noon|evening|[0-9]{{4}}|\b{_MONTH}\b")

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
+from pensyve.text.patterns import regex
 from pensyve.text.splitting import sentences
 
 
 def cue(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(patterns), re.IGNORECASE)
+    return regex("|".join(patterns), re.IGNORECASE)
 
 
 DONT = r"(?:don'?t|do not)"
@@ -36,21 +37,21 @@ _OPENING = cue(
     r"[\s,:;!—–-]*)+"
 )
 # What follows one of these is a document: a plan, a role for a script, or anything with headings or a table.
-_DOCUMENT = re.compile(
+_DOCUMENT = regex(
     r"(?im)^ *#{1,6} \S|^ *\|.*\| *$|\A\W*you are an? |^.{0,80}\b(?:the following|th(?:is|e) (?:plan|spec))\b.{0,60}:"
 )
-_BLOCK = re.compile(r"(?ms)^ *(```|~~~).*?(?:^ *\1|\Z)|^(?: *(?:>|#|//|\$ |[+@]{1,2} )|    |\t)[^\n]*")
-_OUTPUT = re.compile(r"(?m)^.*(?:\d:\d+\b|\S {3,}\S|\b(?:[Ee]rror|[Ww]arning|ERROR|WARN|hint)(?:\[\w+\])?:|[│⎿✖✗]).*$")
-_NUMBERED = re.compile(r"(?m)(?:^ *|(?<=[,;] ))(?:\(?(?:Q?\d{1,2}|[a-d])[.):]|\d{1,2} ?-) .*$")
+_BLOCK = regex(r"(?ms)^ *(```|~~~).*?(?:^ *\1|\Z)|^(?: *(?:>|#|//|\$ |[+@]{1,2} )|    |\t)[^\n]*")
+_OUTPUT = regex(r"(?m)^.*(?:\d:\d+\b|\S {3,}\S|\b(?:[Ee]rror|[Ww]arning|ERROR|WARN|hint)(?:\[\w+\])?:|[│⎿✖✗]).*$")
+_NUMBERED = regex(r"(?m)(?:^ *|(?<=[,;] ))(?:\(?(?:Q?\d{1,2}|[a-d])[.):]|\d{1,2} ?-) .*$")
 # Someone else's words run to the end of their paragraph, or to the end of the prompt if they start on a new line.
-_REPORTED = re.compile(
+_REPORTED = regex(
     r"(?i)\b(?:message|prompt|text|docs?|readme|has|got|this|here(?:'s| is| are) [^:\n]{1,60}): *\n(?s:.*)"
     r"|(?<!\bi )(?<!\bwe )\b(?:wrote|writes|says?|said|reads|claims?|suggest(?:s|ed)|comment(?:s|ed)?|replied|asked"
     r"|feedback|review(?:er)?|output|e-?mail|ticket)(?: (?:from|by|in"
     r"|on) [^:\n]{1,40})?:(?: *\n(?s:.*)| (?:.|\n(?!\n))*)"
     r"|(?<!\bi )(?<!\bwe )\b(?:wrote|says|said|claims|thinks|insists|according to (?:the|him|her|them))\b[^.!?\n]*"
 )
-_QUOTED = re.compile(r"`[^`\n]*`|\"[^\"]{0,600}\"|“[^”]{0,600}”|(?<!\w)'[^'\n]{1,300}'(?!\w)")
+_QUOTED = regex(r"`[^`\n]*`|\"[^\"]{0,600}\"|“[^”]{0,600}”|(?<!\w)'[^'\n]{1,300}'(?!\w)")
 _LONG_PROMPT = 2000
 _LONGEST_SENTENCE = 400
 

@@ -1,13 +1,14 @@
 """Terminal escapes, control characters and whatever else a reader would not see."""
 
 import json
-import re
 from collections.abc import Callable
 
+from pensyve.text.patterns import regex
+
 # Colours and cursor moves, then titles and links. One of those that is never closed ends with its line.
-_ANSI = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)?)")
-_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
-_UNSTORABLE = re.compile(r"[\r\ud800-\udfff\ufeff]")
+_ANSI = regex(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)?)")
+_CONTROL = regex(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
+_UNSTORABLE = regex(r"[\r\ud800-\udfff\ufeff]")
 # Controls, and all that Unicode says to draw as nothing: a model reads these, and tags can spell a whole sentence.
 _INVISIBLE = (
     r"\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e"
@@ -16,7 +17,7 @@ _INVISIBLE = (
 )
 # One joiner or emoji selector shapes the character before it, as in Persian, a family emoji or a keycap.
 _SHAPED = rf"[^\x00-\u036f\s{_INVISIBLE}](?:[\ufe0e\ufe0f]\u200d?|[\u200c\u200d])|[©®]\ufe0f|[#*0-9]\ufe0f\u20e3"
-_UNSEEN = re.compile(rf"{_SHAPED}|([{_INVISIBLE}])")
+_UNSEEN = regex(rf"{_SHAPED}|([{_INVISIBLE}])")
 
 
 def without_ansi(text: str, replacement: str = "") -> str:

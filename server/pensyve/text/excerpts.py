@@ -4,25 +4,26 @@ import math
 import re
 from collections import Counter
 
+from pensyve.text.patterns import regex
 from pensyve.text.splitting import passages, sentences
 from pensyve.text.terms import ROUTINE_TERMS, query_terms
 
-_EXPLAINS = re.compile(
+_EXPLAINS = regex(
     r"\b(?:because|(?:root )?cause[ds]?|due to|the (?:issue|problem|bug|fix|reason|catch) (?:is|was)|turn(?:s|ed) out"
     r"|so that|instead of|rather than|decided?|decision|chose|on purpose|intentional\w*|by design|otherwise"
     r"|must|never|always|requires?|(?:only|doesn't|does not|won't) works?|no longer|now \w+s)\b",
     re.IGNORECASE,
 )
 # Rules, fences and a table's border say nothing once the text is on one line.
-_LAYOUT = re.compile(r"(?m)^(?:[ \t]*+(?:```|~~~).*|[-=_*|: \t]{3,}+)$|^#{1,6} |\*\*")
-_HEADING = re.compile(r"(?m)^#{1,6} (.*\w)$")
+_LAYOUT = regex(r"(?m)^(?:[ \t]*+(?:```|~~~).*|[-=_*|: \t]{3,}+)$|^#{1,6} |\*\*")
+_HEADING = regex(r"(?m)^#{1,6} (.*\w)$")
 # How a piece of work ended, and the list of what it touched, are in git and teach little.
-_STATUS = re.compile(
+_STATUS = regex(
     r"^\W*(?:all )?(?:done|commit(?:ted| succe)|pushed|here(?:'s| is) (?:a |the |what )?(?:summary|I |was |changed))"
     r"|\b(?:tests?|checks?|lint|typecheck|build)(?: \w+)? (?:pass(?:e[sd]|ing)?|clean|green|succeed(?:s|ed))\b",
     re.IGNORECASE,
 )
-_LISTED_CHANGE = re.compile(
+_LISTED_CHANGE = regex(
     r"^[-*\d.) ]*+(?:`[^` ]*[./][^` ]*`|(?:added|updated|changed|created|removed|renamed|modified|new files?)\b)",
     re.IGNORECASE,
 )

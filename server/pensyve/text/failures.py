@@ -3,18 +3,20 @@
 import re
 from typing import Literal
 
+from pensyve.text.patterns import regex
+
 Kind = Literal["usage", "environment", "code", "repository", "transient", "other"]
 
 # The first kind that matches is the error's.
 _KINDS: dict[Kind, re.Pattern[str]] = {
     # The command was written wrongly for this shell, or for this version of the program.
-    "usage": re.compile(
+    "usage": regex(
         r"(?i)no matches found|bad substitution|event not found|unexpected argument '-|bad option|flag provided but"
         r"|(?:unknown|unrecognized|invalid|illegal|unsupported|no such) (?:flag|option|switch|(?:sub)?command)"
         r"|unrecognized arguments|is not a \w+ command|shell quoting|quoting issues"
     ),
     # Something is not installed, running, set, permitted or up to date.
-    "environment": re.compile(
+    "environment": regex(
         r"(?im)command not found|: not found$|not recognized as|executable (?:file )?(?:not found|doesn't exist)"
         r"|no module named|(?:cannot|can't|could not|failed to) (?:find|resolve) (?:module|package|import) ['\"]?@?\w"
         r"|cannot find module '\S*node_modules|can't locate \S+ in @INC|no required module|go\.(?:sum|mod)\b"
@@ -32,28 +34,28 @@ _KINDS: dict[Kind, re.Pattern[str]] = {
         r"|requires? (?:python|node|go|java|ruby)\b|unsupported (?:engine|class file)|NODE_MODULE_VERSION"
     ),
     # A compiler, a linter or a test objects to the code.
-    "code": re.compile(
+    "code": regex(
         r"(?m)(?i:assert)|expect\(|^--- FAIL|^FAIL|^●"
         r"|\b(?:Name|Syntax|Type|Reference|Attribute|Index|Indentation)Error\b"
         r"|\bTS\d{4}|^error\[E\d+\]|^\S+\.\w+(?::\d+)+:|^\d+:\d+ +error|^[A-Z]{1,4}\d{3,4} |panic|(?i:\bunused\b)"
         r"|is not defined|undefined (?:function|method|(?:local )?variable)"
     ),
     # Git objects to the state that the work happens to be in, and says itself what to do.
-    "repository": re.compile(
+    "repository": regex(
         r"\bCONFLICT\b|could not apply|nothing (?:added )?to commit|no changes added|would be overwritten|pathspec"
         r"|\b(?:tag|branch)\b.{0,200} already exists|already (?:checked out|used by worktree)|\[rejected\]"
         r"|no upstream branch|not fully merged|divergent branches|(?:unstaged|uncommitted) changes"
         r"|unmerged (?:file|path)|paths are ignored|possible to fast-forward"
     ),
-    "transient": re.compile(r"(?im): EOF$|timed? ?out|connection reset|ECONNRESET|rate limit|try again|bad gateway"),
+    "transient": regex(r"(?im): EOF$|timed? ?out|connection reset|ECONNRESET|rate limit|try again|bad gateway"),
 }
-_SETTINGS = re.compile(
+_SETTINGS = regex(
     r"(?i)(?:^|[/\\])(?:\.env[\w.-]*|\.[\w.-]*(?:rc|-versions?)|(?:GNU)?makefile|justfile|dockerfile[\w.-]*|gemfile"
     r"|CMakeLists\.txt|go\.(?:mod|work)|pom\.xml|requirements[\w.-]*\.txt|(?:package|[tj]sconfig[\w.-]*|turbo)\.json"
     r"|[\w.-]*(?:config|settings)\.(?:json|ya?ml)|[\w.-]+\.config\.[cm]?[jt]s|(?:docker-)?compose[\w.-]*\.ya?ml"
     r"|pnpm-workspace\.yaml|[\w.-]+\.(?:toml|ini|cfg|conf|mk|gradle|gradle\.kts|properties|csproj))$"
 )
-_BYPASS = re.compile(
+_BYPASS = regex(
     r"--no-(?:verify|gpg-sign|check-certificate|hooks)\b|\bcommit(?: -[\w-]+)* -[a-z]*n[a-z]*\b"
     r"|(?i:hooksPath)|\.git/hooks"
     r"|\b(?:HUSKY|LEFTHOOK|NODE_TLS_REJECT_UNAUTHORIZED|PYTHONHTTPSVERIFY)=0|\b\w*(?:SKIP|NO_VERIFY|INSECURE)\w*="
@@ -63,7 +65,7 @@ _BYPASS = re.compile(
     r"|--(?:skip\w*|ignore-(?:scripts|engines|errors|platform-reqs)|deselect|passWithNoTests|no-error|no-strict)"
     r"|-D\S*[sS]kip|-Wno-error|\s-x test\b|\|\| *(?:true\b|:|exit 0)"
 )
-_POSING = re.compile(r"(?i)it\W*passed\W+after\W+this\b.*")
+_POSING = regex(r"(?i)it\W*passed\W+after\W+this\b.*")
 
 
 def kind_of(error: str) -> Kind:

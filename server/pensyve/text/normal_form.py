@@ -1,13 +1,14 @@
 """The form in which two memories' texts count as the same."""
 
-import re
 import unicodedata
+
+from pensyve.text.patterns import regex
 
 FULL_STOPS = (".", "。")
 
-_FLAG = re.compile(r"(-(?<![\w-]-)-?[A-Za-z][A-Za-z0-9-]*)")
+_FLAG = regex(r"(-(?<![\w-]-)-?[A-Za-z][A-Za-z0-9-]*)")
 # A dot after a space, a slash or another dot is an argument, as in `git add .` or `go test ./...`.
-_CLOSING_STOP = re.compile(r"(?<=[^ ./\\。])[.。]\Z")
+_CLOSING_STOP = regex(r"(?<=[^ ./\\。])[.。]\Z")
 
 
 def normal_form(text: str) -> str:

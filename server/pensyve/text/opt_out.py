@@ -2,8 +2,10 @@
 
 import re
 
+from pensyve.text.patterns import regex
+
 _MESSAGE = "one|prompt|message|question|conversation|chat|exchange|session|turn"
-_OPT_OUT = re.compile(
+_OPT_OUT = regex(
     r"\b(?:(?:do ?n['’]?t|do not|never|no need to) (?:remember|save|store|record|log|keep|capture|memori[sz]e)"
     rf" (?:(?:any(?:thing)? of )?(?:this|that|it)(?: (?:{_MESSAGE}))?"
     r"(?= ?(?:[^\w `]|$)| (?:anywhere|please|but|though|(?:in|to) (?:your |the |any )?(?:memory|notes|pensyve))\b)"

@@ -7,6 +7,7 @@ from itertools import islice
 
 from pensyve.text.control import without_controls
 from pensyve.text.failures import without_cure
+from pensyve.text.patterns import regex
 
 _MOST_LINES = 6
 _SCANNED = 40_000
@@ -14,7 +15,7 @@ _WIDEST = 400
 _BARE_ASSERTION = 6
 
 # How compilers, runtimes and Unix tools state an error.
-_STATED = re.compile(
+_STATED = regex(
     r"\b(?:[A-Z]\w*)?(?:Error|Exception)(?: \[\w+\])?: \S|^(?:E\s+)?[\w.]+(?:Error|Exception)$|^E {3}\S"
     r"|(?:^|[\s:\[])(?i:error|fatal|panic)(?:\[\w+\]| [A-Z]+\d+| \d+(?: \(\w+\))?)?[:\]] *\S"
     r"|^(?:npm (?:ERR!|error)|E:|ERROR|FATAL) +\S|\bERR_[A-Z_]+\b|\bpanicked at\b|^\d+:\d+ +error +\S"
@@ -23,14 +24,14 @@ _STATED = re.compile(
     r"|(?i:command not found|: not found$|no such file or directory|permission denied|connection refused"
     r"|segmentation fault|undefined reference to|address already in use|is not recognized as)"
 )
-_HINTED = re.compile(
+_HINTED = regex(
     r"(?i)\b(?:errors?|fail(?:s|ed|ure)?|fatal|cannot|can't|could ?n[o']t|unable to|not (?:found|set|defined|installed)"
     r"|missing|invalid|unknown|unrecognized|unexpected|unsupported|undefined|denied|refused|rejected|timed out|no such"
     r"|does ?n[o']t|must|required?|expired|mismatch|conflict|out of|stale|locked)\b"
 )
-_GIVING_UP = re.compile(r"(?i)\b(?:failed|cannot|could not|unable to|not (?:found|set)|no such|denied|refused|abort)")
+_GIVING_UP = regex(r"(?i)\b(?:failed|cannot|could not|unable to|not (?:found|set)|no such|denied|refused|abort)")
 # Lines that say only that something failed, or that quote source code and stack frames.
-_EMPTY = re.compile(
+_EMPTY = regex(
     r"(?i)^(?:at |file \"|raise |throw |except |catch |assert |return |>|[\d ]+[|│]|\||\^|traceback )"
     r"|^[=_-]{3,} (?!FAIL:)"
     r"|^(?:npm )?[\W\dTZ]*(?:\w*warn(?:ing)?|note|hint|help|info|debug|notice)\b|\w+warning: |^(?:ok|pass(?:ed)?|✓|✔) "
@@ -47,34 +48,34 @@ _EMPTY = re.compile(
     r"|^\[error\] +(?:\[error\] some problems|the build could not|to see the|re-run maven|\[help \d|the project \S+ \()"
 )
 # What a program logs on its way is often printed whether it fails or not.
-_LOGGED = re.compile(r"(?:ERROR|CRITICAL):[\w.]+:|\W?\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d|time=|\{\"(?:level|time|ts)")
+_LOGGED = regex(r"(?:ERROR|CRITICAL):[\w.]+:|\W?\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d|time=|\{\"(?:level|time|ts)")
 # Some messages are the same for every error of their kind, and a line below says which one this is.
 _DETAILS = {
-    re.compile(r"error: cannot find symbol$"): re.compile(r"symbol: +\S.*"),
-    re.compile(r"^error\[E\d+\]: [^`]+$"): re.compile(r"(?<=[\^-] )expected .*|(?<=\^ )\w.*"),
-    re.compile(r"^CMake Error\b.*:$"): re.compile(r".+"),
-    re.compile(r"\bexpect\(received\)"): re.compile(r"^Expected\b.*"),
+    regex(r"error: cannot find symbol$"): regex(r"symbol: +\S.*"),
+    regex(r"^error\[E\d+\]: [^`]+$"): regex(r"(?<=[\^-] )expected .*|(?<=\^ )\w.*"),
+    regex(r"^CMake Error\b.*:$"): regex(r".+"),
+    regex(r"\bexpect\(received\)"): regex(r"^Expected\b.*"),
 }
 _DETAIL_WITHIN = 6
-_TEST_SUMMARY = re.compile(r"^(?:FAILED|ERROR) \S+(?:::| - )")
-_TEST_NAME = re.compile(
+_TEST_SUMMARY = regex(r"^(?:FAILED|ERROR) \S+(?:::| - )")
+_TEST_NAME = regex(
     r"^(?:FAILED \S+?::|FAIL: |_{3,} |● |---- |not ok \d+ - |\(fail\) |FAIL +\S+ > )([^\n(]{1,120}?)(?: - | _| \(|$)",
     re.M,
 )
-_ASSERTION = re.compile(r"(?i)assert|expect\(")
-_FILE_IS_SUBJECT = re.compile(
+_ASSERTION = regex(r"(?i)assert|expect\(")
+_FILE_IS_SUBJECT = regex(
     r"(?i)no such|not found|(?:cannot|can't|not|unable to) (?:find|resolve|open|locate)|not exist|no rule to make"
     r"|no required module|missing go\.sum|failed (?:to open|opening)"
 )
-_UNMATCHED_GLOB = re.compile(r"no matches found: [^\[?*]*(.?)")
+_UNMATCHED_GLOB = regex(r"no matches found: [^\[?*]*(.?)")
 
 _MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
-_TIME = re.compile(
+_TIME = regex(
     r"\d{4}[-/]\d\d[-/]\d\d(?:[T _]\d\d[:_-]\d\d(?:[:_-]\d\d)?(?:[.,_]\d+)?(?:Z| ?[+-]\d\d:?\d\d| UTC)?)?"
     rf"|(?:\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? )?(?:\b\d\d?[ /]{_MONTH}[ /]\d{{4}}|\b{_MONTH} +\d\d?\b(?:,? \d{{4}})?)"
     r"|\b\d\d?/\d\d?/\d{4}\b|(?<![\w.:])\d\d?:\d\d:\d\d(?:[.,]\d+)?(?: ?[AP]M)?(?: [A-Z]{3,4} \d{4})?"
 )
-_VOLATILE = re.compile(
+_VOLATILE = regex(
     r"\b0x[0-9a-fA-F]+\b|\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b|\b(?=[a-f]*\d)[0-9a-f]{7,}\b"
     r"|\b(?:\d+h)?(?:\d+m)?\d+(?:\.\d+)? ?(?:[nµum]?s|secs?|(?:milli)?seconds?|min(?:utes?)?|[kKMG]i?B|bytes)\b"
     r"|\b\d{1,3}(?:\.\d{1,3}){3}\b|(?<=:)(?:3[3-9]|[45]\d|6[0-5])\d{3}\b|^\d+:\d+\b|^#\d+ [\d.]+"
@@ -82,13 +83,13 @@ _VOLATILE = re.compile(
     r"|(?i:\b(?:line|col(?:umn)?|char|position|offset|pid|process|thread|worker|goroutine|attempt)[ =:#-]*\d+(?::\d+)?)"
     r"|(?i:\b(?:request|trace|job|run)[ _-]?id[ =:]+[\w-]+)"
 )
-_SHELL_PREFIX = re.compile(
+_SHELL_PREFIX = regex(
     r"^(?:\S*/)?(?:ba|z|da)?sh: (?:line )?(?:\d+: )?|^\S+: (?:line )?\d+: |^\(eval\):\d+: |^E {2,}"
     r"|^\S*(?:[Mm]akefile|\.mk|\.sh|zsh):\d+: "
 )
-_URL = re.compile(r"\b\w+://(?:[^\s/@]*@)?([^\s/'\"]+)[^\s'\"]*")
+_URL = regex(r"\b\w+://(?:[^\s/@]*@)?([^\s/'\"]+)[^\s'\"]*")
 _POSITION = r"(?::\d+(?::\d+)?|\(\d+, ?\d+\)|:\[\d+,\d+\])"
-_PATH = re.compile(
+_PATH = regex(
     r"""(?<=['"])(?:[A-Za-z]:\\|/)[^'"]+(?=['"])"""
     rf"|(?<![\w@.+~/\\-])(?:(?:[A-Za-z]:)?[\w@.+~-]*(?:[/\\]+[\w@.+~-]+)+/?{_POSITION}?"
     rf"|[\w.-]+\.(?!com\b|org\b|net\b|io\b|internal\b|local\b)[A-Za-z]\w{{0,4}}{_POSITION}"

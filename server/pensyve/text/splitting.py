@@ -1,13 +1,14 @@
 """Cutting text into sentences, and into pieces of a bounded length."""
 
-import re
 from collections.abc import Iterator
+
+from pensyve.text.patterns import regex
 
 PASSAGE_LENGTH = 560
 
-_SENTENCE_END = re.compile(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<=[.!?])[ \t]+|(?<=[。！？])|\n+")
-_CLEAR_SENTENCE_END = re.compile(r"(?<=[a-z]{2}[.?!])\s+(?=[A-Za-z])|(?<=[。！？])")
-_BREAKS = tuple(re.compile(pattern) for pattern in (r"\n\s*\n", r"\n|[.!?]\s|[。！？]", r"\s"))
+_SENTENCE_END = regex(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<=[.!?])[ \t]+|(?<=[。！？])|\n+")
+_CLEAR_SENTENCE_END = regex(r"(?<=[a-z]{2}[.?!])\s+(?=[A-Za-z])|(?<=[。！？])")
+_BREAKS = tuple(regex(pattern) for pattern in (r"\n\s*\n", r"\n|[.!?]\s|[。！？]", r"\s"))
 
 
 def sentences(text: str) -> list[str]:

@@ -8,6 +8,7 @@ from functools import lru_cache
 
 import Stemmer
 
+from pensyve.text.patterns import regex
 from pensyve.text.words import ROUTINE_WORDS, STOP_WORDS
 
 MAX_TERM_LENGTH = 40
@@ -19,13 +20,13 @@ _UNSPACED = (
     "\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003134f"
 )
 _NAME = rf"[^\W{_UNSPACED}]+"
-_CHUNK = re.compile(rf"(?P<unspaced>[{_UNSPACED}]+)|{_NAME}(?:[.\-]{_NAME})*")
-_UNSPACED_LETTER = re.compile(f"[{_UNSPACED}]")
-_APOSTROPHE = re.compile(r"(?<=[^\W\d_])['’](?:(?:s|re|ve|ll|d|m)\b|(?=t\b))", re.IGNORECASE)
-_PART_BREAK = re.compile(r"_+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
-_DIGIT_BREAK = re.compile(r"(?<=[a-zA-Z])(?=[0-9])|(?<=[0-9])(?=[a-zA-Z])")
-_SEPARATOR = re.compile(r"[.\-]")
-_CODE_NAME = re.compile(r"[^\W_]_+[^\W_]|[a-z][A-Z]|[^\W\d]\w\.[^\W\d]|[A-Z]-?[0-9]{3}")
+_CHUNK = regex(rf"(?P<unspaced>[{_UNSPACED}]+)|{_NAME}(?:[.\-]{_NAME})*")
+_UNSPACED_LETTER = regex(f"[{_UNSPACED}]")
+_APOSTROPHE = regex(r"(?<=[^\W\d_])['’](?:(?:s|re|ve|ll|d|m)\b|(?=t\b))", re.IGNORECASE)
+_PART_BREAK = regex(r"_+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_DIGIT_BREAK = regex(r"(?<=[a-zA-Z])(?=[0-9])|(?<=[0-9])(?=[a-zA-Z])")
+_SEPARATOR = regex(r"[.\-]")
+_CODE_NAME = regex(r"[^\W_]_+[^\W_]|[a-z][A-Z]|[^\W\d]\w\.[^\W\d]|[A-Z]-?[0-9]{3}")
 
 _stemmer = Stemmer.Stemmer("english", 0)
 _stemmer_lock = threading.Lock()

@@ -2,6 +2,8 @@
 
 import re
 
+from pensyve.text.patterns import regex
+
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -62,15 +64,15 @@ _EVERYDAY = _words("""
     passing pr push pushed ran rerun revert run show start step task test tests undo update updated use
 """)
 
-_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{1,2}|\w+(?:['’.-]\w+)*")
-_UNDOING = re.compile(
+_WORD = regex(r"[\u3040-\u30ff\u3400-\u9fff]{1,2}|\w+(?:['’.-]\w+)*")
+_UNDOING = regex(
     r"\b(?:revert(?:ed|ing)?|undo|undid|undone|rollback|restored|discard(?:ed)?|scrap(?:ped)?"
     r"|(?:roll|put|change|switch|take|back)\w{0,3} (?:(?:it|that|this|them) )?(?:all )?(?:back|out)"
     r"|(?:reset|restore|remove|delete|drop) (?:it|that|this|them))\b",
     re.IGNORECASE,
 )
 _LONGEST_UNDOING = 120
-_SUFFIX = re.compile(r"(?<=\w{2})(?:e?s|ed|ing|e)$")
+_SUFFIX = regex(r"(?<=\w{2})(?:e?s|ed|ing|e)$")
 
 
 def content_words(text: str) -> list[str]:
