@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 
@@ -47,7 +47,7 @@ class NoteTaker:
         self._private = _PrivateWords()
         self._scripted = scripted
         self._offer = ""
-        self._lifted: list[PromptStatement] = []
+        self._lifted: Sequence[PromptStatement] = ()
         self._unkept = False
 
     def follow(self, step: Step, at: datetime | None = None, mark: Position = START) -> Iterator[Note]:

@@ -40,7 +40,7 @@ _SELECTED = ", ".join(f'm."{name}"' for name in MemoryRow.model_fields)
 
 
 def load(row: Row) -> MemoryRow:
-    lists = {name: json.loads(row[name]) if row[name] else [] for name in _LISTS}
+    lists: Row = {name: json.loads(row[name]) if row[name] else [] for name in _LISTS}
     return MemoryRow.model_validate(row | lists | {"metadata": json.loads(row["metadata"]) if row["metadata"] else {}})
 
 
