@@ -3,6 +3,8 @@ import json
 
 import pytest
 
+from pensyve.client import connect
+from pensyve.config import Settings
 from pensyve.errors import InvalidInput, NotAllowed
 from pensyve.models.anchor import Anchor
 from pensyve.models.caller import Checkout
@@ -10,7 +12,7 @@ from pensyve.models.reads import Inspect, Recall, Status
 from pensyve.models.trust import Approve, Audit, Erase, Forget, Reject, Restore, VerifyAudit
 from pensyve.models.writes import AddMessage, CreateEntity, Draft, EndEpisode, Ingest, Observe, Remember, StartEpisode
 from pensyve.transfer.export.export_file import export_lines
-from pensyve.transfer.export.restore import import_export
+from pensyve.transfer.export.restore import import_export, merge_backup
 
 SECRET = "ghp_" + "a1B2" * 9
 
@@ -253,3 +255,13 @@ async def test_an_imported_message_does_not_bring_back_words_that_were_erased_he
     await other.call(AddMessage(episode_id=episode.episode_id, role="user", content=words))
     await memory.call(Erase(memory_id=(await remember(memory, words)).id))
     assert (await load(memory, await exported(other))).reasons == {"erased earlier": 1}
+
+
+async def test_merging_a_backup_adds_what_the_store_lacks_and_nothing_that_was_erased(local, tmp_path):
+    kept, erased = [await local.call(Remember(entity="db", fact=fact)) for fact in ("It is Postgres", "Kim runs it")]
+    await local.backend.store.backup(tmp_path / "before.db")
+    await local.acting(source="user").call(Erase(memory_id=erased.id))
+    assert (await merge_backup(local, tmp_path / "before.db")).imported == 0
+    assert [memory.id for memory in (await local.call(Inspect(entity="db"))).memories] == [kept.id]
+    async with connect(Settings.load(tmp_path / "new"), tmp_path) as empty:
+        assert (await merge_backup(empty, tmp_path / "before.db")).imported == 2

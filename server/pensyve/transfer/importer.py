@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -12,11 +12,9 @@ from pensyve.client import Client
 from pensyve.errors import InvalidInput
 from pensyve.files import NotText, local_path, printable
 from pensyve.hosts.files import MemoryFolder
-from pensyve.hosts.json_lines import Json
 from pensyve.hosts.table import HOSTS, transcript_at
 from pensyve.hosts.transcript import Transcript
 from pensyve.models.capture import Capture
-from pensyve.models.transfer import ForeignMemory
 from pensyve.text import front_matter
 from pensyve.transfer import formats, sources, tracking
 from pensyve.transfer.batches import Batches
@@ -85,7 +83,7 @@ class _Import:
 
     async def _read_all(self, found: list[ImportFile]) -> None:
         sizes = [source.path.stat().st_size if source.path.exists() else 0 for source in found]
-        total, done, strangers = sum(sizes), 0, []
+        total, done, unknown = sum(sizes), 0, []
         for source, size in zip(found, sizes, strict=True):
 
             def advance(position: int, name: str = source.path.name, done: int = done, size: int = size) -> None:
@@ -98,7 +96,7 @@ class _Import:
             except (UnknownFormat, NotText) as error:
                 self._tally.skip_file("a file that is empty or in no known format", source.path)
                 is_told = source.found == "named" or isinstance(error, NotText)
-                strangers += [f"{printable(source.path)}: {error}"] if is_told else []
+                unknown += [f"{printable(source.path)}: {error}"] if is_told else []
             except (InvalidInput, front_matter.PastLimit, OSError) as error:
                 self._tally.skip_file("a file that is damaged or cannot be read", source.path)
                 told = self._tally.errors if source.found == "named" else self._tally.notices
@@ -109,7 +107,7 @@ class _Import:
         for client, request in reversed(self._withdrawals):
             await client.call(request)
         # A shell pattern may well match a picture too; only when it matched nothing else was it a mistake.
-        (self._tally.errors if len(strangers) == len(found) else self._tally.notices).extend(strangers)
+        (self._tally.errors if len(unknown) == len(found) else self._tally.notices).extend(unknown)
 
     async def _open(self, source: ImportFile) -> None:
         if source.transcript and source.path.suffix != ".zst":
@@ -131,9 +129,9 @@ class _Import:
             case "transcript":
                 await self._transcript(source, transcript_at(path))
             case "json lines":
-                await self._records(lambda skipped: json_files.line_records(path, skipped))
+                await self._json(path, is_lines=True)
             case "json":
-                await self._records(lambda _: json_files.nested_records(path))
+                await self._json(path, is_lines=False)
             case "sqlite":
                 await self._database(path)
 
@@ -168,15 +166,11 @@ class _Import:
         self._tally.imported += saved.stored
         self._tally.skipped.update(saved.skipped)
 
-    async def _records(self, read: Callable[[Counter[str]], Iterator[tuple[Json, int]]]) -> None:
-        def memories(skipped: Counter[str]) -> Iterator[ForeignMemory]:
-            for record, position in read(skipped):
-                if skipped is self._tally.skipped:
-                    self._advance(position)
-                yield from json_files.memories(record, skipped)
-
-        several_users = records.has_several_users(memories(Counter()))
-        found = records.in_scope(memories(self._tally.skipped), self._tally, several_users=several_users)
+    async def _json(self, path: Path, *, is_lines: bool) -> None:
+        """It is read twice: whether it has several users decides who sees its first memory."""
+        several_users = records.has_several_users(json_files.memories_in(path, Counter(), is_lines=is_lines))
+        read = json_files.memories_in(path, self._tally.skipped, is_lines=is_lines, progress=self._advance)
+        found = records.in_scope(read, self._tally, several_users=several_users)
         if several_users:
             await records.store(self._client, found, self._tally)
             return

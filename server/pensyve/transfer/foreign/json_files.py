@@ -5,7 +5,7 @@ from __future__ import annotations
 import codecs
 import hashlib
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import BinaryIO
@@ -32,7 +32,16 @@ def is_known(record: Json) -> bool:
     return next(_facts(_unwrapped(record)), None) is not None
 
 
-def line_records(path: Path, skipped: Counter[str]) -> Iterator[tuple[Json, int]]:
+def memories_in(
+    path: Path, skipped: Counter[str], *, is_lines: bool, progress: Callable[[int], None] = lambda _: None
+) -> Iterator[ForeignMemory]:
+    """`progress` is told how many bytes are read."""
+    for record, position in _line_records(path, skipped) if is_lines else nested_records(path):
+        progress(position)
+        yield from memories(record, skipped)
+
+
+def _line_records(path: Path, skipped: Counter[str]) -> Iterator[tuple[Json, int]]:
     """The objects of a JSON Lines file, each with the bytes read so far."""
     for line in read_lines(path):
         if line.record is None:

@@ -1,89 +1,19 @@
 """Ties memories to code, and tells from the working tree whether that code is still as it was. These calls block."""
 
 import os
-import time
 from collections.abc import Iterator, Sequence
-from pathlib import Path, PurePosixPath
-from typing import Literal, NamedTuple
+from pathlib import Path
+from typing import Literal
 
 from pensyve.errors import InvalidInput
 from pensyve.models.anchor import MOST_ANCHORS, Anchor, checkable, from_root, is_glob
 from pensyve.workspace.anchors import mentions, sources
-from pensyve.workspace.anchors.repository import Changes, Repository
-from pensyve.workspace.anchors.sources import SourceFile
-
-_MAX_CANDIDATES = 100
-_SEARCH_SECONDS = 1.0
-_SHARED_LINES = 0.5
+from pensyve.workspace.anchors.moves import Moves, Place
+from pensyve.workspace.anchors.repository import Repository
 
 CodeState = Literal["changed", "missing"]
 
 _FOLDER = "folder"
-
-
-class Place(NamedTuple):
-    path: str
-    source: SourceFile
-
-
-class Moves:
-    """Looks only among files that are new or edited since the anchor was made, so an old copy is not a move."""
-
-    def __init__(self, repository: Repository) -> None:
-        self._repository = repository
-
-    def successor(self, anchor: Anchor) -> Place | None:
-        """The file that now holds the anchored code, as it was or edited."""
-        if sources.locate(self._repository.root, anchor.path) is None:
-            return None
-        commit, changes = self._changes(anchor)
-        renamed = self._read(changes.renamed.get(anchor.path))
-        if renamed and (renamed.matches(anchor) or renamed.fingerprint(anchor.symbol)):
-            return Place(changes.renamed[anchor.path], renamed)
-        old = PurePosixPath(anchor.path)
-        paths = [*changes.added, *(changes.modified if anchor.symbol else [])]
-        paths = [path for path in paths if path.endswith(old.suffix) and path != anchor.path]
-        paths.sort(key=lambda path: (not path.endswith(f"/{old.name}"), not path.startswith(f"{old.parent}/")))
-        candidates: list[Place] = []
-        deadline = time.monotonic() + _SEARCH_SECONDS
-        for path in paths[:_MAX_CANDIDATES]:
-            if time.monotonic() < deadline and (source := self._read(path)):
-                if source.matches(anchor):
-                    return Place(path, source)
-                if source.fingerprint(anchor.symbol) and path in changes.added:
-                    candidates.append(Place(path, source))
-        if not candidates or not commit or self._read(anchor.path):
-            return None
-        # Git pairs only tracked files, so a plain `mv` with an edit is recognised by the lines that it kept.
-        before = _lines((self._repository.content_at(commit, anchor.path) or b"").decode("utf-8", "replace"))
-        return next((place for place in candidates if _is_similar(before, _lines(place.source.text or ""))), None)
-
-    def folder_was_renamed(self, anchor: Anchor) -> bool:
-        if sources.locate(self._repository.root, anchor.path) is None:
-            return False
-        return any(path.startswith(f"{anchor.path}/") for path in self._changes(anchor)[1].renamed)
-
-    def _changes(self, anchor: Anchor) -> tuple[str | None, Changes]:
-        repository = self._repository
-        if anchor.commit:
-            if changes := repository.changes_since(anchor.commit):
-                return anchor.commit, changes
-            # The commit is of a branch that was squashed or never pushed.
-            commit = repository.last_commit_with(anchor.path)
-            if commit and (changes := repository.changes_since(commit)):
-                return commit, changes
-        return None, Changes({}, repository.files, [])
-
-    def _read(self, path: str | None) -> SourceFile | None:
-        return sources.read(sources.locate(self._repository.root, path)) if path else None
-
-
-def _lines(text: str) -> set[str]:
-    return {line.strip() for line in text.splitlines()} - {""}
-
-
-def _is_similar(before: set[str], after: set[str]) -> bool:
-    return bool(before) and len(before & after) >= _SHARED_LINES * max(len(before), len(after))
 
 
 def capture(root: Path, files: Sequence[str], text: str) -> list[Anchor]:
@@ -105,10 +35,7 @@ def capture(root: Path, files: Sequence[str], text: str) -> list[Anchor]:
 def from_project(root: Path, reference: str) -> str:
     """A path, folder or glob as anchors spell it. It need not exist."""
     root = root.resolve()
-    path = sources.locate(root, mentions.split(reference.strip())[0])
-    if path is None:
-        raise InvalidInput(f"files: {reference!r} is outside the project; give a path inside {root}")
-    return from_root(path.relative_to(root).as_posix())
+    return from_root(_inside(root, reference).relative_to(root).as_posix())
 
 
 def renew(root: Path, anchors: Sequence[Anchor]) -> list[Anchor]:
@@ -165,13 +92,17 @@ class WorkingTree:
         return bool(path and os.path.isdir(path)) or self._moves.folder_was_renamed(anchor)  # noqa: PTH112
 
 
+def _inside(root: Path, reference: str) -> Path:
+    if path := sources.locate(root, mentions.split(reference.strip())[0]):
+        return path
+    raise InvalidInput(f"files: {reference!r} is outside the project; give a path inside {root}")
+
+
 def _explicit(root: Path, reference: str) -> list[Anchor]:
     name, symbol = mentions.split(reference.strip())
     if not name:
         raise InvalidInput("files holds an empty path; give `path` or `path::symbol`")
-    path = sources.locate(root, name)
-    if path is None:
-        raise InvalidInput(f"files: {reference!r} is outside the project; give a path inside {root}")
+    path = _inside(root, reference)
     relative = path.relative_to(root).as_posix()
     if os.path.isdir(path) and not symbol:  # noqa: PTH112
         return [Anchor(path=relative, fingerprint=_FOLDER)]
