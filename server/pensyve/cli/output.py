@@ -59,30 +59,35 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
 def described(memory: Memory, *, whole: bool = False) -> Text:
     """A memory's text, then its source and whatever a reader should know before trusting it."""
     content = memory.content if whole or len(memory.content) <= _PREVIEW else memory.content[:_PREVIEW] + "…"
-    facts: list[object] = [
-        memory.memory_type,
-        f"from {memory.author or memory.source}",
-        memory.scope == "user" and "personal",
-    ]
-    facts += [memory.pinned and "pinned", memory.review == "approved" and "approved", memory.archived and "archived"]
-    facts += [
+    return Text.assemble(
+        (f"{plain(memory.entity)}: ", "bold"),
+        plain(content),
+        ("\n" + plain(", ".join(facts(memory))), "dim"),
+        ("".join(f", {caution}" for caution in cautions(memory)), "yellow"),
+    )
+
+
+def facts(memory: Memory) -> list[str]:
+    found: list[object] = [memory.memory_type, f"from {memory.author or memory.source}"]
+    found += [memory.scope == "user" and "personal", memory.pinned and "pinned"]
+    found += [memory.review == "approved" and "approved", memory.archived and "archived"]
+    found += [
         memory.project and f"in {memory.project}",
         memory.trigger and f"at `{memory.trigger}`",
         *(f"for “{cue}”" for cue in memory.when or []),
         *(memory.files or []),
     ]
     if memory.successes is not None:
-        facts.append(f"worked {memory.successes}x, failed {memory.failures}x")
-    cautions: list[object] = [memory.review == "pending" and "unreviewed", memory.review == "rejected" and "rejected"]
-    cautions += [memory.code and f"code {memory.code}", memory.forgotten and "forgotten"]
+        found.append(f"worked {memory.successes}x, failed {memory.failures}x")
+    return [str(fact) for fact in found if fact]
+
+
+def cautions(memory: Memory) -> list[str]:
+    found: list[object] = [memory.review == "pending" and "unreviewed", memory.review == "rejected" and "rejected"]
+    found += [memory.code and f"code {memory.code}", memory.forgotten and "forgotten"]
     if successor := memory.superseded_by:
-        cautions.append("retired" if successor == NO_SUCCESSOR else f"corrected by {successor[:ID_PREFIX]}")
-    return Text.assemble(
-        (f"{plain(memory.entity)}: ", "bold"),
-        plain(content),
-        ("\n" + plain(", ".join(str(fact) for fact in facts if fact)), "dim"),
-        ("".join(f", {caution}" for caution in cautions if caution), "yellow"),
-    )
+        found.append("retired" if successor == NO_SUCCESSOR else f"corrected by {successor[:ID_PREFIX]}")
+    return [str(caution) for caution in found if caution]
 
 
 def print_memories(memories: Sequence[Memory], *, whole: bool = False) -> None:

@@ -25,6 +25,7 @@ COMMANDS = {
     "consolidate": "maintenance:consolidate",
     "dismiss": "injections:dismiss",
     "doctor": "doctor:command",
+    "editor": "editor:command",
     "erase": "memories:erase",
     "export": "sharing:export",
     "forget": "memories:forget",

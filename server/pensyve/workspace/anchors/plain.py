@@ -50,6 +50,18 @@ class Text:
         words = re.findall(r"\w+|\S", re.sub(r",(?=\s*+[)\]}])", "", block.replace("'", '"')))
         return " ".join(words)
 
+    def line_of(self, symbol: str) -> int:
+        """From 0. The data parsers keep no positions, so each part of a dotted key is looked for after the last."""
+        if not isinstance(self._data(), dict | list):
+            opening = self._opening(self._text, symbol)
+            return self._text.count("\n", 0, opening.start()) if opening else 0
+        at = 0
+        for key in symbol.split("."):
+            as_key = re.compile(rf"""(?m)^[^#\n]*?(?<![\w-])({re.escape(key)})["']?[ \t]*+[:=.\]]""")
+            if found := as_key.search(self._text, self._text.rfind("\n", 0, at) + 1):
+                at = found.start(1)
+        return self._text.count("\n", 0, at)
+
     def _data(self) -> object:
         try:
             if self._kind == ".json":
@@ -69,15 +81,20 @@ class Text:
         return self._text
 
     def _block(self, text: str, symbol: str) -> str | None:
+        if not (opening := self._opening(text, symbol)):
+            return None
+        if self._kind == ".md":
+            return opening[0]
+        first, *rest = text[text.rfind("\n", 0, opening.start()) + 1 :].split("\n")
+        return "\n".join([first, *_indented(first, rest)])
+
+    def _opening(self, text: str, symbol: str) -> re.Match[str] | None:
+        """Where the symbol is declared. In Markdown, its whole section."""
         name = re.escape(symbol.rpartition(".")[2]) + r"(?![\w-])"
         if self._kind == ".md":
-            section = re.search(rf"(?ms)^(#{{1,6}}) +{name}.*?(?=^(?!\1#)#+ |\Z)", text)
-            return section[0] if section else None
-        for opening in (rf"(?i:{_DECLARES})\b{name}", rf"(?m)^[ \t]*+[\[.#]?{name}", rf"\b{name} ?\([^\n]{{0,200}}\{{"):
-            if match := re.search(opening, text):
-                first, *rest = text[text.rfind("\n", 0, match.start()) + 1 :].split("\n")
-                return "\n".join([first, *_indented(first, rest)])
-        return None
+            return re.search(rf"(?ms)^(#{{1,6}}) +{name}.*?(?=^(?!\1#)#+ |\Z)", text)
+        openings = (rf"(?i:{_DECLARES})\b{name}", rf"(?m)^[ \t]*+[\[.#]?{name}", rf"\b{name} ?\([^\n]{{0,200}}\{{")
+        return next(filter(None, (re.search(opening, text) for opening in openings)), None)
 
 
 def _indented(first: str, rest: list[str]) -> list[str]:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from functools import cache, cached_property
 from pathlib import PurePath
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from pensyve.workspace.anchors.normalising import Normaliser, text_of
 
@@ -50,6 +50,14 @@ def grammar(file_name: str) -> str | None:
     return _GRAMMARS.get(PurePath(file_name).suffix.lower())
 
 
+class Span(NamedTuple):
+    """A definition's lines, from 0."""
+
+    name: str
+    first: int
+    last: int
+
+
 class Code:
     """A parsed file."""
 
@@ -61,6 +69,16 @@ class Code:
 
     def names(self) -> list[str]:
         return list(self._definitions)
+
+    def spans(self) -> list[Span]:
+        """Outer ones first, and without the comments above them. A name has one for each overload."""
+        return [
+            # A C macro ends at the start of the next line.
+            Span(name, node.start_point.row, node.end_point.row - (node.end_point.column == 0))
+            for name, nodes in self._definitions.items()
+            for node in nodes
+            if node.type not in _PREFIXES and "comment" not in node.type
+        ]
 
     def normalised(self, symbol: str | None) -> str | None:
         """The symbol's code, or the file's, without comments and layout. Overloads count as one symbol."""
