@@ -43,6 +43,7 @@ if ! { command -v chromium && command -v pgbouncer && command -v ip && command -
 fi
 
 npm install --prefix clients/typescript --ignore-scripts --no-audit --no-fund
+npm install --prefix clients/vscode --ignore-scripts --no-audit --no-fund
 
 if [ ! -e "$tools/go/bin/golangci-lint" ]; then
     micromamba create --quiet -y -p "$tools/go" -c conda-forge go-nocgo=1.26 golangci-lint
@@ -56,5 +57,10 @@ fi
 if [ ! -e "$tools/shells/bin/actionlint" ]; then
     micromamba create --quiet -y -p "$tools/shells" -c conda-forge powershell actionlint
 fi
+
+if [ ! -e "$tools/editor/bin/code-server" ]; then
+    micromamba create --quiet -y -p "$tools/editor" -c conda-forge code-server=4.114
+fi
+
 # Last, so that the libraries' own programs there hide none of the system's.
-export PATH="$PATH:$tools/shells/bin"
+export PATH="$PATH:$tools/shells/bin:$tools/editor/bin"

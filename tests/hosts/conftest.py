@@ -2,6 +2,7 @@
 
 import fcntl
 import hashlib
+import os
 import shutil
 import subprocess
 import sys
@@ -59,6 +60,24 @@ def wheels(pytestconfig, uv):
             subprocess.run([*pip, "download", "-qq", "--dest", folder, "-r", constraints, "hatchling"], check=True)
             done.touch()
     return folder
+
+
+@pytest.fixture(scope="session")
+def release(tmp_path_factory, worker_id, wheels):
+    """The folder that the release command fills, once for all workers."""
+    need("npm")
+    if not (bundle.FOLDER / "clients/vscode/node_modules").is_dir():
+        unavailable("clients/vscode has no node_modules; run `npm install` there, as .ci/tools.sh does")
+    own = tmp_path_factory.getbasetemp()
+    shared = own if worker_id == "master" else own.parent
+    with (shared / "release.lock").open("wb") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (shared / "release").exists():
+            offline = {"UV_OFFLINE": "1", "UV_FIND_LINKS": str(wheels), "npm_config_offline": "true"}
+            command = [sys.executable, bundle.FOLDER / "release.py", own / "building"]
+            subprocess.run(command, env=os.environ | offline, check=True)
+            (own / "building").rename(shared / "release")
+    return shared / "release"
 
 
 @pytest.fixture(scope="session")

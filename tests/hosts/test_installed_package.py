@@ -13,13 +13,12 @@ FACT = "Invoices are numbered per customer, never globally."
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_it_remembers_and_recalls_and_has_its_skill(new_machine, plugin_folder, repository, model_folder, source):
+def test_it_remembers_and_recalls_and_has_its_skill(new_machine, repository, model_folder, source, request):
     machine = new_machine()
     machine.env["PENSYVE_MODEL"] = str(model_folder)
     requirement = f"git+{repository.as_uri()}"
     if source == "wheel":
-        machine.run("uv", "build", "--out-dir", machine.home / "dist", plugin_folder)
-        (requirement,) = machine.home.glob("dist/*.whl")
+        (requirement,) = request.getfixturevalue("release").glob("*.whl")
     machine.run("uv", "tool", "install", requirement)
     pensyve = machine.home / ".local/bin/pensyve"
     event = {"hook_event_name": "UserPromptSubmit", "session_id": "one", "prompt": "$pensyve status"}

@@ -7,7 +7,7 @@ import tomllib
 import pytest
 from packaging.requirements import Requirement
 
-from pensyve import bundle
+from pensyve import __version__, bundle
 from pensyve.config import GatewaySettings
 
 PROJECT = tomllib.loads((bundle.FOLDER / "pyproject.toml").read_text(encoding="utf-8"))["project"]
@@ -25,12 +25,27 @@ def test_codex_passes_every_setting_to_the_server():
     assert {name for name in passed if name.startswith("PENSYVE_") or name == "PORT"} == settings
 
 
+def test_the_module_and_every_manifest_have_the_packages_version():
+    patterns = [
+        ".*-plugin/*.json",
+        ".agents/**/*.json",
+        ".github/**/*.json",
+        "clients/*/package.json",
+        "plugin/**/*.json",
+    ]
+    files = [path for pattern in patterns for path in bundle.FOLDER.glob(pattern)]
+    stated = {(path, found) for path in files for found in re.findall(r'"version": "(\d.*?)"', path.read_text("utf-8"))}
+
+    assert len(stated) >= 6
+    assert {path for path, version in stated if version != PROJECT["version"]} == set()
+    assert __version__ == PROJECT["version"]
+
+
 @pytest.mark.parametrize("folder", [".codex-plugin", ".claude-plugin", ".github/plugin"])
-def test_a_manifest_has_the_packages_version_and_names_real_files(folder):
+def test_a_manifest_names_real_files(folder):
     manifest = f"{folder}/plugin.json"
     paths = re.findall(r'"(\./[^"]+)"', json.dumps(load(manifest)))
 
-    assert load(manifest)["version"] == PROJECT["version"]
     assert paths
     assert all((bundle.FOLDER / path).exists() for path in paths)
 

@@ -5,6 +5,15 @@ import shutil
 
 import pytest
 
+QUIET_CHROMIUM = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
 
 def unavailable(reason):
     """Skip the test with the reason; in CI, fail it."""

@@ -7,20 +7,11 @@ from pensyve.config import Settings
 from pensyve.gateway.server import address, listen
 from pensyve.gateway.web.local import LocalSite
 from pensyve.models.caller import Caller
-from tests.support.programs import need
+from tests.support.programs import QUIET_CHROMIUM, need
 from tests.support.remote import Server
 from tests.web.site import Site
 
 expect.set_options(timeout=30_000)
-
-QUIET = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
 
 
 @pytest.fixture(scope="package")
@@ -28,7 +19,7 @@ async def browser():
     """While it lives, so does an event loop, in which `anyio.run` fails: hence the scope."""
     program = need("chromium")
     async with async_playwright() as playwright:
-        chromium = await playwright.chromium.launch(executable_path=program, args=QUIET)
+        chromium = await playwright.chromium.launch(executable_path=program, args=QUIET_CHROMIUM)
         yield chromium
         await chromium.close()
 

@@ -17,12 +17,12 @@ from pensyve.hosts.table import HOSTS
 
 _FOLDERS = (*(name for host in HOSTS for name in host.manifest_folders), "hooks", "plugin", "skills")
 _FILES = ("AGENTS.md", "LICENSE", "README.md", "pyproject.toml")
-_STAMP = ".generated"
+STAMP = ".generated"
 
 
 def copy_plugin(target: Path) -> Path:
     """Replace `target` with the plugin's files and this package's source."""
-    if target.exists() and not (target / _STAMP).exists():
+    if target.exists() and not (target / STAMP).exists():
         raise Unavailable(f"{target} is in the way and is not Pensyve's; move it, or choose another PENSYVE_PATH")
     with tempfile.TemporaryDirectory(dir=private_folder(target.parent), prefix=".plugin-") as scratch:
         draft = private_folder(Path(scratch, "new"))
@@ -31,7 +31,7 @@ def copy_plugin(target: Path) -> Path:
             _copy_files(bundle.FOLDER / name, draft / name)
         for name in _FILES:
             shutil.copyfile(bundle.FOLDER / name, draft / name)
-        (draft / _STAMP).write_text("`pensyve setup` replaces this folder whole.\n", encoding="utf-8")
+        (draft / STAMP).write_text("`pensyve setup` replaces this folder whole.\n", encoding="utf-8")
         if target.exists():
             target.rename(Path(scratch, "old"))
         return draft.rename(target)

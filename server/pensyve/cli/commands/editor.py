@@ -129,7 +129,7 @@ def _shown(memory: Memory) -> Json:
     return {
         "entity": plain(memory.entity),
         "text": plain(memory.content),
-        "facts": plain(", ".join([memory.id[:ID_PREFIX], str(local_day(memory.event_time)), *facts(memory)])),
+        "facts": plain(", ".join([*facts(memory), str(local_day(memory.event_time)), memory.id[:ID_PREFIX]])),
         "cautions": cautions(memory),
         "stale": memory.code is not None,
     }
