@@ -15,7 +15,7 @@ from pensyve.cli.running import AllProjects, AsJson, ask, run
 from pensyve.client import Client, at_terminal
 from pensyve.errors import InvalidInput, NotAllowed, NotFound, StateConflict
 from pensyve.files import printable
-from pensyve.models.fields import ID_PREFIX
+from pensyve.models.fields import ID_PREFIX, local_day
 from pensyve.models.trust import Approve, Reject, ReviewItem, ReviewQueue, Undo
 
 
@@ -95,7 +95,7 @@ def show(item: ReviewItem, position: str) -> None:
     print_table(
         ["", "", ""],
         [
-            (f"{label:9}{memory.id[:ID_PREFIX]}".strip(), memory.event_time.date(), described(memory, whole=True))
+            (f"{label:9}{memory.id[:ID_PREFIX]}".strip(), local_day(memory.event_time), described(memory, whole=True))
             for label, memory in sides(item)
         ],
     )
