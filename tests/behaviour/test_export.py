@@ -8,6 +8,7 @@ from pensyve.config import Settings
 from pensyve.errors import InvalidInput, NotAllowed
 from pensyve.models.anchor import Anchor
 from pensyve.models.caller import Checkout
+from pensyve.models.capture import Capture, Note
 from pensyve.models.reads import Inspect, Recall, Status
 from pensyve.models.trust import Approve, Audit, Erase, Forget, Reject, Restore, VerifyAudit
 from pensyve.models.writes import AddMessage, CreateEntity, Draft, EndEpisode, Ingest, Observe, Remember, StartEpisode
@@ -91,6 +92,27 @@ async def test_tombstones_hold_after_two_moves_and_the_snapshot_restores(memory,
     assert (await third.call(again)).receipts[0].status == "blocked"
     assert (await third.call(Restore(id=history.snapshot_id))).restored_count == 1
     assert "The cache is memcached" in await found(third, "cache")
+
+
+async def test_a_prompt_that_lost_a_statement_stays_barred_whole(memory, other):
+    said = Note(kind="prompt", text="Never squash a merge. Add retries to the uploader")
+    await memory.call(Capture(conversation="one", notes=[said, Note(kind="instruction", text="Never squash a merge.")]))
+    await memory.call(Forget(entity="instructions"))
+    lines = await exported(memory)
+
+    await load(other, lines)
+    assert len(entries(lines, "tombstone")) == 2
+    assert entries(await exported(other), "tombstone") == entries(lines, "tombstone")
+
+
+async def test_a_memory_restored_since_is_not_barred_by_an_older_export(memory):
+    await remember(memory, "The cache is memcached", "cache")
+    snapshot = await memory.call(Forget(entity="cache"))
+    lines = await exported(memory)
+    await memory.call(Restore(id=snapshot.snapshot_id))
+
+    await load(memory, lines)
+    assert entries(await exported(memory), "tombstone") == []
 
 
 async def test_a_second_import_and_a_dry_run_change_nothing(memory, other, history):

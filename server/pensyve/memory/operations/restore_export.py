@@ -192,8 +192,7 @@ async def _add_tombstones(op: Operation, session: Session, request: RestoreExpor
         await namespaces.add_hash_keys(session, [key for key in request.origin.hash_keys if key != op.hash_key])
     for stone in stones:
         row = rows.get(stone.memory_id)
-        # A rule that was taken back is superseded, and barred as if it were forgotten.
-        if row and not (row.withdrawn or (row.superseded_by and stone.cause == "forgotten")):
+        if row and not row.withdrawn and not (admin and _bars_earlier_words(stone, row, request.origin)):
             continue
         stone = stone.but(user_id=row.user_id) if row else stone
         if row and not (admin and stone.digest):
@@ -201,6 +200,12 @@ async def _add_tombstones(op: Operation, session: Session, request: RestoreExpor
             stone = stone.but(digest=row.digest, cause=cause, project=None if cause == "rejected" else row.project)
         if (row or (admin and stone.digest)) and await export.add_tombstone(session, stone):
             op.audit("import_tombstone", stone.memory_id, stone.digest, owner=stone.user_id)
+
+
+def _bars_earlier_words(stone: TombstoneEntry, row: MemoryRow, origin: Origin) -> bool:
+    """A prompt that lost a statement lives on, and its tombstone keeps the whole of it from being captured again."""
+    present = {digest for key in origin.hash_keys for digest in namespaces.digests(key, row.content)}
+    return bool(stone.digest) and stone.digest not in present
 
 
 async def _reachable(op: Operation, session: Session, ids: Sequence[str]) -> dict[str, MemoryRow]:
