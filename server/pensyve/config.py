@@ -75,6 +75,8 @@ def is_loopback(host: str | None) -> bool:
 class ProjectSettings(BaseModel):
     """What was set for a project in one folder. Its marks find it again after a move, or from another clone."""
 
+    model_config = ConfigDict(defer_build=True)
+
     capture: bool | None = None
     inject: Inject | None = None
     marks: list[str] = []

@@ -16,10 +16,13 @@ from pensyve.client import at_terminal, open_client
 from pensyve.config import Settings
 from pensyve.errors import NotAllowed, StateConflict
 from pensyve.models import reads, trust, writes
+from pensyve.models.audit import Audit, AuditLog, AuditVerdict, VerifyAudit
 from pensyve.models.base import R, Request
 from pensyve.models.fields import MemoryType, Outcome, Scope
-from pensyve.models.memory import Memory
+from pensyve.models.memory import Memory, Recalled
 from pensyve.models.metadata import Value
+from pensyve.models.review import ReviewItems, ReviewQueue
+from pensyve.models.status import Status, StatusReport
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -114,7 +117,7 @@ class AsyncPensyve:
         include_superseded: bool | None = None,
         explain: bool = False,
         tuning: Mapping[str, Any] | None = None,
-    ) -> reads.Recalled:
+    ) -> Recalled:
         return await self._call(reads.Recall, locals())
 
     async def recall_grouped(
@@ -137,8 +140,8 @@ class AsyncPensyve:
         """An entity's memories, or one memory's history; with neither, the entities and what needs review."""
         return await self._call(reads.Inspect, locals())
 
-    async def status(self, entity: str | None = None) -> reads.StatusReport:
-        return await self._call(reads.Status, locals())
+    async def status(self, entity: str | None = None) -> StatusReport:
+        return await self._call(Status, locals())
 
     async def episode_start(self, participants: Sequence[str]) -> writes.EpisodeStarted:
         return await self._call(writes.StartEpisode, locals())
@@ -160,9 +163,9 @@ class AsyncPensyve:
         """Undo a forget by its snapshot's id, or a reject by the memory's."""
         return await self._call(trust.Restore, locals())
 
-    async def review(self, *, limit: int | None = None) -> trust.ReviewItems:
+    async def review(self, *, limit: int | None = None) -> ReviewItems:
         """The pending, conflicting and stale memories."""
-        return await self._call(trust.ReviewQueue, locals())
+        return await self._call(ReviewQueue, locals())
 
     async def approve(self, memory_id: str) -> Memory:
         """Works only in a program that a person runs at a terminal, so that an agent's script cannot approve."""
@@ -177,11 +180,11 @@ class AsyncPensyve:
         """For good, with all history, in every project."""
         return await self._call(trust.Erase, locals())
 
-    async def audit(self, *, limit: int | None = None, before: int | None = None) -> trust.AuditLog:
-        return await self._call(trust.Audit, locals())
+    async def audit(self, *, limit: int | None = None, before: int | None = None) -> AuditLog:
+        return await self._call(Audit, locals())
 
-    async def verify_audit(self) -> trust.AuditVerdict:
-        return await self._call(trust.VerifyAudit, {})
+    async def verify_audit(self) -> AuditVerdict:
+        return await self._call(VerifyAudit, {})
 
     async def consolidate(self) -> trust.Consolidated:
         await extract_now(await self._client.at(self._folder))

@@ -4,7 +4,8 @@ import pytest
 
 from pensyve.errors import InvalidInput
 from pensyve.models.reads import Inspect, Recall
-from pensyve.models.trust import Renew, ReviewQueue
+from pensyve.models.review import ReviewQueue
+from pensyve.models.trust import Renew
 from pensyve.models.writes import Remember
 from tests.support.product import Product, git
 from tests.support.remote import running_gateway

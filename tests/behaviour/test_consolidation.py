@@ -4,9 +4,11 @@ import uuid
 
 import pytest
 
-from pensyve.models.reads import Inspect, Recall, Status
+from pensyve.models.audit import Audit, VerifyAudit
+from pensyve.models.reads import Inspect, Recall
 from pensyve.models.record import Episode
-from pensyve.models.trust import Audit, Consolidate, Feedback, Forget, Reject, VerifyAudit
+from pensyve.models.status import Status
+from pensyve.models.trust import Consolidate, Feedback, Forget, Reject
 from pensyve.models.writes import Draft, EndEpisode, Ingest, Observe, Remember, StartEpisode
 
 LESSON = "The integration tests need a running Redis"

@@ -3,9 +3,10 @@
 import pytest
 
 from pensyve.errors import NotAllowed, NotFound
+from pensyve.models.audit import Audit, VerifyAudit
 from pensyve.models.capture import Capture, Note
 from pensyve.models.reads import Inspect, Recall
-from pensyve.models.trust import Audit, Erase, Forget, Restore, VerifyAudit
+from pensyve.models.trust import Erase, Forget, Restore
 from pensyve.models.upkeep import FillVectors
 from pensyve.models.writes import CreateEntity, Draft, Ingest, Observe, Remember
 

@@ -7,10 +7,12 @@ from pensyve.client import connect
 from pensyve.config import Settings
 from pensyve.errors import InvalidInput, NotAllowed
 from pensyve.models.anchor import Anchor
+from pensyve.models.audit import Audit, VerifyAudit
 from pensyve.models.caller import Checkout
 from pensyve.models.capture import Capture, Note
-from pensyve.models.reads import Inspect, Recall, Status
-from pensyve.models.trust import Approve, Audit, Erase, Forget, Reject, Restore, VerifyAudit
+from pensyve.models.reads import Inspect, Recall
+from pensyve.models.status import Status
+from pensyve.models.trust import Approve, Erase, Forget, Reject, Restore
 from pensyve.models.writes import AddMessage, CreateEntity, Draft, EndEpisode, Ingest, Observe, Remember, StartEpisode
 from pensyve.transfer.export.export_file import export_lines
 from pensyve.transfer.export.restore import import_export, merge_backup

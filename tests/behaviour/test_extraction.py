@@ -5,8 +5,10 @@ import anyio
 import pytest
 
 from pensyve import Pensyve
-from pensyve.models.reads import Inspect, Recall, Status
-from pensyve.models.trust import Approve, Erase, ReviewQueue
+from pensyve.models.reads import Inspect, Recall
+from pensyve.models.review import ReviewQueue
+from pensyve.models.status import Status
+from pensyve.models.trust import Approve, Erase
 from pensyve.models.upkeep import Extract
 from pensyve.models.writes import Draft, EndEpisode, Ingest, Observe, Remember, StartEpisode
 from tests.support.extractor import Extractor

@@ -1,6 +1,7 @@
 import json
 
-from pensyve.models.reads import Inspect, Recall, Status
+from pensyve.models.reads import Inspect, Recall
+from pensyve.models.status import Status
 from pensyve.models.trust import Forget, Reject
 from pensyve.models.writes import Remember
 from pensyve.note_format import note

@@ -3,7 +3,7 @@
 import pytest
 
 from pensyve.models.export import MemoryEntry
-from pensyve.models.reads import Brief
+from pensyve.models.status import Brief
 from pensyve.models.writes import Draft, Ingest
 
 RULE = {"entity": "tools", "content": "Use uv", "source": "imported", "pinned": True}

@@ -8,7 +8,8 @@ from pensyve.models.browsing import Details
 from pensyve.models.capture import Capture, Note
 from pensyve.models.memory import Memory
 from pensyve.models.reads import Inspect, Recall
-from pensyve.models.trust import Erase, Forget, Renew, Restore, ReviewQueue
+from pensyve.models.review import ReviewQueue
+from pensyve.models.trust import Erase, Forget, Renew, Restore
 from pensyve.models.upkeep import RebuildWords
 from pensyve.models.writes import Observe, Remember
 from tests.support.product import Product, git

@@ -3,22 +3,12 @@
 import pytest
 
 from pensyve.errors import NotAllowed, StateConflict
+from pensyve.models.audit import Audit, VerifyAudit
 from pensyve.models.export import Export, RestoreExport
-from pensyve.models.reads import Brief, Inspect, Recall, Status
-from pensyve.models.trust import (
-    Approve,
-    Audit,
-    Erase,
-    Forget,
-    Pin,
-    PreviewErase,
-    Reject,
-    Restore,
-    ReviewQueue,
-    Settle,
-    Undo,
-    VerifyAudit,
-)
+from pensyve.models.reads import Inspect, Recall
+from pensyve.models.review import ReviewQueue
+from pensyve.models.status import Brief, Status
+from pensyve.models.trust import Approve, Erase, Forget, Pin, PreviewErase, Reject, Restore, Settle, Undo
 from pensyve.models.writes import (
     AddMessage,
     Correct,

@@ -1,7 +1,8 @@
 """What counts as the newest when a fact is stated again, and reading corrected versions too."""
 
 from pensyve.models.reads import Inspect, Recall
-from pensyve.models.trust import Feedback, Forget, ReviewQueue, Settle
+from pensyve.models.review import ReviewQueue
+from pensyve.models.trust import Feedback, Forget, Settle
 from pensyve.models.writes import Remember
 
 DARK, LIGHT = "The editor theme is dark", "The editor theme is light"

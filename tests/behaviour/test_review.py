@@ -4,7 +4,8 @@ import pytest
 
 from pensyve.errors import NotAllowed, NotFound, StateConflict
 from pensyve.models.reads import Inspect, Recall
-from pensyve.models.trust import Approve, Forget, Pin, Reject, Restore, ReviewQueue, Settle
+from pensyve.models.review import ReviewQueue
+from pensyve.models.trust import Approve, Forget, Pin, Reject, Restore, Settle
 from pensyve.models.writes import AddMessage, Correct, Draft, Ingest, Observe, Remember, StartEpisode
 
 NPM, PNPM = "We use npm to install packages", "We switched from npm to pnpm to install packages"

@@ -8,7 +8,8 @@ import yaml
 
 from pensyve.errors import InvalidInput
 from pensyve.models.reads import Inspect
-from pensyve.models.trust import Approve, Erase, Forget, Pin, Reject, Restore, ReviewQueue
+from pensyve.models.review import ReviewQueue
+from pensyve.models.trust import Approve, Erase, Forget, Pin, Reject, Restore
 from pensyve.models.writes import Draft, Ingest, Remember
 from pensyve.transfer.sync import sync
 from tests.support.product import git

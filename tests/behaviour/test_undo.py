@@ -4,9 +4,10 @@ import pytest
 
 from pensyve.errors import NotAllowed, StateConflict
 from pensyve.models.browsing import Browse, Details
-from pensyve.models.reads import Brief
+from pensyve.models.review import ReviewQueue
 from pensyve.models.rules import Withdraw
-from pensyve.models.trust import Approve, Erase, Forget, Pin, Reject, Renew, Restore, ReviewQueue, Settle, Undo
+from pensyve.models.status import Brief
+from pensyve.models.trust import Approve, Erase, Forget, Pin, Reject, Renew, Restore, Settle, Undo
 from pensyve.models.writes import Correct, Draft, Ingest, Remember
 
 NPM, PNPM = "We use npm to install packages", "We switched from npm to pnpm to install packages"

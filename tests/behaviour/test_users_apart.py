@@ -12,14 +12,16 @@ import pytest
 from pensyve.client import Client
 from pensyve.config import Settings
 from pensyve.errors import InvalidInput, NotAllowed, NotFound, StateConflict
+from pensyve.models.audit import Audit
 from pensyve.models.browsing import Browse, Details, EntityNames, GetCallerInfo
 from pensyve.models.caller import Caller
 from pensyve.models.capture import Capture, ListTriggers, Note
 from pensyve.models.export import Export
-from pensyve.models.reads import Brief, Inspect, Recall, Status
+from pensyve.models.reads import Inspect, Recall
+from pensyve.models.review import ReviewQueue
+from pensyve.models.status import Brief, Status
 from pensyve.models.trust import (
     Approve,
-    Audit,
     Consolidate,
     Erase,
     Feedback,
@@ -28,7 +30,6 @@ from pensyve.models.trust import (
     Reject,
     Renew,
     Restore,
-    ReviewQueue,
     Settle,
     Undo,
 )

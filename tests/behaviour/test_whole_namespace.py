@@ -6,9 +6,10 @@ from contextlib import closing
 import pytest
 
 from pensyve.errors import InvalidInput, NotAllowed, NotFound, StateConflict
+from pensyve.models.audit import Audit, VerifyAudit
 from pensyve.models.browsing import Browse
 from pensyve.models.reads import Inspect, Recall
-from pensyve.models.trust import Audit, EraseNamespace, Forget, ForgetNamespace, Restore, Undo, VerifyAudit
+from pensyve.models.trust import EraseNamespace, Forget, ForgetNamespace, Restore, Undo
 from pensyve.models.writes import CreateEntity, Observe, Remember
 from tests.support.product import ToolFailed
 

@@ -1,7 +1,8 @@
 import pytest
 
 from pensyve.errors import InvalidInput, NotAllowed, NotFound, StateConflict
-from pensyve.models.reads import Inspect, Recall, Status
+from pensyve.models.reads import Inspect, Recall
+from pensyve.models.status import Status
 from pensyve.models.writes import CreateEntity, Draft, Ingest, Observe, Remember
 
 

@@ -6,7 +6,8 @@ from datetime import timedelta
 import pytest
 
 from pensyve.models.capture import Capture, Note
-from pensyve.models.reads import Brief, Recall, Status
+from pensyve.models.reads import Recall
+from pensyve.models.status import Brief, Status
 from pensyve.models.upkeep import DailyUpkeep
 from pensyve.models.usage import LogInjection
 from pensyve.models.writes import Observe

@@ -14,7 +14,8 @@ from pensyve.client import Client
 from pensyve.config import Settings
 from pensyve.models.capture import Capture, Note
 from pensyve.models.extraction import ClaimExtraction, FinishExtraction, Lesson
-from pensyve.models.reads import Recall, Status
+from pensyve.models.reads import Recall
+from pensyve.models.status import Status
 
 PROGRAM = """#!{python}
 import json, os, pathlib, sys, time

@@ -8,7 +8,7 @@ import pytest
 from pensyve.client import client as door
 from pensyve.config import Settings
 from pensyve.errors import Unavailable
-from pensyve.models.reads import Status
+from pensyve.models.status import Status
 from pensyve.models.trust import Forget
 from tests.remote.test_outbox import bad_gateway
 

@@ -11,7 +11,7 @@ import pytest
 from pensyve.gateway.upkeep import keep_up
 from pensyve.memory.operations import consolidation
 from pensyve.models.capture import Capture, Note
-from pensyve.models.reads import Status
+from pensyve.models.status import Status
 from tests.support.product import Product, ToolFailed
 from tests.support.remote import running_gateway
 from tests.support.served import Served

@@ -8,7 +8,8 @@ from pensyve.capture.reader import TranscriptReader, save
 from pensyve.errors import InvalidInput, Unavailable
 from pensyve.hooks import capturing, dispatch
 from pensyve.hosts.table import transcript_at
-from pensyve.models.reads import Inspect, Recall, Status
+from pensyve.models.reads import Inspect, Recall
+from pensyve.models.status import Status
 from pensyve.models.trust import Erase, Forget, Reject
 from pensyve.models.writes import Remember
 from tests.capture.transcripts import Claude, Codex

@@ -4,7 +4,8 @@ from dataclasses import replace
 import pytest
 
 from pensyve.models.capture import Capture, Note
-from pensyve.models.reads import Inspect, Status
+from pensyve.models.reads import Inspect
+from pensyve.models.status import Status
 from pensyve.models.trust import Approve, Forget
 from pensyve.models.writes import Remember
 from pensyve.text.signatures import error_in

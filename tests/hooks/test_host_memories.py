@@ -6,7 +6,8 @@ from dataclasses import replace
 import pytest
 
 from pensyve.hooks import host_memories
-from pensyve.models.reads import Recall, Status
+from pensyve.models.reads import Recall
+from pensyve.models.status import Status
 from pensyve.models.trust import Forget
 
 FACT = "The staging database listens on port 6543."

@@ -7,8 +7,10 @@ import pytest
 from pensyve.capture.reader import TranscriptReader, save
 from pensyve.hosts.table import transcript_at
 from pensyve.models.capture import Capture, Note
-from pensyve.models.reads import Inspect, Recall, Status
-from pensyve.models.trust import Approve, Erase, Forget, Reject, ReviewQueue
+from pensyve.models.reads import Inspect, Recall
+from pensyve.models.review import ReviewQueue
+from pensyve.models.status import Status
+from pensyve.models.trust import Approve, Erase, Forget, Reject
 from tests.capture.transcripts import Claude, Codex
 from tests.support.product import context_of
 

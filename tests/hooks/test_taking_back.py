@@ -6,8 +6,10 @@ import pytest
 from pensyve.capture.reader import TranscriptReader, save
 from pensyve.hooks.dispatch import answer
 from pensyve.hosts.table import transcript_at
-from pensyve.models.reads import Inspect, Status
-from pensyve.models.trust import Approve, Erase, Reject, Restore, ReviewQueue
+from pensyve.models.reads import Inspect
+from pensyve.models.review import ReviewQueue
+from pensyve.models.status import Status
+from pensyve.models.trust import Approve, Erase, Reject, Restore
 from pensyve.models.writes import Remember
 from tests.capture.transcripts import Claude, Codex
 from tests.support.product import context_of

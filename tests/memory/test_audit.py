@@ -5,20 +5,9 @@ from contextlib import closing
 import pytest
 
 from pensyve.errors import PensyveError
+from pensyve.models.audit import Audit, VerifyAudit
 from pensyve.models.reads import Inspect
-from pensyve.models.trust import (
-    Approve,
-    Audit,
-    Consolidate,
-    Erase,
-    Feedback,
-    Forget,
-    Pin,
-    Reject,
-    Renew,
-    Restore,
-    VerifyAudit,
-)
+from pensyve.models.trust import Approve, Consolidate, Erase, Feedback, Forget, Pin, Reject, Renew, Restore
 from pensyve.models.writes import Correct, Draft, Ingest, Observe, Remember
 from pensyve.store.sqlite.driver import connect
 

@@ -5,20 +5,13 @@ import re
 import pytest
 
 from pensyve.errors import Unavailable
+from pensyve.models.audit import Audit, VerifyAudit
 from pensyve.models.caller import Checkout
 from pensyve.models.export import Export
-from pensyve.models.reads import Brief, Inspect, Recall, RecallGrouped, Relevant, Status
-from pensyve.models.trust import (
-    Approve,
-    Audit,
-    Erase,
-    Feedback,
-    Forget,
-    Reject,
-    Restore,
-    ReviewQueue,
-    VerifyAudit,
-)
+from pensyve.models.reads import Inspect, Recall, RecallGrouped, Relevant
+from pensyve.models.review import ReviewQueue
+from pensyve.models.status import Brief, Status
+from pensyve.models.trust import Approve, Erase, Feedback, Forget, Reject, Restore
 from pensyve.models.upkeep import CheckIndex, DailyUpkeep, FillVectors, RebuildWords
 from pensyve.models.usage import LogInjection
 from pensyve.models.writes import CreateEntity, EndEpisode, Observe, Remember, StartEpisode

@@ -4,8 +4,10 @@ import io
 import json
 import subprocess
 
-from pensyve.models.reads import Recall, Status
-from pensyve.models.trust import Approve, Erase, Forget, Restore, VerifyAudit
+from pensyve.models.audit import VerifyAudit
+from pensyve.models.reads import Recall
+from pensyve.models.status import Status
+from pensyve.models.trust import Approve, Erase, Forget, Restore
 from pensyve.models.writes import CreateEntity, EndEpisode, Observe, Remember
 from pensyve.transfer.export.export_file import export_lines
 from pensyve.transfer.export.restore import import_export

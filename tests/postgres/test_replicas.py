@@ -12,7 +12,8 @@ from pensyve.config import Settings
 from pensyve.memory import LocalMemory
 from pensyve.memory.handlers import HANDLERS
 from pensyve.models.caller import Caller
-from pensyve.models.reads import Brief, Recall, Relevant
+from pensyve.models.reads import Recall, Relevant
+from pensyve.models.status import Brief
 from pensyve.models.trust import Forget
 from pensyve.models.writes import Remember
 from pensyve.store.postgres import replicas

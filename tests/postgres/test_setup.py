@@ -4,7 +4,8 @@ import anyio
 import pytest
 
 from pensyve.errors import InvalidInput, StoreCorrupt, StoreReadOnly, Unavailable
-from pensyve.models.reads import Recall, Status
+from pensyve.models.reads import Recall
+from pensyve.models.status import Status
 from pensyve.models.writes import Remember
 from pensyve.store.migrations import Migration
 from pensyve.store.postgres import schema

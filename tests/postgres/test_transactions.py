@@ -5,8 +5,9 @@ import psycopg
 import pytest
 
 from pensyve.errors import InvalidInput, StoreBusy, StoreReadOnly, Unavailable
-from pensyve.models.reads import Recall, Status
-from pensyve.models.trust import VerifyAudit
+from pensyve.models.audit import VerifyAudit
+from pensyve.models.reads import Recall
+from pensyve.models.status import Status
 from pensyve.models.writes import Remember
 from pensyve.store.postgres import store as postgres_store
 from tests.support.programs import need

@@ -2,7 +2,7 @@ import pytest
 
 from pensyve.models.capture import Capture, Note
 from pensyve.models.reads import Recall, Relevant
-from pensyve.models.trust import ReviewQueue
+from pensyve.models.review import ReviewQueue
 from pensyve.models.writes import Draft, Ingest, Observe, Remember
 from pensyve.store import conflicts, memories
 

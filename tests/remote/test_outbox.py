@@ -9,9 +9,11 @@ import pytest
 from starlette.responses import JSONResponse, PlainTextResponse
 
 from pensyve.errors import InvalidInput, NotAllowed, Unavailable
-from pensyve.models.reads import Brief, Inspect, Recall, Status
+from pensyve.models.audit import Audit
+from pensyve.models.reads import Inspect, Recall
+from pensyve.models.status import Brief, Status
 from pensyve.models.transfer import ImportForeign
-from pensyve.models.trust import Audit, Erase, Forget
+from pensyve.models.trust import Erase, Forget
 from pensyve.models.usage import LogInjection
 from pensyve.models.writes import Correct, EndEpisode, Ingest, Observe, Remember, StartEpisode
 from pensyve.remote import link, memory

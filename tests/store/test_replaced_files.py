@@ -13,7 +13,7 @@ import anyio
 import pytest
 
 from pensyve.errors import InvalidInput, Unavailable
-from pensyve.models.reads import Status
+from pensyve.models.status import Status
 from pensyve.models.writes import Remember
 from pensyve.problems import Problems
 from tests.support.product import ToolFailed

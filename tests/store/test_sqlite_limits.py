@@ -5,7 +5,8 @@ import subprocess
 import pytest
 
 from pensyve.errors import StoreReadOnly
-from pensyve.models.reads import Recall, Status
+from pensyve.models.reads import Recall
+from pensyve.models.status import Status
 from pensyve.models.writes import Remember
 from pensyve.store.sqlite import session
 from tests.support.product import BIN, Product, ToolFailed, context_of

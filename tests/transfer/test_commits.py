@@ -5,8 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pensyve.errors import InvalidInput
-from pensyve.models.reads import Inspect, Recall, Status
-from pensyve.models.trust import Erase, Forget, ReviewQueue
+from pensyve.models.reads import Inspect, Recall
+from pensyve.models.review import ReviewQueue
+from pensyve.models.status import Status
+from pensyve.models.trust import Erase, Forget
 from pensyve.models.writes import Remember
 from pensyve.transfer.commits.git_log import Commit, Person
 from pensyve.transfer.commits.messages import Branch

@@ -2,7 +2,8 @@ import pytest
 from playwright.async_api import expect
 
 from pensyve.models.browsing import Browse
-from pensyve.models.trust import Forget, Pin, ReviewQueue
+from pensyve.models.review import ReviewQueue
+from pensyve.models.trust import Forget, Pin
 from pensyve.models.writes import Remember
 from tests.web.conftest import ON_BOTH_DATABASES
 

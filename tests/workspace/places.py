@@ -1,6 +1,7 @@
 """Folders with git repositories, and a client that works in each."""
 
-from pensyve.models.reads import Inspect, Status
+from pensyve.models.reads import Inspect
+from pensyve.models.status import Status
 from pensyve.models.writes import Remember
 from tests.support.product import git
 

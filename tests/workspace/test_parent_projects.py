@@ -1,7 +1,8 @@
 """What a subfolder or a submodule sees of the project around it."""
 
-from pensyve.models.reads import Brief, Inspect, Recall
+from pensyve.models.reads import Inspect, Recall
 from pensyve.models.rules import Withdraw
+from pensyve.models.status import Brief
 from pensyve.models.transfer import ListReviewed
 from pensyve.models.trust import Forget, Restore, Settle
 from pensyve.models.writes import EndEpisode, Remember, StartEpisode

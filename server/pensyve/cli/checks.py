@@ -11,9 +11,9 @@ from pensyve.errors import NotAllowed, PensyveError, StoreCorrupt
 from pensyve.files import printable
 from pensyve.hosts.table import HOSTS, installers
 from pensyve.memory import LocalMemory
+from pensyve.models.audit import VerifyAudit
 from pensyve.models.base import Model
-from pensyve.models.reads import Status
-from pensyve.models.trust import VerifyAudit
+from pensyve.models.status import Status
 from pensyve.models.upkeep import CheckIndex
 from pensyve.problems import Problems
 from pensyve.store import namespaces

@@ -8,8 +8,9 @@ from typing import Literal, NamedTuple
 from pensyve.client import Client
 from pensyve.errors import InvalidInput
 from pensyve.models.memory import Memory
+from pensyve.models.review import ReviewItem
 from pensyve.models.rules import WITHDRAWALS
-from pensyve.models.trust import Approve, Forget, Reject, Renew, Restore, ReviewItem, Settle
+from pensyve.models.trust import Approve, Forget, Reject, Renew, Restore, Settle
 from pensyve.models.writes import Correct, Stored
 
 

@@ -5,18 +5,18 @@ from __future__ import annotations
 import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
+from typing import TYPE_CHECKING
 
 from pensyve.files import printable
 from pensyve.models.base import Model
 from pensyve.models.fields import ID_PREFIX, NO_SUCCESSOR, local_day
 from pensyve.models.memory import Memory
-from pensyve.models.writes import Withheld, Written
 from pensyve.text.control import code_point, readable_json, replace_unseen
+
+if TYPE_CHECKING:
+    from rich.text import Text
+
+    from pensyve.models.writes import Written
 
 _PREVIEW = 600
 
@@ -46,6 +46,12 @@ def warn(text: str | None) -> None:
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """The last column takes the width that is left, and wraps."""
+    # Slow to import, and many commands print no table.
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, show_header=any(headings))
     for number, heading in enumerate(headings, 1):
         table.add_column(
@@ -58,6 +64,8 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
 
 def described(memory: Memory, *, whole: bool = False) -> Text:
     """A memory's text, then its source and whatever a reader should know before trusting it."""
+    from rich.text import Text
+
     content = memory.content if whole or len(memory.content) <= _PREVIEW else memory.content[:_PREVIEW] + "…"
     return Text.assemble(
         (f"{plain(memory.entity)}: ", "bold"),
@@ -104,7 +112,7 @@ def print_memories(memories: Sequence[Memory], *, whole: bool = False) -> None:
 def print_written(reply: Written) -> None:
     if reply.redacted:
         warn(f"secrets were redacted: {', '.join(reply.redacted)}")
-    if isinstance(reply, Withheld):
+    if not isinstance(reply, Memory):
         say(f"{reply.status.capitalize()}: {reply.reason}.")
         return
     review = ", to be reviewed with `pensyve review`" if reply.review == "pending" else ""

@@ -19,7 +19,7 @@ from pensyve.problems import summary
 # Each is a function, or a `typer.Typer` if it has subcommands. Its module in `commands` is imported only when used.
 COMMANDS = {
     "approve": "review:approve",
-    "audit": "reading:audit",
+    "audit": "status:audit",
     "backup": "maintenance:backup",
     "config": "config:config",
     "consolidate": "maintenance:consolidate",
@@ -47,7 +47,7 @@ COMMANDS = {
     "review": "review:review",
     "serve": "serving:serve",
     "setup": "setup:command",
-    "status": "reading:status",
+    "status": "status:status",
     "sync": "sharing:sync_files",
     "ui": "serving:ui",
     "undo": "review:undo",

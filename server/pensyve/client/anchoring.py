@@ -10,11 +10,12 @@ import anyio
 from pensyve.client.backend import Backend
 from pensyve.errors import InvalidInput, Unavailable
 from pensyve.models.anchor import PERSONAL_HAS_NO_FILES
-from pensyve.models.base import R, Request, nested, replaced
+from pensyve.models.base import R, Request, replaced
 from pensyve.models.caller import Caller
 from pensyve.models.memory import Memory
 from pensyve.models.reads import Inspected, Search
-from pensyve.models.trust import Renew, ReviewItem, ReviewItems
+from pensyve.models.review import ReviewItem, ReviewItems
+from pensyve.models.trust import Renew
 from pensyve.models.writes import Correct, Observe, Remember
 from pensyve.workspace import anchors
 
@@ -57,8 +58,6 @@ async def renewed(root: Path, request: Request[R], reply: R, backend: Backend, c
 
 
 async def checked(root: Path | None, reply: R) -> R:
-    if not any(memory.anchors for memory in nested(reply, Memory)):
-        return reply
     tree = anchors.WorkingTree(root) if root else None
 
     def check(memory: Memory) -> Memory:

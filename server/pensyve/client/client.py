@@ -12,16 +12,16 @@ from typing import Any, cast
 
 import anyio
 
-from pensyve.client import anchoring
 from pensyve.client.backend import Backend
 from pensyve.client.project_settings import settings_in
 from pensyve.config import Settings
 from pensyve.errors import NotAllowed, Unavailable
 from pensyve.files import write_private
 from pensyve.memory import LocalMemory
-from pensyve.models.base import R, Request
+from pensyve.models.base import R, Request, nested
 from pensyve.models.caller import LOCAL_USER, Caller
-from pensyve.models.reads import Briefing, Recalled, StatusReport
+from pensyve.models.memory import Memory, Recalled
+from pensyve.models.status import Briefing, StatusReport
 from pensyve.models.usage import LogInjection
 from pensyve.problems import Problems
 from pensyve.redaction.requests import noted, redacted
@@ -66,8 +66,11 @@ class Client:
         # A local memory redacts by itself; a gateway must never be sent the secret.
         if self.settings.redact and not self.backend.local:
             request, secrets = redacted(request)
-        if root:
-            request = await anchoring.anchored(root, request)
+        if root and request.names_code:
+            # It brings in most kinds of request, which a short-lived process seldom needs.
+            from pensyve.client.anchoring import anchored
+
+            request = await anchored(root, request)
         try:
             reply = await self.backend.call(request, self.caller)
         except Unavailable as error:
@@ -79,9 +82,12 @@ class Client:
         if isinstance(reply, StatusReport) and root:
             # Past failures are listed, but health is the state now.
             return cast(R, reply.but(problems=reply.problems + self.problems.earlier(reply.problems)))
-        if root:
-            reply = await anchoring.renewed(root, request, reply, self.backend, self.caller)
-        return noted(await anchoring.checked(root, reply), secrets)
+        if any(memory.anchors for memory in nested(reply, Memory)):
+            from pensyve.client.anchoring import checked, renewed
+
+            reply = await renewed(root, request, reply, self.backend, self.caller) if root else reply
+            reply = await checked(root, reply)
+        return noted(reply, secrets)
 
     def _warned(self, reply: R, problem: str) -> R:
         if isinstance(reply, StatusReport):

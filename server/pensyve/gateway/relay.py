@@ -14,7 +14,7 @@ from pensyve.gateway.access import Access
 from pensyve.gateway.arguments import json_object
 from pensyve.memory.handlers import HANDLERS
 from pensyve.models.base import Request, reply_adapter
-from pensyve.models.reads import StatusReport
+from pensyve.models.status import StatusReport
 from pensyve.remote import wire
 
 

@@ -8,12 +8,14 @@ from typing import Any, get_args
 from pydantic import Field
 
 from pensyve.errors import NotFound
+from pensyve.models.audit import AuditEntry
 from pensyve.models.base import Model
 from pensyve.models.fields import MemoryType, normalised
-from pensyve.models.memory import Contradiction, Memory, Version
-from pensyve.models.reads import Grouped, Inspect, Inspected, Status, StatusReport
-from pensyve.models.trust import AuditEntry, Forgotten, ReviewItem
-from pensyve.models.writes import Entity
+from pensyve.models.memory import Contradiction, Entity, Memory, Version
+from pensyve.models.reads import Grouped, Inspect, Inspected
+from pensyve.models.review import ReviewItem
+from pensyve.models.status import Status, StatusReport
+from pensyve.models.trust import Forgotten
 
 _FREE_FORM = ("metadata", "explain")
 

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from pensyve.gateway import replies
 from pensyve.gateway.route import Route
-from pensyve.models.reads import Inspect, Recall, RecallGrouped, Status
-from pensyve.models.trust import Approve, Audit, Consolidate, Erase, Feedback, Forget, ForgetNamespace, Reject, Restore
+from pensyve.models.audit import Audit
+from pensyve.models.reads import Inspect, Recall, RecallGrouped
+from pensyve.models.status import Status
+from pensyve.models.trust import Approve, Consolidate, Erase, Feedback, Forget, ForgetNamespace, Reject, Restore
 from pensyve.models.usage import Activity, RecentInjections
 from pensyve.models.writes import AddMessage, Correct, CreateEntity, EndEpisode, Observe, Remember, StartEpisode
 

@@ -17,7 +17,7 @@ from pensyve.hooks.task import drop_context
 from pensyve.hosts.events import HookEvent
 from pensyve.hosts.table import transcript_of
 from pensyve.models.memory import Memory
-from pensyve.models.reads import Brief, Briefing
+from pensyve.models.status import Brief, Briefing
 from pensyve.note_format import CAUTION, framed, inert, note
 
 BUDGET = 3000

@@ -13,7 +13,8 @@ from pensyve.hooks.task import answered_proposal, set_task, stored_in, task_in_h
 from pensyve.hooks.verdicts import carry_out
 from pensyve.hosts.host import Host
 from pensyve.models.fields import QUERY_LIMIT
-from pensyve.models.reads import Recalled, Relevant
+from pensyve.models.memory import Recalled
+from pensyve.models.reads import Relevant
 from pensyve.models.usage import Cause
 from pensyve.note_format import CAUTION, notes
 from pensyve.problems import Problems

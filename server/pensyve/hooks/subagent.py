@@ -14,7 +14,7 @@ from pensyve.hooks.hook import Hook, Reply
 from pensyve.hooks.prompt import BUDGET, look_up
 from pensyve.hooks.task import set_task, task_in_hand
 from pensyve.hosts.events import Delegation
-from pensyve.models.reads import Brief
+from pensyve.models.status import Brief
 from pensyve.models.usage import Cause
 from pensyve.note_format import CAUTION, notes
 

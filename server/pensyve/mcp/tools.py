@@ -12,7 +12,8 @@ from typing import Any
 from pensyve.errors import InvalidInput
 from pensyve.hosts.table import HOSTS
 from pensyve.models.base import Request
-from pensyve.models.reads import Inspect, Recall, Status
+from pensyve.models.reads import Inspect, Recall
+from pensyve.models.status import Status
 from pensyve.models.trust import Forget
 from pensyve.models.writes import EndEpisode, Observe, Remember, StartEpisode
 

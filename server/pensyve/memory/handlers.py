@@ -20,6 +20,8 @@ from pensyve.memory.operations import (
     feedback,
     forgetting,
     importing,
+    injections,
+    inspecting,
     namespace,
     projects,
     recall,
@@ -27,6 +29,7 @@ from pensyve.memory.operations import (
     remember,
     restore_export,
     review,
+    review_queue,
     rules,
     status,
     tool_calls,
@@ -34,6 +37,7 @@ from pensyve.memory.operations import (
     upkeep,
 )
 from pensyve.memory.operations.undoing import undoable
+from pensyve.models.audit import Audit, VerifyAudit
 from pensyve.models.base import R, Request
 from pensyve.models.browsing import Browse, Details, EntityNames, GetCallerInfo
 from pensyve.models.capture import Capture, Fetch, FindFixes, ListTriggers
@@ -41,8 +45,10 @@ from pensyve.models.commits import FindNewCommits, StoreCommits
 from pensyve.models.export import Export, RestoreExport
 from pensyve.models.extraction import ClaimExtraction, EstimateExtraction, FinishExtraction
 from pensyve.models.projects import ListProjects, MergeProjects, SplitProject
-from pensyve.models.reads import Brief, FindTied, Inspect, Recall, RecallGrouped, Relevant, Status
+from pensyve.models.reads import FindTied, Inspect, Recall, RecallGrouped, Relevant
+from pensyve.models.review import ReviewQueue
 from pensyve.models.rules import FindRule, Withdraw
+from pensyve.models.status import Brief, Status
 from pensyve.models.transfer import (
     ImportForeign,
     ListDocuments,
@@ -53,7 +59,6 @@ from pensyve.models.transfer import (
 )
 from pensyve.models.trust import (
     Approve,
-    Audit,
     Consolidate,
     Erase,
     EraseNamespace,
@@ -65,11 +70,9 @@ from pensyve.models.trust import (
     Reject,
     Renew,
     Restore,
-    ReviewQueue,
     Settle,
     Undo,
     UndoDismissal,
-    VerifyAudit,
 )
 from pensyve.models.upkeep import CheckIndex, DailyUpkeep, Extract, FillVectors, RebuildWords
 from pensyve.models.usage import Activity, ListDismissals, LogInjection, RecentInjections
@@ -117,7 +120,7 @@ HANDLERS: dict[type[Request[Any]], Handler] = dict(
         _entry(RecallGrouped, recall.recall_grouped),
         _entry(Relevant, recall.relevant),
         _entry(RecentWork, recent.recent_work),
-        _entry(Inspect, browsing.inspect),
+        _entry(Inspect, inspecting.inspect),
         _entry(Browse, browsing.browse),
         _entry(Details, browsing.details),
         _entry(EntityNames, browsing.entity_names),
@@ -125,13 +128,13 @@ HANDLERS: dict[type[Request[Any]], Handler] = dict(
         _entry(Status, status.status),
         _entry(Brief, status.brief),
         _entry(Activity, status.activity),
-        _entry(LogInjection, feedback.log_injection),
-        _entry(RecentInjections, feedback.recent_injections),
+        _entry(LogInjection, injections.log_injection),
+        _entry(RecentInjections, injections.recent_injections),
         _entry(Approve, undoable("approve", review.approve)),
         _entry(Reject, undoable("reject", review.reject)),
         _entry(Pin, undoable("pin", review.pin)),
         _entry(Settle, undoable("settle", review.settle)),
-        _entry(ReviewQueue, review.review_queue),
+        _entry(ReviewQueue, review_queue.review_queue),
         _entry(Feedback, feedback.feedback),
         _entry(UndoDismissal, feedback.undo_dismissal),
         _entry(ListDismissals, feedback.list_dismissals),

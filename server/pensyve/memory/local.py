@@ -28,11 +28,11 @@ if TYPE_CHECKING:
 QUICK_HANDLERS = {
     "Audit": "audit:log",
     "Brief": "status:brief",
-    "Inspect": "browsing:inspect",
-    "LogInjection": "feedback:log_injection",
-    "RecentInjections": "feedback:recent_injections",
+    "Inspect": "inspecting:inspect",
+    "LogInjection": "injections:log_injection",
+    "RecentInjections": "injections:recent_injections",
     "RecentWork": "recent:recent_work",
-    "ReviewQueue": "review:review_queue",
+    "ReviewQueue": "review_queue:review_queue",
     "Status": "status:status",
 }
 """The entries of `handlers.HANDLERS` that a short-lived process needs. Importing them all would double its time."""

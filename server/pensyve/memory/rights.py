@@ -7,13 +7,15 @@ in SQL. Anyone who may write can change a memory that they see, until it is appr
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from pensyve.errors import NotAllowed
 from pensyve.models.caller import LOCAL_USER, Caller, Keys
 from pensyve.models.fields import ID_PREFIX, Review
 from pensyve.models.record import Record, Statement
-from pensyve.models.writes import Draft
+
+if TYPE_CHECKING:
+    from pensyve.models.writes import Draft
 
 Action = Literal["make", "correct", "forget", "restore", "approve", "pin or unpin", "replace", "reject", "undo"]
 

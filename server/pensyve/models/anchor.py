@@ -1,7 +1,5 @@
 """What ties a memory to code, and the paths and globs that say where it applies."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 
@@ -26,7 +24,7 @@ class Anchor(BaseModel):
     With no fingerprint it is a path or a glob that only says where the memory applies, and is never checked.
     """
 
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, defer_build=True)
 
     path: str = Field(
         min_length=1, max_length=LONGEST_PATH, description="From the project's root, with forward slashes"

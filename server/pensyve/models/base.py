@@ -1,7 +1,5 @@
 """What every request and reply has in common."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 from types import GenericAlias
@@ -75,6 +73,8 @@ class Request(Model, Generic[R]):
     """An import or an export is many of these, and waits for a gateway's rate limit rather than fail halfway."""
     own_project_only: ClassVar[bool] = False
     """For a read that fills or empties the repository's own files, where a parent's memories have no place."""
+    names_code: ClassVar[bool] = False
+    """Whether it may name files or symbols, which the client finds in the working tree before it is sent."""
     released_as: ClassVar[str | None] = None
     """For a class that was renamed, the name that released plugins still send."""
 

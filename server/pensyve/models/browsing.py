@@ -1,7 +1,5 @@
 """Requests by which a person looks through the store."""
 
-from __future__ import annotations
-
 from typing import Literal
 
 from pydantic import Field

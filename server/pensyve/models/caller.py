@@ -1,7 +1,5 @@
 """Who is asking, and from where."""
 
-from __future__ import annotations
-
 from typing import Self, get_args
 
 from pydantic import Field, model_validator
@@ -29,7 +27,7 @@ class Checkout(Model):
     real_host: Name | None = None
     """The host that the remote's SSH alias stands for."""
     roots: list[Name] = Field(default=[], max_length=8)
-    parents: list[Checkout] = Field(default=[], max_length=MOST_PARENTS)
+    parents: list["Checkout"] = Field(default=[], max_length=MOST_PARENTS)
     """What it is a part of, nearest first: a submodule's superprojects, or the folders above one outside git."""
 
     @property

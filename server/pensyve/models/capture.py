@@ -1,7 +1,5 @@
 """Requests that store what a conversation taught, and that find it again at a shell command."""
 
-from __future__ import annotations
-
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -9,8 +7,7 @@ from pydantic import Field
 from pensyve.models.anchor import LONGEST_PATH, MOST_ANCHORS
 from pensyve.models.base import Model, Request
 from pensyve.models.fields import Content, Id, Name, Time
-from pensyve.models.memory import Memory
-from pensyve.models.reads import Recalled
+from pensyve.models.memory import Memory, Recalled
 from pensyve.models.rules import WithdrawnRule
 from pensyve.models.work import Work
 from pensyve.models.writes import Ingested

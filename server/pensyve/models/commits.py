@@ -1,7 +1,5 @@
 """Requests behind learning from a repository's history."""
 
-from __future__ import annotations
-
 from pydantic import Field
 
 from pensyve.models.anchor import MOST_ANCHORS, Anchor

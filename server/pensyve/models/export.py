@@ -1,7 +1,5 @@
 """What an export holds, and the requests that read and restore it a page at a time."""
 
-from __future__ import annotations
-
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -49,7 +47,7 @@ class MemoryEntry(Record):
     dismissals: Count = 0
 
     @classmethod
-    def of(cls, record: Record) -> MemoryEntry:
+    def of(cls, record: Record) -> "MemoryEntry":
         return cls.model_construct(**{name: getattr(record, name) for name in Record.model_fields})
 
 

@@ -1,7 +1,5 @@
 """Extraction in steps, so that the language model can be on the user's machine while the store is on a gateway."""
 
-from __future__ import annotations
-
 from pydantic import Field
 
 from pensyve.models.base import Model, Request

@@ -1,7 +1,5 @@
 """The value types that requests share, with the contract's limits."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from contextlib import suppress

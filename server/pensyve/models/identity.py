@@ -4,8 +4,6 @@ A project is known by marks: `remote:` for a hosted repository, `folder:` for a 
 for a first commit. Memories, exports, settings and imports all compare marks here.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Mapping
 from urllib.parse import unquote

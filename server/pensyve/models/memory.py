@@ -1,7 +1,5 @@
 """A memory as users and agents see it."""
 
-from __future__ import annotations
-
 from typing import Any, Literal
 
 from pydantic.json_schema import SkipJsonSchema
@@ -69,3 +67,15 @@ class Contradiction(Model):
 
     newer: str
     older: str
+
+
+class Recalled(Model):
+    memories: list[Memory]
+    contradictions: list[Contradiction] = []
+    notice: str | None = None
+
+
+class Entity(Model):
+    name: str
+    kind: str | None = None
+    memories: int = 0

@@ -1,7 +1,5 @@
 """A program's own labels on a memory: one flat JSON object."""
 
-from __future__ import annotations
-
 import json
 import math
 from collections.abc import Callable, Mapping

@@ -1,7 +1,5 @@
 """Projects as a store knows them, and the requests that list, merge and split them."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """Memories and episodes as they are stored."""
 
-from __future__ import annotations
-
 from typing import Any, ClassVar, Literal
 
 from pydantic import Field, computed_field, model_validator

@@ -1,7 +1,5 @@
 """Requests about the rules that a user gives and takes back in a conversation."""
 
-from __future__ import annotations
-
 from pensyve.models.base import Model, Request
 from pensyve.models.fields import Content, Name
 from pensyve.models.memory import Memory

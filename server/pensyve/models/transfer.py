@@ -1,7 +1,5 @@
 """Requests behind importing other tools' files, sharing through git, and skills."""
 
-from __future__ import annotations
-
 from pydantic import Field
 
 from pensyve.models.base import Model, Request

@@ -1,14 +1,12 @@
 """Requests that change what is believed, and the record of those changes."""
 
-from __future__ import annotations
-
 from typing import Generic, Literal, Self
 
 from pydantic import Field, model_validator
 
 from pensyve.models.anchor import MOST_ANCHORS, Anchor
 from pensyve.models.base import Model, R, Request
-from pensyve.models.fields import Content, Id, Limit, Name, Scope, Time
+from pensyve.models.fields import Content, Id, Name, Scope
 from pensyve.models.memory import Memory
 
 
@@ -148,66 +146,6 @@ class Settle(Request[Settled]):
     newer: Id
     older: Id
     keep: Literal["newer", "older", "both"]
-
-
-class ReviewItem(Model):
-    reason: Literal["pending", "conflict", "stale"]
-    memory: Memory
-    other: Memory | None = None
-    """The older side of a conflict, or what a pending memory would replace."""
-    change: Literal["pin", "forget"] | None = None
-    """Given when the memory itself is not in question, but someone's pin on it, or their forgetting it."""
-
-
-class ReviewItems(Model):
-    items: list[ReviewItem]
-
-
-class ReviewQueue(Request[ReviewItems]):
-    """What waits for a person. Only the client sees the working tree, so it drops `stale` items whose code holds."""
-
-    needs = "read"
-
-    limit: Limit = 100
-
-
-class AuditEntry(Model):
-    """One change. It holds ids, actors and hashes, never text."""
-
-    number: int
-    at: Time
-    action: str
-    actor: str
-    subject: str | None = None
-    """The id of the memory or episode that changed."""
-    digest: str | None = None
-    hash: str
-
-
-class AuditLog(Model):
-    entries: list[AuditEntry]
-    """Newest first."""
-
-
-class Audit(Request[AuditLog]):
-    needs = "read"
-
-    limit: int = Field(50, ge=1, le=1000)
-    before: int | None = Field(None, ge=1, le=2**62, description="Only entries with a lower number")
-
-
-class AuditVerdict(Model):
-    valid: bool
-    entries: int
-    """How many entries, from the first, are sound."""
-    head: str | None = None
-    """The last entry's hash. Kept elsewhere, it shows a log that was rewritten as a whole."""
-    problem: str | None = None
-
-
-class VerifyAudit(Request[AuditVerdict]):
-    needs = "read"
-    slow = True
 
 
 class Consolidated(Model):

@@ -1,7 +1,5 @@
 """Overrides for one recall. Unlike the rest of the contract, these are free to change."""
 
-from __future__ import annotations
-
 from typing import Literal
 
 from pydantic import ConfigDict, Field

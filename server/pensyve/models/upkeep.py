@@ -1,7 +1,5 @@
 """Requests that keep the store in order."""
 
-from __future__ import annotations
-
 from pensyve.models.base import Done, Model, Request
 
 

@@ -1,7 +1,5 @@
 """Requests that record and tell how the memory has been used."""
 
-from __future__ import annotations
-
 import datetime
 from typing import Literal
 

@@ -1,7 +1,5 @@
 """What a conversation did, as capture records it and as a briefing or `pensyve log` tells it."""
 
-from __future__ import annotations
-
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -33,7 +31,7 @@ class Work(Model):
     reverted: bool | None = None
     """Whether the last change took a commit back."""
 
-    def then(self, later: Work) -> Work:
+    def then(self, later: "Work") -> "Work":
         files = [*(path for path in self.files if path not in later.files), *later.files]
         return self.but(**later.model_dump(exclude_none=True) | {"files": files[-MOST_FILES:]})
 

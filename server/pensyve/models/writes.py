@@ -1,7 +1,5 @@
 """Requests that store memories and episodes."""
 
-from __future__ import annotations
-
 from typing import Literal
 
 from pydantic import Field
@@ -10,7 +8,7 @@ from pydantic.json_schema import SkipJsonSchema
 from pensyve.models.anchor import Anchor
 from pensyve.models.base import Model, Request
 from pensyve.models.fields import Confidence, Content, Cues, DraftScope, Id, Name, Outcome, Scope, Time
-from pensyve.models.memory import Memory
+from pensyve.models.memory import Entity, Memory
 from pensyve.models.metadata import Metadata
 from pensyve.models.record import Episode, Statement
 
@@ -39,6 +37,7 @@ Written = Stored | Withheld
 
 
 class Remember(Request[Written]):
+    names_code = True
     prose = ("entity", "fact", "trigger", "when", "metadata")
 
     entity: Name = Field(description="Its subject: a component, tool or person")
@@ -56,6 +55,7 @@ class Remember(Request[Written]):
 
 
 class Observe(Request[Written]):
+    names_code = True
     prose = ("content", "about_entity", "source_entity", "content_type", "when", "metadata")
 
     content: Content
@@ -73,6 +73,7 @@ class Observe(Request[Written]):
 class Correct(Request[Written]):
     """A new version of a memory; what is not given stays as it was."""
 
+    names_code = True
     prose = ("content", "metadata")
 
     memory_id: Id
@@ -159,12 +160,6 @@ class AddMessage(Request[Written]):
     content: Content
     event_time: Time | None = None
     metadata: Metadata = {}
-
-
-class Entity(Model):
-    name: str
-    kind: str | None = None
-    memories: int = 0
 
 
 class CreateEntity(Request[Entity]):

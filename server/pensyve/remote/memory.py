@@ -20,7 +20,8 @@ from pensyve.models.base import Done, R, Request, reply_adapter
 from pensyve.models.caller import Caller
 from pensyve.models.fields import normalised
 from pensyve.models.memory import Version
-from pensyve.models.reads import Inspect, Stats, Status, StatusReport
+from pensyve.models.reads import Inspect
+from pensyve.models.status import Stats, Status, StatusReport
 from pensyve.models.trust import Erase, Erased
 from pensyve.models.upkeep import Progress
 from pensyve.models.usage import LogInjection

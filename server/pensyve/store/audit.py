@@ -8,8 +8,8 @@ from collections.abc import AsyncIterator, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from pensyve.models.audit import AuditEntry
 from pensyve.models.caller import Caller
-from pensyve.models.trust import AuditEntry
 from pensyve.store import namespaces
 from pensyve.store.protocol import Row, Session
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from pensyve.models.fields import normalised
-from pensyve.models.writes import Entity
+from pensyve.models.memory import Entity
 from pensyve.store.filters import Filter, like_escaped
 from pensyve.store.protocol import Session
 

@@ -5,6 +5,7 @@ import threading
 import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import repeat
 
 import Stemmer
 
@@ -19,9 +20,8 @@ _UNSPACED = (
     "\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc-\u30ff"
     "\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003134f"
 )
-_NAME = rf"[^\W{_UNSPACED}]+"
-_CHUNK = regex(rf"(?P<unspaced>[{_UNSPACED}]+)|{_NAME}(?:[.\-]{_NAME})*")
-_UNSPACED_LETTER = regex(f"[{_UNSPACED}]")
+_UNSPACED_RUN = regex(f"([{_UNSPACED}]+)")
+_NAME = regex(r"\w+(?:[.\-]\w+)*")
 _APOSTROPHE = regex(r"(?<=[^\W\d_])['’](?:(?:s|re|ve|ll|d|m)\b|(?=t\b))", re.IGNORECASE)
 _PART_BREAK = regex(r"_+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _DIGIT_BREAK = regex(r"(?<=[a-zA-Z])(?=[0-9])|(?<=[0-9])(?=[a-zA-Z])")
@@ -65,7 +65,7 @@ def query_terms(text: str) -> list[str]:
 
 
 def is_unspaced(word: str) -> bool:
-    return bool(_UNSPACED_LETTER.match(word))
+    return not word.isascii() and bool(_UNSPACED_RUN.match(word))
 
 
 def is_stop_word(word: str) -> bool:
@@ -104,10 +104,11 @@ def _fold(text: str) -> str:
 
 
 def _chunks(text: str) -> Iterator[tuple[str, bool]]:
-    for match in _CHUNK.finditer(_APOSTROPHE.sub("", _fold(text))):
-        if not match["unspaced"]:
-            yield match[0], False
-        elif letters := "".join(filter(str.isalnum, match[0])):
+    text = _APOSTROPHE.sub("", _fold(text))
+    for at, run in enumerate([text] if text.isascii() else _UNSPACED_RUN.split(text)):
+        if at % 2 == 0:
+            yield from zip(_NAME.findall(run), repeat(False))
+        elif letters := "".join(filter(str.isalnum, run)):
             yield letters, True
 
 

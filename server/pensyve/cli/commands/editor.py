@@ -21,7 +21,8 @@ from pensyve.models.base import Model, describe
 from pensyve.models.fields import ID_PREFIX, local_day
 from pensyve.models.memory import Memory
 from pensyve.models.reads import FindTied, Recall
-from pensyve.models.trust import ReviewQueue, Undo
+from pensyve.models.review import ReviewQueue
+from pensyve.models.trust import Undo
 from pensyve.models.writes import Remember, Withheld, Written
 from pensyve.workspace import anchors
 

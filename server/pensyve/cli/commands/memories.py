@@ -13,7 +13,7 @@ from pensyve.errors import InvalidInput
 from pensyve.files import printable
 from pensyve.models.base import R, Request
 from pensyve.models.fields import ID_PREFIX
-from pensyve.models.reads import Status
+from pensyve.models.status import Status
 from pensyve.models.trust import Erase, Erased, EraseNamespace, Forget, PreviewErase, Restore
 from pensyve.models.writes import Observe, Remember
 

@@ -13,7 +13,7 @@ from pensyve.client.project_settings import follow_projects
 from pensyve.config import find_home
 from pensyve.files import printable
 from pensyve.models.projects import ListProjects, MergeProjects, Project, ProjectsChanged, SplitProject
-from pensyve.models.reads import Status
+from pensyve.models.status import Status
 
 _ROOT_SHOWN = 12
 

@@ -16,7 +16,8 @@ from pensyve.client import Client, at_terminal
 from pensyve.errors import InvalidInput, NotAllowed, NotFound, StateConflict
 from pensyve.files import printable
 from pensyve.models.fields import ID_PREFIX, local_day
-from pensyve.models.trust import Approve, Reject, ReviewItem, ReviewQueue, Undo
+from pensyve.models.review import ReviewItem, ReviewQueue
+from pensyve.models.trust import Approve, Reject, Undo
 
 
 def review(all_projects: AllProjects = False, as_json: AsJson = False) -> None:

@@ -11,12 +11,13 @@ from starlette.responses import Response
 
 from pensyve.errors import InvalidInput, NotFound
 from pensyve.gateway.web.visit import Visit, Visiting
+from pensyve.models.audit import Audit, VerifyAudit
 from pensyve.models.base import Model
 from pensyve.models.browsing import Browse, EntityNames, Names, State
 from pensyve.models.fields import EndTime, MemoryType, Name, QueryText, Source
 from pensyve.models.memory import Memory
 from pensyve.models.reads import Inspect, Recall
-from pensyve.models.trust import Audit, ReviewQueue, VerifyAudit
+from pensyve.models.review import ReviewQueue
 from pensyve.models.usage import Activity, Day, RecentInjections
 
 router = APIRouter()

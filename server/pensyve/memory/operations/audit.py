@@ -5,7 +5,7 @@ from __future__ import annotations
 from pydantic import ValidationError
 
 from pensyve.memory.operation import Operation
-from pensyve.models.trust import Audit, AuditEntry, AuditLog, AuditVerdict, VerifyAudit
+from pensyve.models.audit import Audit, AuditEntry, AuditLog, AuditVerdict, VerifyAudit
 from pensyve.store import audit
 from pensyve.store.protocol import Row
 

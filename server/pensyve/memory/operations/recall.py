@@ -12,8 +12,8 @@ from pensyve.memory.search import injection, search
 from pensyve.memory.search.query import prepare_query
 from pensyve.memory.views import view
 from pensyve.models.fields import MOST_RESULTS
-from pensyve.models.memory import Memory
-from pensyve.models.reads import Group, Grouped, Recall, Recalled, RecallGrouped, Relevant, Search
+from pensyve.models.memory import Memory, Recalled
+from pensyve.models.reads import Group, Grouped, Recall, RecallGrouped, Relevant, Search
 from pensyve.models.tuning import Tuning
 from pensyve.store import memories
 from pensyve.store.filters import Filter

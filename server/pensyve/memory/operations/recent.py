@@ -9,8 +9,9 @@ from pensyve.memory import contradictions
 from pensyve.memory.handover import handover
 from pensyve.memory.operation import Operation, derived_id
 from pensyve.memory.views import view
-from pensyve.models.reads import Brief, Recalled
+from pensyve.models.memory import Recalled
 from pensyve.models.record import Episode
+from pensyve.models.status import Brief
 from pensyve.models.work import Handover, RecentWork, WorkLog
 from pensyve.store import episodes, listings
 from pensyve.store.filters import Filter

@@ -12,13 +12,13 @@ from pensyve.memory.operations import episodes
 from pensyve.memory.write import repeats, writing
 from pensyve.models.anchor import PERSONAL_HAS_NO_FILES, Anchor, from_root, is_glob
 from pensyve.models.fields import MemoryType
+from pensyve.models.memory import Entity
 from pensyve.models.record import Statement
 from pensyve.models.writes import (
     AddMessage,
     Correct,
     CreateEntity,
     Draft,
-    Entity,
     Ingest,
     Ingested,
     Observe,

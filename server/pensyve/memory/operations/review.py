@@ -1,38 +1,23 @@
-"""Judgements on stored memories: a person's decisions, and the queue of those that wait for one."""
+"""Judgements on stored memories: a person's decisions."""
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from pensyve.errors import InvalidInput, NotFound
-from pensyve.memory import lookup, pending_review, rights
-from pensyve.memory.contradictions import as_last_stated
+from pensyve.memory import lookup, rights
 from pensyve.memory.operation import Operation
 from pensyve.memory.views import view
 from pensyve.memory.write import quotes, repeats
-from pensyve.memory.write.changes import change, offered_for, retire_replaced, strengthened, supersede
+from pensyve.memory.write.changes import change, retire_replaced, strengthened, supersede
 from pensyve.models.anchor import MOST_ANCHORS
 from pensyve.models.memory import Memory
 from pensyve.models.rules import is_lifted, is_withdrawal
 from pensyve.models.transfer import REMOVAL
-from pensyve.models.trust import (
-    Approve,
-    Pin,
-    Reject,
-    Renew,
-    ReviewItem,
-    ReviewItems,
-    ReviewQueue,
-    Settle,
-    Settled,
-)
-from pensyve.store import conflicts, listings, memories, rules, tombstones
+from pensyve.models.trust import Approve, Pin, Reject, Renew, Settle, Settled
+from pensyve.store import conflicts, memories, rules, tombstones
 from pensyve.store.memories import MemoryRow
 from pensyve.store.protocol import Session
 from pensyve.text.normal_form import normal_form
 
-# The client can tell which of these are stale, so it needs more of them than it will show.
-_ANCHORED = 2000
 _PLAIN = {"review": None, "unreviewed": None, "pinned": False, "trigger": None}
 
 
@@ -143,41 +128,6 @@ async def settle(op: Operation, request: Settle) -> Settled:
         rule = {"pinned": kept.pinned or dropped.pinned, "trigger": kept.trigger or dropped.trigger}
         kept = await change(op, kept, "approve", review="approved", unreviewed=None, **rule)
     return Settled(live=[view(op, kept)])
-
-
-async def review_queue(op: Operation, request: ReviewQueue) -> ReviewItems:
-    async with op.read() as session:
-        return ReviewItems(items=await waiting(op, session, request.limit))
-
-
-async def waiting(op: Operation, session: Session, limit: int) -> list[ReviewItem]:
-    """Forgotten rules; what is pending, oldest first; conflicts; then each lesson whose code the client can check."""
-    where, ever = op.visible(excluded=await pending_review.set_aside(op, session)), op.visible(any_state=True)
-    pending = await memories.oldest(session, replace(where, pending=True), limit)
-    replaced = {row.id: next(iter(await offered_for(session, row, ever)), None) for row in pending}
-    # A plugin of release 1.0.0 refuses a reason that it does not know.
-    forgotten = await pending_review.forgotten_by_others(op, session)
-    items = [ReviewItem(reason="pending", memory=view(op, row), change="forget") for row in forgotten]
-    items += [
-        ReviewItem(
-            reason="pending",
-            memory=view(op, row),
-            other=view(op, old) if (old := replaced[row.id]) else None,
-            change=row.unreviewed,
-        )
-        for row in pending
-    ]
-    offers = {(memory_id, old.id) for memory_id, old in replaced.items() if old}
-    pairs = await conflicts.unsettled(session, where, limit + len(offers))
-    sides = await memories.by_id(session, None, [side for pair in pairs for side in (pair.newer, pair.older)])
-    items += [
-        ReviewItem(reason="conflict", memory=view(op, newer), other=view(op, older))
-        for newer, older in (as_last_stated(sides[pair.newer], sides[pair.older]) for pair in pairs)
-        if offers.isdisjoint({(newer.id, older.id), (older.id, newer.id)})
-    ]
-    anchored = await listings.anchored(session, where, _ANCHORED)
-    checkable = [memory for memory in (view(op, row) for row in anchored if row.id not in replaced) if memory.anchors]
-    return items[:limit] + [ReviewItem(reason="stale", memory=memory) for memory in checkable]
 
 
 async def _revive_replaced(op: Operation, session: Session, rejected: MemoryRow) -> None:

@@ -11,7 +11,7 @@ from pensyve.memory import contradictions, extractor_use, pending_review
 from pensyve.memory.operation import Operation
 from pensyve.memory.operations import recent
 from pensyve.memory.views import view
-from pensyve.models.reads import Brief, Briefing, Stats, Status, StatusReport
+from pensyve.models.status import Brief, Briefing, Stats, Status, StatusReport
 from pensyve.models.usage import Activity, Day, Days
 from pensyve.store import entities, injections, listings, memories, namespaces
 

@@ -10,7 +10,8 @@ from pensyve.memory.operations.fixes import fixes_for
 from pensyve.memory.views import view
 from pensyve.models.anchor import checkable
 from pensyve.models.capture import Fetch, FindFixes, ListTriggers, Triggers
-from pensyve.models.reads import FindTied, Recalled, Tied
+from pensyve.models.memory import Recalled
+from pensyve.models.reads import FindTied, Tied
 from pensyve.statements.commands import guarded_command
 from pensyve.store import fixes, listings, memories, rules
 from pensyve.store.memories import MemoryRow

@@ -11,8 +11,8 @@ from pensyve.errors import InvalidInput
 from pensyve.files import printable
 from pensyve.models.base import Model
 from pensyve.models.fields import ID_PREFIX
-from pensyve.models.reads import Status
 from pensyve.models.record import Record
+from pensyve.models.status import Status
 from pensyve.models.transfer import ERASED, REMOVAL, Candidate, PreviewImport
 from pensyve.models.trust import Forget, Restore
 from pensyve.models.writes import Draft, Ingest
