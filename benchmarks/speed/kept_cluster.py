@@ -29,7 +29,7 @@ class KeptCluster(Cluster):
 
     def kept(self, name: str, make: Callable[[], str]) -> str:
         """The database gets its name only when it is whole."""
-        if not self.sql("postgres", "SELECT FROM pg_database WHERE datname = %s", [name]):
+        if not self.sql("postgres", "SELECT 1 FROM pg_database WHERE datname = %s", [name]):
             self.sql("postgres", f"ALTER DATABASE {make()} RENAME TO {name}")
         return name
 
