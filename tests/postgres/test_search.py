@@ -111,7 +111,7 @@ async def test_a_small_tenant_beside_a_large_one_fills_its_limit(postgres_url, s
     async with store.write("small") as session:
         small = [await add(session, keys=[near(rng, key, 200 + n)]) for n in range(30)]
     assert await nearest(store, key, "small") == small[:20]
-    assert await nearest(store, key, "large") == large[190:] + large[180:190]
+    assert await nearest(store, key, "large") == large[::-1][:20]
 
 
 async def test_the_held_keys_follow_what_another_process_does(postgres_url, stores):

@@ -44,4 +44,4 @@ def test_a_large_scan_gives_exactly_the_nearest(sampled_are_nearer):
     distances = np.random.default_rng(0).binomial(384, 0.5, 20_000).astype(np.float32)
     distances[::16] -= 100 * sampled_are_nearer
     seqs = np.arange(len(distances))
-    assert Scan(distances, seqs).closest(40, newer_first=False) == np.argsort(distances, kind="stable")[:40].tolist()
+    assert Scan(distances, seqs).closest(40) == sorted(seqs, key=lambda seq: (distances[seq], -seq))[:40]

@@ -9,6 +9,9 @@ if TYPE_CHECKING:
     from pensyve.ranking.vectors import Vectors
     from pensyve.store.filters import Filter
 
+EVERY_MEMORY = ""
+"""The term that every memory holds, so its frequency is their number."""
+
 
 class Frequencies(NamedTuple):
     memories: int

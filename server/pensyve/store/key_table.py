@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Awaitable, Callable
+
 import numpy as np
 import simsimd
 from numpy.typing import NDArray
 
 _STRIDE = 16
+_WIDENINGS = (6, 48)
+"""How many of the nearest are tried against a filter, for each one that is wanted."""
 
 
 class KeyTable:
@@ -43,8 +47,16 @@ class Scan:
         self._distances, self._seqs = distances, seqs
         self.passages = len(seqs)
 
-    def closest(self, passages: int, *, newer_first: bool) -> list[int]:
-        """The memories of the nearest passages, nearest first. `newer_first` orders two that are as near."""
+    async def nearest(self, limit: int, passing: Callable[[list[int]], Awaitable[list[int]]]) -> list[int] | None:
+        """The nearest that pass a filter. None if it hides nearly all that is near, and is better applied first."""
+        for factor in _WIDENINGS:
+            found = await passing(self.closest(limit * factor))
+            if len(found) == limit or limit * factor >= self.passages:
+                return found
+        return None
+
+    def closest(self, passages: int) -> list[int]:
+        """The memories of the nearest passages, nearest first, and the newer of two that are as near."""
         distances, seqs = self._distances, self._seqs
         if len(distances) > _STRIDE**2 * passages:
             # Partitioning a million takes longer than measuring them did, and a sample tells how near is near enough.
@@ -55,4 +67,4 @@ class Scan:
         if passages < len(distances):
             within = np.flatnonzero(distances <= np.partition(distances, passages)[passages])
             distances, seqs = distances[within], seqs[within]
-        return list(dict.fromkeys(seqs[np.lexsort((-seqs if newer_first else seqs, distances))[:passages]].tolist()))
+        return list(dict.fromkeys(seqs[np.lexsort((-seqs, distances))[:passages]].tolist()))

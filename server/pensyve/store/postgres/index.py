@@ -4,26 +4,23 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from pensyve.store.filters import Filter
-from pensyve.store.index import Frequencies
+from pensyve.store.index import EVERY_MEMORY, Frequencies
 from pensyve.store.postgres.verdicts import Verdicts
 from pensyve.store.protocol import Session
 
 if TYPE_CHECKING:
     from pensyve.ranking.vectors import Vectors
+    from pensyve.store.bm25 import Bm25
     from pensyve.store.key_table import Scan
     from pensyve.store.postgres.keys import HeldKeys
-    from pensyve.store.postgres.postings import PostingsView
 
-_EVERY_MEMORY = ""
-"""The term that every memory holds, as often as the memory is long."""
 _LINK = "@"
 _KEY_BYTES = 128
 _HELD_POSTINGS = 20_000
-_WIDENINGS = (6, 48)
-"""How many of the nearest are tried against the filter, for each one wanted, before the filter is applied first."""
 
 _ADD = """
     WITH added AS (
@@ -47,7 +44,7 @@ _FREQUENCIES = """
     WHERE namespace = :namespace AND term = ANY((SELECT :terms::text[])::text[]) AND memories > 0"""
 _NEAREST_OF_FEW = """
     SELECT seq FROM search_keys WHERE namespace = :namespace AND seq IN (SELECT m.seq FROM memories m WHERE {where})
-    GROUP BY seq ORDER BY min(hamming_distance(bits, :key::bit(1024))), seq LIMIT :limit"""
+    GROUP BY seq ORDER BY min(hamming_distance(bits, :key::bit(1024))), seq DESC LIMIT :limit"""
 
 
 class KeyCache:
@@ -77,12 +74,13 @@ class PostgresIndex:
         self._held: list[tuple[str, int, int, int]] = []
         # Both are kept because a recall asks again under another filter.
         self._scans: dict[bytes, Scan] = {}
-        self._postings: PostingsView | None = None
+        self._bm25: Bm25 | None = None
         self._verdicts = Verdicts(session, lasting=reads_only)
 
     async def add(self, seq: int, terms: Sequence[str], links: Sequence[str]) -> None:
         length = len(terms) + len(links)
-        occurrences = {**Counter([*terms, *(_LINK + link for link in links)]), _EVERY_MEMORY: length}
+        # Held as often as the memory is long, the common term counts the words of all.
+        occurrences = {**Counter([*terms, *(_LINK + link for link in links)]), EVERY_MEMORY: length}
         self._held += [(term, seq, count, length) for term, count in occurrences.items()]
         if len(self._held) >= _HELD_POSTINGS:
             await self.flush()
@@ -91,7 +89,7 @@ class PostgresIndex:
         """Write the postings that `add` held back. Each change of a count leaves a row version until the commit."""
         if self._held:
             terms, seqs, occurrences, lengths = zip(*self._held, strict=True)
-            self._held, self._postings = [], None
+            self._held, self._bm25 = [], None
             postings = {"terms": terms, "seqs": seqs, "occurrences": occurrences, "lengths": lengths}
             await self._session.run_many(_ADD, [postings])
 
@@ -111,29 +109,32 @@ class PostgresIndex:
 
     async def remove(self, seqs: Sequence[int]) -> None:
         await self.flush()
-        self._postings = None
+        self._bm25 = None
         await self._session.run(_REMOVE, seqs=seqs)
         await self._session.run("DELETE FROM search_terms WHERE namespace = :namespace AND memories <= 0")
         for table in ("search_payloads", "search_keys"):
             await self._session.run(f"DELETE FROM {table} WHERE namespace = :namespace AND seq IN :seqs", seqs=seqs)
 
     async def clear(self) -> None:
-        self._held, self._postings = [], None
+        self._held, self._bm25 = [], None
         for table in ("search_postings", "search_terms", "search_payloads", "search_keys"):
             await self._session.run(f"DELETE FROM {table} WHERE namespace = :namespace")
 
     async def frequencies(self, terms: Sequence[str]) -> Frequencies:
         await self.flush()
-        rows = await self._session.run(_FREQUENCIES, terms=[_EVERY_MEMORY, *terms])
+        rows = await self._session.run(_FREQUENCIES, terms=[EVERY_MEMORY, *terms])
         by_term = {row["term"]: row["memories"] for row in rows}
-        return Frequencies(by_term.pop(_EVERY_MEMORY, 0), by_term)
+        return Frequencies(by_term.pop(EVERY_MEMORY, 0), by_term)
 
     async def by_terms(self, terms: Sequence[str], where: Filter, limit: int) -> list[int]:
-        from pensyve.store.postgres.postings import PostingsView
+        from pensyve.store.bm25 import Bm25
+        from pensyve.store.postgres.postings import read_postings
 
+        if not terms:
+            return []
         await self.flush()
-        self._postings = self._postings or PostingsView(self._session)
-        return await self._verdicts.first_passing(await self._postings.ranked(terms), where, limit)
+        self._bm25 = self._bm25 or Bm25(partial(read_postings, self._session))
+        return await self._verdicts.first_passing((await self._bm25.ranked(terms)).tolist(), where, limit)
 
     async def by_links(self, links: Sequence[str], where: Filter, limit: int) -> list[int]:
         return await self.by_terms([_LINK + link for link in links], where, limit)
@@ -141,11 +142,9 @@ class PostgresIndex:
     async def by_vector(self, key: bytes, where: Filter, limit: int) -> list[int]:
         if key not in self._scans:
             self._scans[key] = await self._keys.scan(self._session, key[:_KEY_BYTES])
-        scan = self._scans[key]
-        for factor in _WIDENINGS:
-            found = await self._verdicts.first_passing(scan.closest(limit * factor, newer_first=False), where, limit)
-            if len(found) == limit or limit * factor >= scan.passages:
-                return found
+        passing = partial(self._verdicts.first_passing, where=where, limit=limit)
+        if (found := await self._scans[key].nearest(limit, passing)) is not None:
+            return found
         rows = await self._session.run(
             _NEAREST_OF_FEW.format(where=where.sql), key=_bits(key), limit=limit, **where.params
         )

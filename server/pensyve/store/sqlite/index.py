@@ -8,16 +8,14 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from pensyve.store.filters import Filter
-from pensyve.store.index import Frequencies
+from pensyve.store.index import EVERY_MEMORY, Frequencies
 from pensyve.store.protocol import Session
 
 if TYPE_CHECKING:
     from pensyve.ranking.vectors import Vectors
+    from pensyve.store.bm25 import Bm25
     from pensyve.store.sqlite.keys import Nearest
-    from pensyve.store.sqlite.postings import Postings
 
-_EVERY_MEMORY = ""
-"""The term whose frequency is the number of memories."""
 _FIRST_TRY = 3
 
 
@@ -48,7 +46,7 @@ class SqliteIndex:
         self._cache = cache
         self._reads_only = reads_only
         self._nearest: Nearest | None = None
-        self._postings: Postings | None = None
+        self._bm25: Bm25 | None = None
 
     async def add(self, seq: int, terms: Sequence[str], links: Sequence[str]) -> None:
         row = {"seq": seq, "terms": " ".join(terms), "links": " ".join(links)}
@@ -57,7 +55,7 @@ class SqliteIndex:
         await self._session.run(
             "INSERT INTO search_terms SELECT :namespace, value, 1 FROM json_each(:terms) WHERE TRUE"
             " ON CONFLICT DO UPDATE SET memories = memories + 1",
-            terms=[_EVERY_MEMORY, *set(terms)],
+            terms=[EVERY_MEMORY, *set(terms)],
         )
 
     async def add_vectors(self, seq: int, vectors: Vectors) -> None:
@@ -72,7 +70,7 @@ class SqliteIndex:
 
     async def remove(self, seqs: Sequence[int]) -> None:
         rows = await self._session.run("SELECT terms FROM search_rows WHERE seq IN :seqs", seqs=seqs)
-        counts = Counter(term for row in rows for term in {_EVERY_MEMORY, *row["terms"].split()})
+        counts = Counter(term for row in rows for term in {EVERY_MEMORY, *row["terms"].split()})
         await self._session.run_many(
             "UPDATE search_terms SET memories = memories - :n WHERE namespace = :namespace AND term = :term",
             [{"term": term, "n": n} for term, n in counts.items()],
@@ -100,10 +98,10 @@ class SqliteIndex:
     async def frequencies(self, terms: Sequence[str]) -> Frequencies:
         rows = await self._session.run(
             "SELECT term, memories FROM search_terms WHERE namespace = :namespace AND term IN :terms",
-            terms=[_EVERY_MEMORY, *terms],
+            terms=[EVERY_MEMORY, *terms],
         )
         by_term = {row["term"]: row["memories"] for row in rows}
-        return Frequencies(by_term.pop(_EVERY_MEMORY, 0), by_term)
+        return Frequencies(by_term.pop(EVERY_MEMORY, 0), by_term)
 
     async def by_terms(self, terms: Sequence[str], where: Filter, limit: int) -> list[int]:
         if not terms:
@@ -111,11 +109,12 @@ class SqliteIndex:
         # A write may yet be undone, so what it sees is not kept.
         if not self._reads_only:
             return await self._matching(match("terms", terms), where, limit)
-        if self._postings is None:
-            from pensyve.store.sqlite.postings import Lengths, Postings
+        if self._bm25 is None:
+            from pensyve.store.bm25 import Bm25
+            from pensyve.store.sqlite.postings import Lengths, PostingsReader
 
-            self._postings = Postings(self._session, self._cache.setdefault("lengths", Lengths()))
-        ranked = await self._postings.ranked(terms)
+            self._bm25 = Bm25(PostingsReader(self._session, self._cache.setdefault("lengths", Lengths())).read)
+        ranked = await self._bm25.ranked(terms)
         found = await first_passing(self._session, ranked[: _FIRST_TRY * limit].tolist(), where, limit)
         if len(found) < limit and len(rest := ranked[_FIRST_TRY * limit :]):
             found += await first_passing(self._session, rest.tolist(), where, limit - len(found))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import numpy as np
 
 from pensyve.store.filters import Filter
@@ -11,7 +13,6 @@ from pensyve.store.sqlite import driver
 from pensyve.store.sqlite.index import first_passing
 
 _PAGE = 4096
-_WIDENINGS = (4, 48)
 
 
 class VectorKeys:
@@ -52,13 +53,12 @@ class Nearest:
         if not self._scans:
             await self._keys.catch_up(self._session)
         scan = self._scans[key] = self._scans.get(key) or self._keys.table.scan(key)
-        for factor in _WIDENINGS:
-            found = await first_passing(self._session, scan.closest(limit * factor, newer_first=True), where, limit)
-            if len(found) == limit or limit * factor >= scan.passages:
-                return found
+        passing = partial(first_passing, self._session, where=where, limit=limit)
+        if (found := await scan.nearest(limit, passing)) is not None:
+            return found
         if driver.LOADS_EXTENSIONS:
             return await _nearest_of_few(self._session, key, where, limit)
-        return await first_passing(self._session, scan.closest(scan.passages, newer_first=True), where, limit)
+        return await passing(scan.closest(scan.passages))
 
 
 async def _nearest_of_few(session: Session, key: bytes, where: Filter, limit: int) -> list[int]:

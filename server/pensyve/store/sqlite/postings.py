@@ -1,22 +1,16 @@
-"""FTS5's BM25, worked out from its own postings. Its `bm25` function looks up each row's length, and is slower."""
+"""Reading FTS5's own postings. Its `bm25` function looks up each row's length, and is slower than ranking them here."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from functools import lru_cache
-from itertools import accumulate, pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
+from pensyve.store.bm25 import Numbers, Postings
 from pensyve.store.protocol import Session
 
-_K1, _B = 1.2, 0.75
-_LEAST_WEIGHT = 1e-6
 _PAGE = 4096
 _SEQ_BITS = 32
-
-Numbers = NDArray[np.int64]
 
 
 class Lengths:
@@ -44,28 +38,21 @@ class Lengths:
             self.rows, self.tokens = self.rows + len(sizes), self.tokens + sum(sizes)
 
 
-class Postings:
-    """One read's view of the word index. The parts of a long query share terms, so each term is read once."""
+class PostingsReader:
+    """For one read."""
 
     def __init__(self, session: Session, lengths: Lengths) -> None:
         self._session, self._lengths = session, lengths
-        self._scores: dict[str, tuple[Numbers, NDArray[np.float64]]] = {}
+        self._caught_up = False
 
-    async def ranked(self, terms: Sequence[str]) -> Numbers:
-        """Every row that holds one of the terms, best first, and the older of two that are as good."""
-        if unread := [term for term in terms if term not in self._scores]:
-            await self._read(unread)
-        seqs, place = np.unique(np.concatenate([self._scores[term][0] for term in terms]), return_inverse=True)
-        scores = np.bincount(place, np.concatenate([self._scores[term][1] for term in terms]))
-        return seqs[np.argsort(-scores, kind="stable")]
-
-    async def _read(self, terms: list[str]) -> None:
+    async def read(self, terms: list[str]) -> Postings:
         lengths = self._lengths
-        if not self._scores:
+        if not self._caught_up:
             await self._session.run(
                 "CREATE VIRTUAL TABLE IF NOT EXISTS temp.instances USING fts5vocab (main, search_words, instance)"
             )
             await lengths.catch_up(self._session)
+            self._caught_up = True
         # Each occurrence is one number: its term's place in the list, and then the row's `seq`.
         [[listed]] = await self._session.tuples(
             f"SELECT group_concat(key << {_SEQ_BITS} | doc) FROM json_each(:terms) CROSS JOIN instances"
@@ -75,12 +62,7 @@ class Postings:
         postings, times = np.unique(_numbers(listed or ""), return_counts=True)
         place, seqs = np.divmod(postings, 1 << _SEQ_BITS)
         holders = np.bincount(place, minlength=len(terms))
-        weight = np.log((np.maximum(lengths.rows - holders, 0) + 0.5) / (holders + 0.5))
-        size = lengths.of.take(seqs, mode="clip") * (lengths.rows / max(lengths.tokens, 1))
-        share = times * (_K1 + 1) / (times + _K1 * (1 - _B + _B * size))
-        scores = np.maximum(weight, _LEAST_WEIGHT)[place] * share
-        for term, (start, end) in zip(terms, pairwise([0, *accumulate(holders.tolist())]), strict=True):
-            self._scores[term] = seqs[start:end], scores[start:end]
+        return Postings(holders, seqs, times, lengths.of.take(seqs, mode="clip"), lengths.rows, lengths.tokens)
 
 
 def _numbers(listed: str) -> Numbers:
