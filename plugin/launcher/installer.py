@@ -34,7 +34,9 @@ def set_up(options: list[str]) -> int:
     """`pensyve setup` from a clone, in the one environment that the hosts will use too."""
     environment = Environment()
     if not environment.is_ready():
-        print(f"Installing Pensyve in {environment.folder.parent} ...", flush=True)
+        # As bytes, since Windows gives a pipe a code page that may lack the letters of the user's name.
+        sys.stdout.buffer.write(os.fsencode(f"Installing Pensyve in {environment.folder.parent} ...\n"))
+        sys.stdout.buffer.flush()
     try:
         return install() or subprocess.call([environment.program("pensyve"), "setup", *options], env=variables())
     except KeyboardInterrupt:

@@ -72,9 +72,10 @@ def _chat_events(step):
 
 
 def _gemini_reply(step):
-    part = {"functionCall": {"name": step["tool"], "args": step.get("args", {})}} if "tool" in step else step
+    call = {"name": step.get("tool"), "args": step.get("args", {})}
+    part, used = {"functionCall": call} if "tool" in step else {"text": step["text"]}, step.get("tokens", 10)
     candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
-    return {"candidates": [candidate], "usageMetadata": {"promptTokenCount": 10, "totalTokenCount": 11}}
+    return {"candidates": [candidate], "usageMetadata": {"promptTokenCount": used, "totalTokenCount": used + 1}}
 
 
 def _unnamed_events(events):
