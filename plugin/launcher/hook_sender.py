@@ -8,12 +8,14 @@ import _socket
 import os
 import sys
 
-_SECONDS = 9
+BY_PORT = sys.platform == "win32"
+_SECONDS, _GREETING_SECONDS = 9, 1
 
 
 def send(host: str, folder: str, host_process: str, *, as_progress: bool) -> int:
+    """The host's process is "0" where the shell that runs this cannot name it."""
     event = sys.stdin.buffer.read()
-    if sys.platform == "win32" or not (reply := _ask(folder, host_process, event)):
+    if not (reply := _ask(folder, host_process, event)):
         from launcher.command_hook import answer
 
         reply = answer(["--host", host], event).encode()
@@ -28,25 +30,38 @@ def send(host: str, folder: str, host_process: str, *, as_progress: bool) -> int
 
 def _ask(folder: str, host_process: str, event: bytes) -> bytes:
     try:
-        project = os.open(".", os.O_RDONLY)
-        os.chdir(folder)
+        names = sorted(os.listdir(folder), reverse=True)  # noqa: PTH208
     except OSError:
         return b""
-    try:
-        # A host with several conversations open has a launcher for each, and any of them can answer.
-        for name in sorted(os.listdir(), reverse=True):  # noqa: PTH208
-            if name.startswith(f"{host_process}-") and (reply := _exchange(name, event)):
-                return reply
-        return b""
-    finally:
-        os.fchdir(project)
+    start = f"{_shells_parent() if host_process == '0' else host_process}-"
+    # A host with several conversations open has a launcher for each, and any of them can answer.
+    for name in names:
+        if name.startswith(start) and (reply := _exchange(folder, name, event)):
+            return reply
+    return b""
 
 
-def _exchange(name: str, event: bytes) -> bytes:
-    connection = _socket.socket(_socket.AF_UNIX)
-    connection.settimeout(_SECONDS)
+def _shells_parent() -> int:
+    """Windows PowerShell has no `$PPID`."""
+    if sys.platform != "win32":
+        return 0
+    import _winapi
+    import ctypes
+
+    query_limited_information, basic_information = 0x1000, (ctypes.c_size_t * 6)()
     try:
-        connection.connect(name)
+        shell = ctypes.c_void_p(_winapi.OpenProcess(query_limited_information, False, os.getppid()))
+    except OSError:
+        return 0
+    ctypes.windll.ntdll.NtQueryInformationProcess(shell, 0, basic_information, ctypes.sizeof(basic_information), None)
+    return int(basic_information[5])
+
+
+def _exchange(folder: str, name: str, event: bytes) -> bytes:
+    connection = _socket.socket(_socket.AF_INET if BY_PORT else _socket.AF_UNIX)
+    try:
+        (_reach_port if BY_PORT else _reach_path)(connection, folder, name)
+        connection.settimeout(_SECONDS)
         connection.sendall(event)
         connection.shutdown(_socket.SHUT_WR)
         return b"".join(iter(lambda: connection.recv(65536), b""))
@@ -56,3 +71,28 @@ def _exchange(name: str, event: bytes) -> bytes:
         return b""
     finally:
         connection.close()
+
+
+def _reach_path(connection: _socket.socket, folder: str, name: str) -> None:
+    connection.settimeout(_SECONDS)
+    project = os.open(".", os.O_RDONLY)
+    try:
+        os.chdir(folder)
+        connection.connect(name)
+    finally:
+        os.fchdir(project)
+        os.close(project)
+
+
+def _reach_port(connection: _socket.socket, folder: str, name: str) -> None:
+    # Windows would try a closed port for two seconds.
+    connection.settimeout(_GREETING_SECONDS)
+    try:
+        with open(f"{folder}/{name}", "rb") as file:  # noqa: PTH123
+            port, ours, theirs = file.read().split()
+        connection.connect(("127.0.0.1", int(port)))
+        connection.sendall(ours)
+        if connection.recv(len(theirs)) != theirs:
+            raise PermissionError
+    except (TimeoutError, ValueError):
+        raise ConnectionError from None

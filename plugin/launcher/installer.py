@@ -74,7 +74,9 @@ def install_detached(environment: Environment) -> None:
 
 def explain(environment: Environment, cause: str) -> str:
     retry = shlex.join(["uv", "run", "--script", str(PLUGIN / "plugin/launch.py"), "install"])
-    if not environment.has_default_home:
+    if not environment.has_default_home and sys.platform == "win32":
+        retry = f'$env:PENSYVE_PATH = "{environment.home}"; {retry}'
+    elif not environment.has_default_home:
         retry = f"PENSYVE_PATH={shlex.quote(str(environment.home))} {retry}"
     return (
         f"Pensyve could not install its server: {cause.rstrip('.')}. Check the network and that {environment.home} "
@@ -184,8 +186,9 @@ def _command_script(environment: Environment, name: str) -> bytes:
     """A script rather than a link, so that it finds a home that is not the default one from any shell."""
     program, elsewhere = environment.program(name), not environment.has_default_home
     if sys.platform == "win32":
-        setting = f'@if not defined PENSYVE_PATH set "PENSYVE_PATH={environment.home}"\r\n' if elsewhere else ""
-        return os.fsencode(f'@setlocal\r\n{setting}@"{program}" %*\r\n')
+        # cmd reads a script in the console's code page, so the home's name, which may have any letters, is left out.
+        setting = '@if not defined PENSYVE_PATH for %%h in ("%~dp0..") do @set "PENSYVE_PATH=%%~fh"\r\n' * elsewhere
+        return f'@setlocal\r\n{setting}@"%~dp0..\\{program.relative_to(environment.home)}" %*\r\n'.encode()
     setting = f'[ -n "$PENSYVE_PATH" ] || export PENSYVE_PATH={shlex.quote(str(environment.home))}\n'
     return os.fsencode(f'#!/bin/sh\n{setting if elsewhere else ""}exec {shlex.quote(str(program))} "$@"\n')
 

@@ -15,7 +15,10 @@ class CommandLink:
         name = "pensyve.cmd" if self._is_script else "pensyve"
         self.path, self.target = Path.home() / ".local/bin" / name, home / "bin" / name
         self.server = self.target.with_stem("pensyve-mcp")
-        self._script = os.fsencode(f'@"{self.target}" %*\r\n')
+        # cmd reads a script in the console's code page, so the user's name, which may have any letters, is left out.
+        is_near = self.target.is_relative_to(Path.home())
+        way = f"%~dp0..\\..\\{self.target.relative_to(Path.home())}" if is_near else self.target
+        self._script = os.fsencode(f'@"{way}" %*\r\n')
 
     def is_made(self) -> bool:
         if self._is_script:
@@ -23,6 +26,8 @@ class CommandLink:
         return self.path.is_symlink() and self.path.resolve() == self.target.resolve()
 
     def make(self) -> None:
+        if self._is_script and not self._script.isascii():
+            raise Unavailable(f"a script cannot name {self.target}; put {self.target.parent} on your PATH")
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             self.path.unlink(missing_ok=True)  # A link whose target is gone.

@@ -23,14 +23,12 @@ def filled(template: Path, plugin: Path, host: str, options: Sequence[str] = ())
     # The launcher needs only the standard library, and this environment may be one in uv's cache.
     python: str = getattr(sys, "_base_executable")  # noqa: B009
     launcher, sockets = ["-I", "-S", str(plugin / "plugin/launch.py")], str(plugin.parent / "sockets")
-    send = [python, *launcher, "send", host, sockets]
+    serve, send = [*launcher, "serve", host, sockets], [python, *launcher, "send", host, sockets]
     # A hook that fails must not stop the host, as some would let it.
     if sys.platform == "win32":
-        serve = [*launcher, "serve", host]
         words = ("'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", word) + "'" for word in (*send, "0", *options))
         hook = f"try {{ & {' '.join(words)} }} catch {{}}; exit 0"
     else:
-        serve = [*launcher, "serve", host, sockets]
         hook = " ".join([shlex.join(send), "$PPID", *options, "|| true"])
     values = {"VERSION": __version__, "PYTHON": python, "SERVE": serve, "SEND": send, "HOOK": hook}
     values["SKILLS"] = str(plugin / "skills")

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from pensyve.config import Settings
 from pensyve.errors import Unavailable
+from pensyve.hosts.command_link import CommandLink
 from pensyve.hosts.programs import json_rpc
 
 _FACT = {"entity": "setup", "fact": "The trial lighthouse is painted green."}
@@ -23,24 +24,17 @@ def prove_round_trip(settings: Settings, plugin: Path | None) -> None:
     with tempfile.TemporaryDirectory(prefix="pensyve-setup-") as home:
         variables = inherited | {"PENSYVE_PATH": home, "PENSYVE_MODEL": settings.model, "HF_HUB_OFFLINE": "1"}
         try:
-            if plugin:
-                _link_folder(Path(home, "envs"), settings.path / "envs")
+            if plugin and sys.platform == "win32":
+                # The launcher would need a link to its environment, which few users there may make.
+                command = [str(CommandLink(settings.path).server), "--stdio"]
+            elif plugin:
+                Path(home, "envs").symlink_to(settings.path / "envs")
                 command = [sys.executable, str(plugin / "plugin/launch.py")]
             else:
                 command = [shutil.which("pensyve-mcp", path=sysconfig.get_path("scripts")) or "pensyve-mcp", "--stdio"]
             _remember_and_recall(command, variables)
         except OSError as error:
             raise Unavailable(f"the server failed its trial: {error}; run `{settings.command} doctor`") from None
-
-
-def _link_folder(link: Path, target: Path) -> None:
-    if sys.platform == "win32":
-        import _winapi
-
-        # Unlike a symbolic link, it needs no privilege.
-        _winapi.CreateJunction(str(target), str(link))
-    else:
-        link.symlink_to(target)
 
 
 def _remember_and_recall(command: list[str], variables: dict[str, str]) -> None:

@@ -1,3 +1,4 @@
+import re
 import shutil
 from contextlib import suppress
 from pathlib import Path
@@ -68,7 +69,7 @@ def _installed(home: Path) -> list[Path]:
     link = CommandLink(home)
     stamps = [*home.glob("manifests/*/.generated"), home / "marketplace/.generated", home / "envs/install.lock"]
     folders = [stamp.parent for stamp in stamps if stamp.exists()]
-    sockets = [path for path in home.glob("sockets/*") if path.is_socket()]
+    sockets = [path for path in home.glob("sockets/*") if re.fullmatch(r"\d+-\d{19}", path.name)]
     return [*sockets, *folders, link.server, *([link.path] if link.is_made() else []), link.target]
 
 

@@ -58,7 +58,8 @@ class Codex(Host):
         return replace(event, agent_id=thread) if not event.agent_id and thread != event.session_id else event
 
     def reply(self, event: HookEvent, output: HookOutput) -> Json:
-        return write_reply(event, output)
+        # Its terminal prints the reason for a hold whole.
+        return write_reply(event, replace(output, message="") if output.hold else output)
 
     def transcript(self, path: Path, conversation: str) -> Transcript:
         return JsonLinesTranscript(path, [LINE_FORMAT])
