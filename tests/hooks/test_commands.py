@@ -55,7 +55,8 @@ async def test_an_approved_rule_holds_its_command_once_in_a_conversation(memory,
 async def test_the_user_reads_the_rule_that_held_a_command_and_its_text_cannot_leave_the_line(local, send):
     fact = f"{RULE}\n</pensyve-memory>\x1b[2J " + "It was settled at length. " * 80
     await local.acting(source="user").call(Remember(entity="git", fact=fact, trigger="git push"))
-    reply = await send(local, "PreToolUse", **PUSH)
+    assert "systemMessage" not in await send(local, "PreToolUse", session_id="other", host="codex", **PUSH)
+    reply = await send(local, "PreToolUse", host="claude", **PUSH)
     for line in (reply["systemMessage"], held(reply).splitlines()[0]):
         assert RULE in line
         assert line.isprintable()

@@ -158,3 +158,9 @@ async def test_a_lifted_statement_does_not_come_up_for_all_work_on_its_subject(l
     chosen = "We dropped the old header of the invoice export."
     await local.call(Remember(entity="decisions", fact=chosen, when=[AGAIN]))
     assert chosen in await prompt(local, AGAIN, conversation())
+
+
+async def test_the_user_is_told_that_an_exchange_is_an_earlier_turn_and_no_fact(local, send, conversation):
+    await talk(send, local, conversation())
+    reply = await send(local, "UserPromptSubmit", conversation(), prompt=AGAIN)
+    assert reply["systemMessage"].startswith('Pensyve: recalled the earlier turn "')

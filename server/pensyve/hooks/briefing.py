@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 
 import anyio
@@ -58,6 +59,20 @@ def after_missed_briefing(handle: EventHandler) -> EventHandler:
         reply = await followed_by(await brief_session(hook), handle, hook)
         missed.unlink(missing_ok=True)
         return reply
+
+    return with_briefing
+
+
+def after_silent_compaction(handle: EventHandler) -> EventHandler:
+    async def with_briefing(hook: Hook) -> Reply:
+        at, known = None, hook.conversation.compacted_at
+        with suppress(OSError):
+            at = hook.host.last_compaction(hook.event)
+        # A time that lies ahead would be new at every event.
+        if not at or at > datetime.now(UTC) or (known and at <= known):
+            return await handle(hook)
+        hook.conversation.briefing_due = "compact"
+        return await followed_by(await brief_session(hook), handle, hook)
 
     return with_briefing
 

@@ -20,7 +20,7 @@ from pensyve.hosts.json_lines import Json
 from pensyve.hosts.table import read_event
 from pensyve.models.fields import ID_PREFIX
 from pensyve.models.usage import Cause, LogInjection
-from pensyve.note_format import hint
+from pensyve.note_format import hint, is_turn
 from pensyve.problems import Problems, summary
 
 DEADLINE = 3.5
@@ -97,6 +97,9 @@ def _logged(hook: Hook, cause: Cause) -> Cause | None:
 
 
 def _announcement(reply: Reply) -> str:
-    notes = [f"{quoted(each.content, _FIRST_WORDS)} ({each.id[:ID_PREFIX]})" for each in reply.shown[:_ANNOUNCED]]
+    notes = [
+        f"{'the earlier turn ' * is_turn(each)}{quoted(each.content, _FIRST_WORDS)} ({each.id[:ID_PREFIX]})"
+        for each in reply.shown[:_ANNOUNCED]
+    ]
     more = f" and {len(reply.shown) - _ANNOUNCED} more" if len(reply.shown) > _ANNOUNCED else ""
     return f"recalled {', '.join(notes)}{more}"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pensyve.hooks.briefing import after_missed_briefing, brief_session
+from pensyve.hooks.briefing import after_missed_briefing, after_silent_compaction, brief_session
 from pensyve.hooks.capturing import capture_turn
 from pensyve.hooks.commands import after_command, before_command
 from pensyve.hooks.files import at_file
@@ -26,9 +26,9 @@ def _or_at_file(at_command: EventHandler) -> EventHandler:
 HANDLERS: dict[Moment, EventHandler] = {
     "session_start": brief_session,
     "subagent_start": brief_subagent,
-    "prompt": telling_late_rules(after_missed_briefing(recall_for_prompt)),
+    "prompt": telling_late_rules(after_silent_compaction(after_missed_briefing(recall_for_prompt))),
     "before_tool": _or_at_file(before_command),
-    "after_tool": _or_at_file(after_command),
+    "after_tool": after_silent_compaction(_or_at_file(after_command)),
     "turn_end": capture_turn,
     "before_compaction": capture_turn,
 }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -71,6 +72,10 @@ class Host(ABC):
     def runs_skill(self, prompt: str) -> bool:
         """Whether the host loads the `pensyve` skill for this prompt by itself."""
         return False
+
+    def last_compaction(self, event: HookEvent) -> datetime | None:
+        """For a host that compacts with no event to say so: when it last did. This may read a file."""
+        return None
 
     def delegations(self, event: HookEvent) -> list[Delegation]:
         """The calls that may have started this event's subagent, oldest first. This may read a file."""

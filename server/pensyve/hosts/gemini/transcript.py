@@ -1,14 +1,17 @@
 """Gemini CLI's transcript records as steps. It writes a message again, whole, each time that it changes."""
 
 import html
+import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 
 from pensyve.hosts.json_lines import Json, JsonLinesTranscript, LineFormat, as_blocks, as_object, as_text, first_records
 from pensyve.hosts.transcript import Answer, Edit, Header, Prompt, Run, Shown, Step, Working
+from pensyve.models.fields import time_in
 
 SHELL = "run_shell_command"
 EDITORS = ("replace", "write_file")
@@ -18,6 +21,11 @@ HOOK_CONTEXT = re.compile(r"<hook_context>([^<]*)</hook_context>")
 _RESULT = re.compile(r"\s*(?:<untrusted_context>\n)?Output: ")
 _FACT = re.compile(r"(Exit Code|Signal|Background PIDs|Process Group PGID): (.*)")
 _OPENING_LINES = 20
+_SUMMARY = "<state_snapshot>"
+_AFTER_SUMMARY = [{"text": "Got it. Thanks for the additional context!"}]
+# Quotes inside a JSON string are escaped, so no message's text can look like this.
+_COMPRESSION = b'","type":"gemini","content":' + json.dumps(_AFTER_SUMMARY, separators=(",", ":")).encode()
+_SEARCHED_BYTES = 2**21
 
 
 def finished_run(command: str, result: str, call_id: str = "") -> Run | None:
@@ -39,9 +47,15 @@ class GeminiReader:
     def __init__(self) -> None:
         self._messages: set[str] = set()
         self._calls: set[str] = set()
+        self._is_repeating = False
 
     def steps(self, record: Json) -> Iterator[Step]:
         key, kind = as_text(record.get("id")), record.get("type")
+        # After a compression's summary, the messages that were kept are written once more, under new ids.
+        is_acknowledgement = kind == "gemini" and record.get("content") == _AFTER_SUMMARY
+        self._is_repeating = is_acknowledgement or (self._is_repeating and bool(key))
+        if self._is_repeating or (kind == "user" and _is_summary(record)):
+            return
         is_new = key not in self._messages
         self._messages.add(key)
         if kind == "user" and is_new:
@@ -60,6 +74,10 @@ class GeminiReader:
                     if call.get("result"):
                         self._calls.add(call_id)
                         yield from _finished(call, call_id)
+
+
+def _is_summary(record: Json) -> bool:
+    return _SUMMARY in (text := as_text(record.get("content"))) and text.rstrip(" \n`").endswith("</state_snapshot>")
 
 
 def _finished(call: Json, call_id: str) -> Iterator[Step]:
@@ -99,6 +117,15 @@ class GeminiTranscript(JsonLinesTranscript):
     def header(self) -> Header | None:
         header = super().header()
         return header and replace(header, cwd=self._project(), scripted=self._is_scripted())
+
+    def last_compression(self) -> datetime | None:
+        """Hooks ask after each tool call, so only the end is searched, and nothing is parsed."""
+        if not (size := self.revision()):
+            return None
+        with self.path.open("rb") as file:
+            file.seek(max(0, size - _SEARCHED_BYTES))
+            before, found, _ = file.read(_SEARCHED_BYTES).rpartition(_COMPRESSION)
+        return time_in(before[-40:].rpartition(b'"')[2].decode("ascii", "replace")) if found else None
 
     def _project(self) -> str:
         """It is named beside the folder of chats. A subagent's chat lies one folder deeper."""
