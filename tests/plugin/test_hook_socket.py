@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import socket
 import stat
 import subprocess
 import sys
@@ -84,3 +85,35 @@ def test_after_a_launcher_is_killed_hooks_answer_by_themselves_and_the_next_clea
     assert re.fullmatch("hook --host copilot in /.*/project", send(MKDIR)[0]["ran"])
     launch("serve", "copilot", sockets).request("ping")
     assert [path == dead for path in sockets.iterdir()] == [False]
+
+
+@pytest.fixture
+def by_port(plugin):
+    """Windows's way. Name it before `serving`, since an environment is named for its source."""
+    sender = plugin / "plugin/launcher/hook_sender.py"
+    sender.write_bytes(sender.read_bytes().replace(b'BY_PORT = sys.platform == "win32"', b"BY_PORT = True"))
+
+
+def test_on_a_port_only_a_hook_with_the_key_is_answered(by_port, serving, send, sockets):
+    launcher, environment = serving
+    (environment / "bin/pensyve").unlink()
+    [file] = sockets.iterdir()
+    port, key, _ = file.read_bytes().split()
+
+    with socket.create_connection(("127.0.0.1", int(port))) as keyless:
+        keyless.sendall(b"x" * len(key))
+        assert keyless.recv(100) == b""
+    assert RULE in send(MKDIR)[0]["hookSpecificOutput"]["additionalContext"]
+    assert launcher.close() == []
+    assert list(sockets.iterdir()) == []
+
+
+def test_a_program_that_has_a_dead_launchers_port_is_sent_no_event(by_port, send, sockets, tmp_path):
+    sockets.mkdir()
+    (tmp_path / "project").mkdir()
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        (sockets / f"{os.getpid()}-1").write_text(f"{other.getsockname()[1]} ours theirs", encoding="utf-8")
+
+        assert send(MKDIR) == [{}]
+        with other.accept()[0] as connection, connection.makefile("rb") as received:
+            assert received.read() == b"ours"
