@@ -10,6 +10,7 @@ import hmac
 import json
 import os
 import socket
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -42,6 +43,7 @@ def listening(sockets: str, on_event: OnEvent) -> Iterator[None]:
 
 
 def _on_path(path: Path, stack: contextlib.ExitStack) -> socket.socket:
+    assert sys.platform != "win32"
     listener = stack.enter_context(socket.socket(socket.AF_UNIX))
     # A socket's address holds about 100 bytes, which a home's path may exceed.
     with contextlib.chdir(path.parent):
@@ -68,6 +70,7 @@ def _remove(path: Path) -> None:
 
 def _remove_dead(folder: Path) -> None:
     """A launcher that was killed leaves its socket behind."""
+    assert sys.platform != "win32"
     for path in folder.iterdir():
         with socket.socket(socket.AF_UNIX) as probe, contextlib.suppress(OSError):
             probe.setblocking(False)
