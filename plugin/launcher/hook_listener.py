@@ -10,7 +10,6 @@ import hmac
 import json
 import os
 import socket
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -43,8 +42,7 @@ def listening(sockets: str, on_event: OnEvent) -> Iterator[None]:
 
 
 def _on_path(path: Path, stack: contextlib.ExitStack) -> socket.socket:
-    assert sys.platform != "win32"
-    listener = stack.enter_context(socket.socket(socket.AF_UNIX))
+    listener = stack.enter_context(socket.socket(socket.AF_UNIX))  # type: ignore[attr-defined, unused-ignore]
     # A socket's address holds about 100 bytes, which a home's path may exceed.
     with contextlib.chdir(path.parent):
         _remove_dead(path.parent)
@@ -70,9 +68,8 @@ def _remove(path: Path) -> None:
 
 def _remove_dead(folder: Path) -> None:
     """A launcher that was killed leaves its socket behind."""
-    assert sys.platform != "win32"
     for path in folder.iterdir():
-        with socket.socket(socket.AF_UNIX) as probe, contextlib.suppress(OSError):
+        with socket.socket(socket.AF_UNIX) as probe, contextlib.suppress(OSError):  # type: ignore[attr-defined, unused-ignore]
             probe.setblocking(False)
             try:
                 probe.connect(path.name)

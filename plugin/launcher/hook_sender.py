@@ -58,7 +58,8 @@ def _shells_parent() -> int:
 
 
 def _exchange(folder: str, name: str, event: bytes) -> bytes:
-    connection = _socket.socket(_socket.AF_INET if sys.platform == "win32" or BY_PORT else _socket.AF_UNIX)
+    family = _socket.AF_INET if BY_PORT else _socket.AF_UNIX  # type: ignore[attr-defined, unused-ignore]
+    connection = _socket.socket(family)
     try:
         (_reach_port if BY_PORT else _reach_path)(connection, folder, name)
         connection.settimeout(_SECONDS)
@@ -74,14 +75,13 @@ def _exchange(folder: str, name: str, event: bytes) -> bytes:
 
 
 def _reach_path(connection: _socket.socket, folder: str, name: str) -> None:
-    assert sys.platform != "win32"
     connection.settimeout(_SECONDS)
     project = os.open(".", os.O_RDONLY)
     try:
         os.chdir(folder)
         connection.connect(name)
     finally:
-        os.fchdir(project)
+        os.fchdir(project)  # type: ignore[attr-defined, unused-ignore]
         os.close(project)
 
 
