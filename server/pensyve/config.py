@@ -157,7 +157,11 @@ class Settings(BaseModel):
         installed = self.path / "bin" / ("pensyve.cmd" if os.name == "nt" else "pensyve")
         if not installed.exists():
             return "pensyve"
-        return printable(installed) if os.name == "nt" else shlex.quote(printable(installed))
+        path = printable(installed)
+        if os.name != "nt":
+            return shlex.quote(path)
+        # Every shell there runs a bare path. For one that needs quotes, this is PowerShell's way.
+        return path if re.fullmatch(r"[\w:\\.-]+", path) else "& '" + path.replace("'", "''") + "'"
 
 
 class GatewaySettings(Settings):

@@ -83,6 +83,8 @@ def _download(model: str, progress: bool) -> ModelFiles:
             return False
         return True
 
+    # Windows lets few users make links, and a model of one revision gains nothing from them.
+    constants.HF_HUB_DISABLE_SYMLINKS_WARNING = True
     (enable_progress_bars if progress else disable_progress_bars)()
     try:
         if graph := next(filter(exists, GRAPHS), None):

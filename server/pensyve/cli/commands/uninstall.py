@@ -1,5 +1,7 @@
 import re
 import shutil
+import sys
+import tempfile
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
@@ -40,7 +42,10 @@ def command(
     if delete_memories:
         _remove(data)
         report_step("ok", "The memories and settings are deleted.")
-    _remove(_installed(home))
+    installed = _installed(home)
+    if sys.platform == "win32" and home / "envs" in installed:
+        _move_running_programs(home / "envs")
+    _remove(installed)
     for folder in (home / "bin", home / "manifests", home / "sockets", home):
         with suppress(OSError):
             folder.rmdir()
@@ -71,6 +76,17 @@ def _installed(home: Path) -> list[Path]:
     folders = [stamp.parent for stamp in stamps if stamp.exists()]
     sockets = [path for path in home.glob("sockets/*") if re.fullmatch(r"\d+-\d{19}", path.name)]
     return [*sockets, *folders, link.server, *([link.path] if link.is_made() else []), link.target]
+
+
+def _move_running_programs(folder: Path) -> None:
+    """Windows deletes no program or library in use, as this command's own are, but lets it move on its drive."""
+    aside = tempfile.mkdtemp(prefix="pensyve-uninstalled-")
+    for number, path in enumerate([path for path in folder.rglob("*") if path.suffix in (".exe", ".dll", ".pyd")]):
+        try:
+            path.unlink()
+        except PermissionError:
+            with suppress(OSError):  # Removing the folder then fails, and says so.
+                path.rename(Path(aside, f"{number}-{path.name}"))
 
 
 def _remove(paths: list[Path]) -> None:
