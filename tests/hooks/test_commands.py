@@ -114,6 +114,12 @@ async def test_the_fix_comes_with_the_same_error_on_the_other_host(shell, first,
     assert await later.run("cat old.log", error()) == ""
 
 
+async def test_the_user_is_told_the_cure_of_a_fix(shell, send, local):
+    await shell(Claude).fail_and_fix()
+    reply = await send(local, "PostToolUseFailure", tool_input={"command": "pytest"}, error=error())
+    assert reply["systemMessage"].startswith('Pensyve: recalled the fix "ran `uv add pyyaml`" (')
+
+
 async def test_codex_exit_codes_come_from_the_rollout(shell):
     first = shell(Codex)
     await first.fail_and_fix("the moon is in the wrong phase")

@@ -164,3 +164,10 @@ async def test_the_user_is_told_that_an_exchange_is_an_earlier_turn_and_no_fact(
     await talk(send, local, conversation())
     reply = await send(local, "UserPromptSubmit", conversation(), prompt=AGAIN)
     assert reply["systemMessage"].startswith('Pensyve: recalled the earlier turn "')
+
+
+async def test_at_the_start_the_user_is_told_of_the_handover_and_not_of_each_turn(local, send, conversation):
+    await talk(send, local, conversation())
+    pinned = await local.call(Remember(entity="git", fact="Sign every commit.", pinned=True))
+    reply = await send(local, "SessionStart", conversation(), source="startup")
+    assert reply["systemMessage"] == f'Pensyve: recalled where work stopped, and "{pinned.content}" ({pinned.id[:8]})'

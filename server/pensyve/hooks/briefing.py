@@ -82,7 +82,8 @@ async def followed_by(briefing: Reply, handle: EventHandler, hook: Hook) -> Repl
     hook.conversation.shown += [memory.id for memory in briefing.shown]
     with anyio.CancelScope(deadline=anyio.current_effective_deadline() - _TIME_TO_REPLY):
         more = await handle(hook)
-        return replace(more, text=f"{briefing.text}\n{more.text}".strip(), shown=[*more.shown, *briefing.shown])
+        text, shown = f"{briefing.text}\n{more.text}".strip(), [*more.shown, *briefing.shown]
+        return replace(more, text=text, shown=shown, handover=briefing.handover)
     return briefing
 
 
@@ -142,6 +143,7 @@ def compose(briefing: Briefing, request: Brief, problems: list[str], command: st
         closing.append(f"{briefing.pending_review} await the user's review (`{inert(command)} review`).")
     lines = [f"{_GUIDANCE} It holds {briefing.total:,} memories here."]
     shown: list[Memory] = []
+    handover: list[Memory] = []
 
     def room() -> int:
         return BUDGET - _LEFT_OUT_ROOM - len(framed(*lines, CAUTION, *closing))
@@ -171,10 +173,11 @@ def compose(briefing: Briefing, request: Brief, problems: list[str], command: st
         spare = room() - min(wanted + len(other) + 2, _KEPT_FOR_CAPTURED + len(other), room() // 2)
         told, quoted = handover_lines(briefing.handover, spare, own=request.handover == "own")
         lines += told
-        shown += quoted
+        handover += quoted
     if other and len(other) < room():
         lines.append(other)
-        shown += quoted_other
+        handover += quoted_other
+    shown += handover
     for memory in captured:
         add(_CAPTURED, memory, _CAPTURED_ROOM)
     # The caution is for what follows it. Approved rules are the user's instructions, so they stand above it.
@@ -184,4 +187,4 @@ def compose(briefing: Briefing, request: Brief, problems: list[str], command: st
         closing.insert(
             0, f"{left_out:,} more pinned memories were left out for lack of room; pensyve_recall finds them."
         )
-    return Reply(framed(*lines, *closing), shown)
+    return Reply(framed(*lines, *closing), shown, handover=handover)

@@ -10,22 +10,20 @@ import anyio
 
 from pensyve.client import Client
 from pensyve.config import find_home
+from pensyve.hooks.announcement import announcement
 from pensyve.hooks.briefing import brief_session, note_briefing_due
 from pensyve.hooks.capturing import follow_unanswered
 from pensyve.hooks.conversation import conversation_of
-from pensyve.hooks.hook import EventHandler, Hook, Later, Reply, quoted
+from pensyve.hooks.hook import EventHandler, Hook, Later, Reply
 from pensyve.hosts.events import HookEvent, HookOutput, Moment
 from pensyve.hosts.host import Fields, Host
 from pensyve.hosts.json_lines import Json
 from pensyve.hosts.table import read_event
-from pensyve.models.fields import ID_PREFIX
 from pensyve.models.usage import Cause, LogInjection
-from pensyve.note_format import hint, is_turn
+from pensyve.note_format import hint
 from pensyve.problems import Problems, summary
 
 DEADLINE = 3.5
-_ANNOUNCED = 4
-_FIRST_WORDS = 48
 _TELLS_PROBLEMS: tuple[Moment, ...] = ("session_start", "prompt")
 
 
@@ -86,7 +84,7 @@ async def _handle(handle: EventHandler, host: Host, event: HookEvent, client: Cl
         entry = LogInjection(event=event.name, characters=len(reply.text), memory_ids=ids, cause=cause)
         later(lambda: client.log(entry))
     if reply.shown and client.here.inject == "on":
-        reply.message = reply.message or _announcement(reply)
+        reply.message = reply.message or announcement(reply)
     return reply
 
 
@@ -94,12 +92,3 @@ def _logged(hook: Hook, cause: Cause) -> Cause | None:
     from pensyve.hooks.causes import cause_to_log
 
     return cause_to_log(hook, cause)
-
-
-def _announcement(reply: Reply) -> str:
-    notes = [
-        f"{'the earlier turn ' * is_turn(each)}{quoted(each.content, _FIRST_WORDS)} ({each.id[:ID_PREFIX]})"
-        for each in reply.shown[:_ANNOUNCED]
-    ]
-    more = f" and {len(reply.shown) - _ANNOUNCED} more" if len(reply.shown) > _ANNOUNCED else ""
-    return f"recalled {', '.join(notes)}{more}"

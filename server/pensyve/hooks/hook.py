@@ -45,6 +45,8 @@ class Reply:
     """What brought the memories up, as the host gave it. Only its redacted opening is logged."""
     hint: str = ""
     """Advice for the model, of at most `HINT_ROOM` characters. It follows the text, unless injection is off."""
+    handover: list[Memory] = field(default_factory=list)
+    """Those of `shown` that tell where work stopped."""
 
 
 EventHandler = Callable[[Hook], Awaitable[Reply]]
