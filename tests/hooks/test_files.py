@@ -116,6 +116,18 @@ async def test_the_lesson_that_bears_on_the_task_comes_first_within_the_budget(u
     assert "Retries" in (await use("Read", agent_id="helper")).splitlines()[2]
 
 
+@pytest.mark.parametrize(("repeats", "given"), [(1, 3), (3, 2)])
+async def test_a_third_lesson_comes_only_if_all_three_fit_whole(use, here, repeats, given):
+    subjects = ["Log lines are JSON", "Metrics go to statsd", "Retries back off with jitter"]
+    facts = [
+        each + ". It was settled at length by the team, for reasons that still hold" * repeats for each in subjects
+    ]
+    for fact in facts:
+        await here.call(Remember(entity=fact.split()[0], fact=fact, files=["src/other.py"]))
+    said = await use("Read", {"file_path": "src/other.py"})
+    assert sum(fact in said for fact in facts) == said.count("\n- [") == given
+
+
 @pytest.mark.parametrize("events", [(POST,), (PRE, POST)], ids="+".join)
 async def test_an_edit_that_changes_a_lessons_code_says_so_once(use, events):
     await use("Read")

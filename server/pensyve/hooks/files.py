@@ -55,7 +55,11 @@ async def _first_look(hook: Hook, paths: list[str]) -> Reply:
     found = await look_up(hook, task, paths)
     memories = one_exchange_a_turn(hook, await without_dismissed(hook, cause, found.memories))
     heading = _TIED.format(inert(paths[0])[-80:] if len(paths) == 1 else "these files")
-    text, shown = notes(heading, [_placed(memory, paths) for memory in memories], BUDGET, task, found.contradictions)
+    placed = [_placed(memory, paths) for memory in memories]
+    # Three lessons that are cut to fragments say less than the best two whole.
+    if len(notes(heading, placed, 2 * BUDGET, task, found.contradictions)[0]) > BUDGET:
+        del placed[2:]
+    text, shown = notes(heading, placed, BUDGET, task, found.contradictions)
     # When several files share the room, one whose notes may have been crowded out keeps its turn.
     served = {name.partition("::")[0] for memory in shown for name in memory.files or []}
     hook.conversation.opened += [_hashed(path) for path in paths if len(paths) == 1 or not shown or path in served]
