@@ -77,7 +77,7 @@ async def after_command(hook: Hook) -> Reply:
         return Reply()
     conversation = hook.conversation
     shown_before = conversation.shown_before.pop(_hashed(hook.event.tool.command), [])
-    run = await anyio.to_thread.run_sync(hook.event.tool.result, abandon_on_cancel=True)
+    run = await hook.run_of(hook.event.tool)
     if run is None:
         return Reply()
     hint = await _learn(hook, run) if hook.client.here.captures and hook.event.session_id else ""

@@ -7,8 +7,6 @@ import os
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
-import anyio
-
 from pensyve.capture.shell_files import files_of
 from pensyve.files import local_path, printable
 from pensyve.hooks.causes import without_dismissed
@@ -120,7 +118,7 @@ def _touched(hook: Hook) -> tuple[list[str], list[str]]:
 async def _failed(hook: Hook) -> bool:
     if hook.event.moment != "after_tool" or not isinstance(hook.event.tool, ShellCall):
         return False
-    run = await anyio.to_thread.run_sync(hook.event.tool.result, abandon_on_cancel=True)
+    run = await hook.run_of(hook.event.tool)
     return run is None or bool(run.exit_code)
 
 

@@ -5,10 +5,13 @@ from __future__ import annotations
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
+import anyio
+
 from pensyve.client import Client
 from pensyve.hooks.conversation import Conversation
-from pensyve.hosts.events import HookEvent
+from pensyve.hosts.events import HookEvent, ShellCall
 from pensyve.hosts.host import Host
+from pensyve.hosts.transcript import Run
 from pensyve.models.memory import Memory
 from pensyve.models.usage import Cause
 from pensyve.text.splitting import opening
@@ -25,6 +28,13 @@ class Hook:
     conversation: Conversation
     """Saved when the handler returns."""
     later: Later
+    _runs: dict[ShellCall, Run | None] = field(default_factory=dict, init=False)
+
+    async def run_of(self, call: ShellCall) -> Run | None:
+        """Read once for all of an event's handlers, since a host may keep it in a file."""
+        if call not in self._runs:
+            self._runs[call] = await anyio.to_thread.run_sync(call.result, abandon_on_cancel=True)
+        return self._runs[call]
 
     @property
     def injects(self) -> bool:
