@@ -173,6 +173,14 @@ async def test_namespaces_are_not_mixed(local, tmp_path):
     assert list(await seen(other)) == ["Acme pays late"]
 
 
+async def test_from_is_refused_for_a_file_that_has_no_parts(local, tmp_path):
+    file = tmp_path / "memories.json"
+    file.write_text('[{"id": "m1", "memory": "Prefers dark mode", "user_id": "u-17"}]', encoding="utf-8")
+    assert "leave it out" in (await import_files(local, [file], part="u-18")).errors[0]
+    assert not await seen(local)
+    assert (await import_files(local, [file])).imported == 1
+
+
 async def test_claude_mems_notes_of_this_project_are_personal_and_keep_their_files(memory, tmp_path):
     report = await import_files(memory, [claude_mem(tmp_path)])
     fix = "Export pages by id\nIt timed out on large accounts.\n- A page has 500 lines"

@@ -42,6 +42,8 @@ async def import_files(
     progress: OnProgress = lambda *_: None,
 ) -> Imported:
     """A file that cannot be read does not stop the others. If it was named, it is among the reply's `errors`."""
+    if part and (hosts or git):
+        raise InvalidInput("--from goes with a database; run --hosts or --git without it")
     tally = Tally(dry_run)
     found = [*sources.named(paths, tally), *(sources.of_hosts(tally) if hosts else [])]
     if git:
@@ -120,6 +122,8 @@ class _Import:
 
     async def _read(self, source: ImportFile, path: Path) -> None:
         match formats.detect(path, source.path.absolute(), is_named=source.found == "named"):
+            case kind if self._part and kind != "sqlite":
+                raise InvalidInput(databases.NO_PARTS)
             case "notes":
                 await self._documents.read(source, path, self._advance)
             case _ if source.is_ignored:

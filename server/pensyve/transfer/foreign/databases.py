@@ -26,6 +26,7 @@ _RUST_TYPES = ("semantic", "episodic", "procedural", "observation")
 _SUMMARY_FIELDS = ("request", "investigated", "learned", "completed", "next_steps", "notes")
 _MOST_FILES = 12
 _PARTS_NAMED = 20
+NO_PARTS = "--from is for a database of the Rust Pensyve or claude-mem; leave it out to import this file whole"
 
 
 def memories(path: Path, client: Client, tally: Tally, part: str | None) -> list[ForeignMemory]:
@@ -36,6 +37,8 @@ def memories(path: Path, client: Client, tally: Tally, part: str | None) -> list
         elif database.has("observations", "project", "created_at_epoch") and database.has("session_summaries"):
             found = list(_of_claude_mem(database, tally, part, client))
         elif tables := [table for table in database.columns if database.has(table, "id", "vector", "payload")]:
+            if part:
+                raise InvalidInput(NO_PARTS)
             found = _of_powermem(database, tally, tables)
         else:
             raise UnknownFormat(
