@@ -1,3 +1,5 @@
+import socket
+
 import pytest
 
 
@@ -17,6 +19,23 @@ def test_forget_prints_the_command_that_undoes_it(product):
     assert "The cache was stale" in product.run("recall", "cache", "--all-projects", cwd=product.root).stdout
 
 
+def test_an_id_serves_to_correct_inspect_and_forget(product):
+    old = product.cli("remember", "db", "The port is 6543")["id"][:8]
+    assert f"in place of {old}" in product.run("remember", "db", "The port is 7000", "--supersedes", old).stdout
+    assert f"pensyve inspect --memory-id {old}" in product.run("inspect", old).stdout
+    [new] = product.cli("recall", "*")["memories"]
+    assert product.cli("forget", new["id"][:8])["forgotten_count"] == 1
+
+
+def test_status_gives_no_counts_for_a_gateway_that_is_down(product):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        product.env["PENSYVE_URL"] = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        shown = product.run("status").stdout
+    assert "the counts are unknown" in shown
+    assert "Memories" not in shown
+
+
 def test_stored_text_is_neither_markup_nor_escape_codes_in_a_table(product):
     product.cli("remember", "[red]ui", "[bold]x[/nope] \x1b]0;title\x07 :smile:")
     table = product.run("inspect", "[red]ui").stdout
@@ -34,7 +53,10 @@ def test_stored_text_is_neither_markup_nor_escape_codes_in_a_table(product):
         (["recall", "x", "--tuning", "{"], "JSON"),
         (["recall", "x", "--limit", "many"], "--limit"),
         (["remember", "only-an-entity"], "FACT"),
-        (["recal", "x"], "recal"),
+        (["recal", "x"], "did you mean 'recall'"),
+        (["recall", "which", "port"], "in quotes"),
+        (["forget", "database"], "--entity NAME"),
+        (["import", "--git", "--from", "shop"], "--from goes with a database"),
         (["config", "set", "inject", "loud"], "quiet"),
         (["config", "set", "colour", "red"], "no setting"),
         (["config", "set", "url", "http://127.0.0.1:1", "--project"], "only capture and inject"),

@@ -158,6 +158,13 @@ async def test_what_cannot_wait_fails_and_status_tells_of_the_queue(gateway):
     assert "1 write is queued" in status.problems[1]
 
 
+@pytest.mark.parametrize("route", ["/v1", "/mcp/"])
+async def test_a_url_that_ends_in_one_of_the_gateways_routes_is_explained(gateway, route):
+    gateway.url += route
+    with pytest.raises(Unavailable, match="leave /v1, /mcp or /ui off"):
+        await gateway.remote().call(Recall(query="releases"))
+
+
 async def test_a_forget_does_not_overtake_a_queued_write(gateway):
     client, gateway.trouble = gateway.remote(), bad_gateway
     await client.call(FACT)

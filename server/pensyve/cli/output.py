@@ -109,14 +109,16 @@ def print_memories(memories: Sequence[Memory], *, whole: bool = False) -> None:
     )
 
 
-def print_written(reply: Written) -> None:
+def print_written(reply: Written, replaced: str | None = None) -> None:
     if reply.redacted:
         warn(f"secrets were redacted: {', '.join(reply.redacted)}")
     if not isinstance(reply, Memory):
         say(f"{reply.status.capitalize()}: {reply.reason}.")
         return
     review = ", to be reviewed with `pensyve review`" if reply.review == "pending" else ""
-    say(f"{'Stored' if reply.status == 'created' else 'Reinforced'} {reply.id[:ID_PREFIX]} ({reply.entity}){review}.")
+    verb, new = "Stored" if reply.status == "created" else "Reinforced", reply.id[:ID_PREFIX]
+    old = (replaced or new).strip().lower()[:ID_PREFIX]
+    say(f"{verb} {new} ({reply.entity}){f' in place of {old}' if old != new else ''}{review}.")
     if reply.conflicts:
         say("It may replace one of these. If so, repeat the command with --supersedes ID.")
         print_memories(reply.conflicts)

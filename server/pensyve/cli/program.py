@@ -56,6 +56,11 @@ COMMANDS = {
 
 
 class _LazyCommands(TyperGroup):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        # Typer looks among these names for what a mistyped one meant.
+        self.commands = dict.fromkeys(COMMANDS, self)
+
     def list_commands(self, ctx: Any) -> list[str]:
         return list(COMMANDS)
 
@@ -104,7 +109,10 @@ def main() -> None:
         sys.exit(130)
     except typer.TyperException as error:
         path = getattr(getattr(error, "ctx", None), "command_path", "pensyve")
-        print(f"pensyve: {' '.join(error.format_message().split())} See `{path} --help`.", file=sys.stderr)
+        message = " ".join(error.format_message().split())
+        if "unexpected extra argument" in message:
+            message += "; text with spaces goes in quotes."
+        print(f"pensyve: {message} See `{path} --help`.", file=sys.stderr)
         sys.exit(error.exit_code)
     except BrokenPipeError:
         # The reader has gone, as with `| head`; without this Python complains once more as it exits.

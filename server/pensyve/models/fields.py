@@ -64,11 +64,14 @@ def _name(text: str) -> str:
     return name
 
 
+def is_id(text: str) -> bool:
+    return bool(re.fullmatch(rf"[0-9a-f-]{{{ID_PREFIX},36}}", text.strip().lower()))
+
+
 def _id(text: str) -> str:
-    prefix = text.strip().lower()
-    if not re.fullmatch(rf"[0-9a-f-]{{{ID_PREFIX},36}}", prefix):
+    if not is_id(text):
         raise ValueError(f"{text[:60]!r} is not an id; give a whole id or its first {ID_PREFIX} or more characters")
-    return prefix
+    return text.strip().lower()
 
 
 def _moment(value: object, time_of_day: time = time.min) -> datetime:

@@ -12,7 +12,7 @@ from pensyve.client import at_terminal
 from pensyve.errors import InvalidInput
 from pensyve.files import printable
 from pensyve.models.base import R, Request
-from pensyve.models.fields import ID_PREFIX
+from pensyve.models.fields import ID_PREFIX, is_id
 from pensyve.models.status import Status
 from pensyve.models.trust import Erase, Erased, EraseNamespace, Forget, PreviewErase, Restore
 from pensyve.models.writes import Observe, Remember
@@ -56,7 +56,10 @@ def remember(
         when=when,
         metadata=json_option("--metadata", metadata),
     )
-    (print_json if as_json else print_written)(reply)
+    if as_json:
+        print_json(reply)
+    else:
+        print_written(reply, replaced=supersedes)
 
 
 def observe(
@@ -90,12 +93,16 @@ def observe(
 
 
 def forget(
-    memory_id: Annotated[str | None, Option(help="One memory.")] = None,
+    target: Annotated[str | None, Argument(metavar="[ID]", help="One memory.")] = None,
+    memory_id: Annotated[str | None, Option(help="The same as ID.")] = None,
     entity: Annotated[str | None, Option(help="All of an entity's memories in this project.")] = None,
     reason: Annotated[str | None, Option(help="Why, for the memory's history.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Forget a memory or an entity. `restore` undoes it; `erase` is for good."""
+    memory_id = either("memory-id", target, memory_id)
+    if (memory_id is None) == (entity is None) or (target is not None and not is_id(target)):
+        raise InvalidInput("give exactly one of a memory's id and --entity NAME")
     reply = ask(Forget, memory_id=memory_id, entity=entity, reason=reason)
     if as_json:
         print_json(reply)

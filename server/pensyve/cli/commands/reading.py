@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from pensyve.cli.output import described, print_json, print_memories, print_table, say, warn
 from pensyve.cli.running import AllProjects, AsJson, ask, either, json_option
-from pensyve.models.fields import ID_PREFIX, local_day
+from pensyve.models.fields import ID_PREFIX, is_id, local_day
 from pensyve.models.memory import Recalled
 from pensyve.models.reads import Grouped, Inspect, Inspected, Recall, RecallGrouped
 
@@ -109,7 +109,12 @@ def inspect(
         cursor=cursor,
         filters=json_option("--filters", filters),
     )
-    (print_json if as_json else _print_inspected)(reply)
+    if as_json:
+        print_json(reply)
+    elif name and is_id(name) and not reply.memories:
+        say(f"No entity has that name. For one memory: pensyve inspect --memory-id {name}")
+    else:
+        _print_inspected(reply)
 
 
 def _print_inspected(reply: Inspected) -> None:

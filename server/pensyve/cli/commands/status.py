@@ -8,7 +8,7 @@ from pensyve.cli.output import print_json, print_table, say
 from pensyve.cli.running import AllProjects, AsJson, ask
 from pensyve.models.audit import Audit, VerifyAudit
 from pensyve.models.fields import ID_PREFIX
-from pensyve.models.status import Status
+from pensyve.models.status import Stats, Status
 
 
 def status(
@@ -25,9 +25,7 @@ def status(
     kinds = [
         f"{n:,} {kind}" for kind in ("semantic", "episodic", "procedural", "observation") if (n := getattr(stats, kind))
     ]
-    rows = {
-        "Store": f"{report.mode}, namespace {report.namespace}",
-        "Project": "all" if all_projects else report.project,
+    counts = {
         "Memories": f"{stats.total_memories:,}" + (f" ({', '.join(kinds)})" if kinds else ""),
         "Entities": f"{stats.entities:,}",
         "To review": stats.pending_review,
@@ -35,6 +33,13 @@ def status(
         "Pending vectors": stats.pending_vectors,
         "Injected": f"{stats.injected_characters:,} characters in {stats.injections:,} hook replies, over 90 days",
         "Extractor calls": stats.extractor_calls and f"{stats.extractor_calls:,} today",
+    }
+    # A gateway that cannot be reached has given no counts, and "Memories 0" would read as a loss.
+    is_unknown = report.mode == "remote" and report.problems and stats == Stats()
+    rows = {
+        "Store": f"{report.mode}, namespace {report.namespace}",
+        "Project": "all" if all_projects else report.project,
+        **({} if is_unknown else counts),
         "Health": report.health,
     }
     shown = {name: value for name, value in rows.items() if value}
