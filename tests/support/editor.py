@@ -8,6 +8,7 @@ import signal
 import subprocess
 from contextlib import asynccontextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import anyio
 from playwright.async_api import async_playwright
@@ -65,8 +66,10 @@ class Editor:
 async def editor(machine, data, extension, workspace):
     """`data` is a scratch folder with no space in its path, since conda-forge's script splits its arguments."""
     program, chromium = Path(need("code-server")), need("chromium")
+    # Chromium keeps a socket here, whose path may have only 107 bytes.
+    temporary = TemporaryDirectory(ignore_cleanup_errors=True)
     # It runs on the Node that is beside it.
-    env = machine.env | {"PATH": f"{program.parent}:/usr/bin:/bin", "TMPDIR": str(data)}
+    env = machine.env | {"PATH": f"{program.parent}:/usr/bin:/bin", "TMPDIR": temporary.name}
     server = [program, "--user-data-dir", data, "--extensions-dir", data / "extensions"]
     (data / "User").mkdir(parents=True)
     (data / "User/settings.json").write_text(json.dumps(SETTINGS), encoding="utf-8")
@@ -93,6 +96,7 @@ async def editor(machine, data, extension, workspace):
                     await page.screenshot(path=data / "last.png")
         finally:
             os.killpg(process.pid, signal.SIGKILL)
+            temporary.cleanup()
 
 
 def _address(output):
