@@ -15,7 +15,8 @@ SOURCE = (
 )
 MARKUP = "Round up: [quit](command:workbench.action.quit) <b>now</b> $(bug) https://example.com"
 RULE = "Run the migration check before each release."
-BULLET = "--frozen is needed for every install"
+STEPS = "Tag the commit\nPublish it"
+BULLET = "--frozen is needed"  # Short, since Markdown wraps in a narrow pane.
 
 
 async def test_lessons_follow_their_code_and_are_stored_found_and_reviewed(
@@ -29,6 +30,7 @@ async def test_lessons_follow_their_code_and_are_stored_found_and_reviewed(
     (manual / "notes.md").write_text(BULLET, encoding="utf-8")
     machine.run(BIN / "pensyve", "remember", "billing", MARKUP, "--files", "billing.py::charge")
     machine.run(BIN / "pensyve", "remember", "release", RULE, "--pinned")
+    machine.run(BIN / "pensyve", "remember", "steps", STEPS, "--pinned")
     workspace = tmp_path / "both.code-workspace"
     workspace.write_text(json.dumps({"folders": [{"path": str(shop)}, {"path": str(manual)}]}), encoding="utf-8")
 
@@ -47,6 +49,7 @@ async def test_lessons_follow_their_code_and_are_stored_found_and_reviewed(
 
     stored = {m["content"]: m for m in machine.pensyve("recall", "*", "--all-projects")["memories"]}
     assert stored[RULE]["review"] == "approved"
+    assert stored[f"{STEPS} once"]["review"] == "approved"
     assert stored[BULLET]["project"] != stored[RULE]["project"]
 
 
@@ -76,6 +79,7 @@ async def check_that_typing_moves_a_lesson_and_saving_marks_it(code, starts):
     # The hover is asked for afresh, where a lens might only have been carried along.
     await code.line("def charge").get_by_text("charge").hover()
     await code.page.locator(".monaco-hover", has_text=MARKUP).wait_for()
+    await code.page.wait_for_timeout(3000)  # Longer than the extension waits before it asks again.
     assert starts.read_text() == before
     await code.page.mouse.move(0, 0)
     await code.page.keyboard.press("Escape")
@@ -93,6 +97,14 @@ async def check_the_review(code):
         await code.lenses.get_by_text(choice, exact=True).click()
         await row.wait_for(state="detached")
     await code.lenses.filter(has_text="Round up", has_not_text="Code changed").wait_for()
+
+    row = code.page.get_by_role("treeitem", name="Tag the commit")
+    await row.click()
+    await code.lenses.get_by_text("Edit and approve").click()
+    await code.box.locator(".quick-input-title", has_text="New text").wait_for()
+    await code.page.keyboard.press("End")
+    await code.page.keyboard.type(" once\n")
+    await row.wait_for(state="detached")
 
 
 async def check_remembering_and_searching_in_each_folder(code):

@@ -9,6 +9,8 @@ import { type Entry, Review } from "./review";
 
 // Longer than auto-save's delay, so that steady typing starts no process.
 const QUIET_MS = 1500;
+// The editor tells of the first keystroke just before it marks the file as unsaved.
+const DIRTY_MS = 500;
 
 export function activate(context: vscode.ExtensionContext): void {
   const { languages, window, workspace } = vscode;
@@ -48,7 +50,8 @@ export function activate(context: vscode.ExtensionContext): void {
     window.onDidChangeVisibleTextEditors(() => lessons.loadVisible()),
     workspace.onDidChangeTextDocument((event) => {
       lessons.edited(event);
-      if (!event.document.isDirty) changedOnDisk(event.document);
+      const { document } = event;
+      if (!document.isDirty) setTimeout(() => document.isDirty || changedOnDisk(document), DIRTY_MS);
     }),
     workspace.onDidSaveTextDocument(changedOnDisk),
     workspace.onDidChangeWorkspaceFolders(refresh),

@@ -1,5 +1,6 @@
 /** Memories in full, as read-only plain text beside the code, with any buttons above them. */
 
+import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 
 import type { Memory } from "./pensyve";
@@ -19,9 +20,9 @@ export interface Button {
 export class Pages implements vscode.TextDocumentContentProvider, vscode.CodeLensProvider {
   private readonly pages = new Map<string, { text: string; buttons: Button[] }>();
 
-  /** Each page has an address of its own, so its buttons never stand above another page's text. */
+  /** Each page has an address of its own, even after a restart, so its buttons never stand above another's text. */
   async show(title: string, memories: Memory[], buttons: Button[] = []): Promise<void> {
-    const uri = vscode.Uri.from({ scheme: SCHEME, path: title, query: String(this.pages.size) });
+    const uri = vscode.Uri.from({ scheme: SCHEME, path: title, query: randomUUID() });
     const rows = "\n".repeat(Math.ceil(buttons.length / BUTTONS_IN_A_ROW));
     this.pages.set(uri.query, { text: rows + memories.map(written).join(`\n\n${"─".repeat(20)}\n\n`), buttons });
     const document = await vscode.languages.setTextDocumentLanguage(

@@ -1,6 +1,6 @@
 /** The installed Pensyve, which is asked through `pensyve editor`. Lines count from 0. */
 
-import { execFile } from "node:child_process";
+import { execFile, type ExecFileException } from "node:child_process";
 import { stat } from "node:fs/promises";
 import { homedir } from "node:os";
 import path from "node:path";
@@ -61,25 +61,22 @@ export async function ask<A extends keyof Actions>(
   const options = { shell, cwd: homedir(), windowsHide: true, timeout: TIMEOUT_MINUTES * 60_000, maxBuffer: 2 ** 26 };
   const printed = await new Promise<string>((resolve, reject) => {
     const child = execFile(shell ? `"${program}"` : program, ["editor", action], options, (error, stdout, stderr) => {
-      if (!error) resolve(stdout);
-      else if (error.code === USAGE_ERROR)
-        reject(new NotInstalled(`${program} is too old for this extension; upgrade it.`));
-      else if (error.killed) reject(new Error(`No answer in ${TIMEOUT_MINUTES} minutes; run "pensyve doctor".`));
-      else
-        reject(
-          new Error(
-            stderr
-              .trim()
-              .split("\n")
-              .at(-1)
-              ?.replace(/^pensyve: /, "") || error.message,
-          ),
-        );
+      if (error) reject(failure(program, error, stderr));
+      else resolve(stdout);
     });
     // A command that ends without reading breaks the pipe, and its exit says why.
     child.stdin?.on("error", () => undefined).end(JSON.stringify({ folder: folder.uri.fsPath, ...fields }));
   });
   return JSON.parse(printed) as Actions[A][1];
+}
+
+function failure(program: string, error: ExecFileException, stderr: string): Error {
+  if (error.killed) return new Error(`No answer in ${TIMEOUT_MINUTES} minutes; run "pensyve doctor".`);
+  if (error.code === USAGE_ERROR) {
+    return new NotInstalled(`${program} is too old, or is another program. Upgrade it, or give Pensyve's path.`);
+  }
+  const lastLine = stderr.trim().split("\n").at(-1) ?? "";
+  return new Error(lastLine.replace(/^pensyve: /, "") || error.message);
 }
 
 async function findProgram(): Promise<string> {
@@ -95,10 +92,10 @@ async function findProgram(): Promise<string> {
   );
 }
 
-/** An editor that is started from the desktop may lack the shell's PATH. */
+/** The agents' own comes first: PATH may have the Rust Pensyve, or lack what the user's shell adds. */
 function usualPlaces(): string[] {
-  const folders = (process.env.PATH ?? "").split(path.delimiter);
-  folders.push(path.join(homedir(), ".pensyve", "bin"), path.join(homedir(), ".local", "bin"));
+  const onPath = (process.env.PATH ?? "").split(path.delimiter);
+  const folders = [path.join(homedir(), ".pensyve", "bin"), ...onPath, path.join(homedir(), ".local", "bin")];
   const names = process.platform === "win32" ? ["pensyve.exe", "pensyve.cmd"] : ["pensyve"];
   return folders.flatMap((folder) => names.map((name) => path.join(folder, name)));
 }

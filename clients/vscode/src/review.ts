@@ -7,6 +7,8 @@ import type { Button, Pages } from "./pages";
 import { ask, type Choice, type Item } from "./pensyve";
 import { capitalised, oneLine } from "./text";
 
+const BREAK = "⏎";
+
 export interface Entry {
   folder: vscode.WorkspaceFolder;
   item: Item;
@@ -68,7 +70,12 @@ export class Review implements vscode.TreeDataProvider<Row> {
       await this.pages.close(page);
       offerUndo(folder, said, undo).catch(report);
     };
-    await (question ? withInput({ title: question.prompt, value: question.present }, take) : take(""));
+    if (!question) return take("");
+    const { prompt: title, present } = question;
+    if (!present.includes("\n")) return withInput({ title, value: present }, take);
+    // The box has one line, and would join a procedure's steps with nothing between them.
+    const options = { title, prompt: `${BREAK} starts a new line.`, value: present.replace(/\r?\n/g, BREAK) };
+    await withInput(options, (text) => take(text.replaceAll(BREAK, "\n")));
   }
 }
 

@@ -122,9 +122,7 @@ class Link:
             return KeyRefused(message) if "www-authenticate" in response.headers else wire.error_named(name, message)
         if response.status_code == httpx.codes.REQUEST_ENTITY_TOO_LARGE:
             return InvalidInput(f"a proxy before {self.name} found the request too large; raise its limit")
-        if response.status_code == httpx.codes.NOT_FOUND and self._url.path.endswith(
-            ("/v1", "/mcp", "/ui")
-        ):
+        if response.status_code == httpx.codes.NOT_FOUND and self._url.path.endswith(("/v1", "/mcp", "/ui")):
             return Unavailable(f"{self.name} was not found; leave /v1, /mcp or /ui off the setting url (PENSYVE_URL)")
         return Unavailable(f"{self.name} answered with HTTP {response.status_code}; check it and PENSYVE_URL")
 
