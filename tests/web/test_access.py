@@ -1,3 +1,5 @@
+import mimetypes
+
 import pytest
 from playwright.async_api import expect
 
@@ -44,6 +46,17 @@ async def test_every_reply_has_a_strict_policy(opened):
         assert "default-src 'none'" in policy
         assert "frame-ancestors 'none'" in policy
         assert "unsafe" not in policy
+
+
+@pytest.fixture
+def wrong_script_type(monkeypatch):
+    """As Windows's registry may have it. Name it before the page's fixture."""
+    mimetypes.init()
+    monkeypatch.setitem(mimetypes.types_map, ".js", "text/plain")
+
+
+async def test_the_script_is_served_as_one_whatever_the_system_says(wrong_script_type, opened):
+    assert (await opened.get("/static/page.js")).headers["content-type"].startswith("text/javascript")
 
 
 @pytest.mark.parametrize("action", ["/change", "/memories/{}/correct", "/memories/{}/erase"])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import mimetypes
 from pathlib import Path
 
 from fastapi import APIRouter, FastAPI, Request
@@ -36,6 +37,8 @@ def site(authenticate: access.Authenticator, *, signs_in: bool = True) -> ASGIAp
         app.include_router(pages.router)
     if signs_in:
         app.include_router(_signing)
+    # Python takes this from Windows's registry, where some programs leave a type that browsers refuse to run.
+    mimetypes.add_type("text/javascript", ".js")
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
     app.add_exception_handler(access.SignedOut, signed_out)
     for kind in (PensyveError, HTTPException, Exception):
