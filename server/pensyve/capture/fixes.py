@@ -91,7 +91,7 @@ def reported_error(run: Run) -> Error | None:
 def error_of(run: Run) -> Error | None:
     """The error that a run ended in. A search with no match, a comparison and an interrupt are not errors."""
     goal = goal_of(run.command)
-    if goal is None or not _failed(run) or run.exit_code in _INTERRUPTED:
+    if goal is None or not has_failed(run) or run.exit_code in _INTERRUPTED:
         return None
     # What a looking command prints is what it looked at, unless it or the shell complains by name.
     complaint = rf"(?:\S*/)?(?:{re.escape(goal.program)}|\w*sh|\(eval\)|fatal|error|Error from server)\b.{{0,20}}: "
@@ -128,7 +128,7 @@ class OpenFailures:
         run = self._judged(run)
         if (error := error_of(run)) and _has_a_culprit(run, error):
             self._note_failure(run, error, mark)
-        if _failed(run) or not self.failures:
+        if has_failed(run) or not self.failures:
             return []
         passed = self.passed_by(run)
         self.failures = [failure for failure in self.failures if failure not in passed]
@@ -148,7 +148,7 @@ class OpenFailures:
 
     def passed_by(self, run: Run) -> list[FailedCommand]:
         """The open failures whose command this run repeats with success."""
-        if not self.failures or _failed(self._judged(run)):
+        if not self.failures or has_failed(self._judged(run)):
             return []
         return [failure for failure in self.failures if failure.retry_in(run.command)]
 
@@ -174,7 +174,7 @@ class OpenFailures:
             self.failures = [*self.failures, FailedCommand(run.command[:16_000], culprit, error, mark)][-_MOST_OPEN:]
 
 
-def _failed(run: Run) -> bool:
+def has_failed(run: Run) -> bool:
     if run.exit_code:
         return True
     goal = goal_of(run.command)

@@ -6,7 +6,7 @@ import hashlib
 
 import anyio
 
-from pensyve.capture.fixes import reported_error
+from pensyve.capture.fixes import has_failed, reported_error
 from pensyve.capture.triggers import matches, risks_error
 from pensyve.hooks.causes import without_dismissed
 from pensyve.hooks.failed_commands import command_begins, history_of
@@ -101,6 +101,9 @@ def _hashed(*texts: str) -> str:
 async def _learn(hook: Hook, run: Run) -> str:
     """Store the fixes that the run proves. Returns a hint if it passed at last, since only the model knows why."""
     root, history = hook.client.workspace.root if hook.client.workspace else None, history_of(hook.event)
+    # Most commands pass with no failure open, and are not worth a thread.
+    if not (history.open_failures.failures or has_failed(run)):
+        return ""
     if found := await anyio.to_thread.run_sync(history.follow, run, hook.event, root):
         # The vectors can wait: a fix is found by its signature.
         request = Capture(conversation=hook.event.conversation or "-", notes=[fix.note() for fix in found], embed=False)
