@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from pensyve.models.memory import Memory
     from pensyve.sdk import AsyncPensyve, Pensyve
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"
 
 __all__ = [
     "AsyncPensyve",
