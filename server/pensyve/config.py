@@ -17,6 +17,7 @@ from pensyve.errors import InvalidInput
 from pensyve.files import NotText, encoding_of, printable
 from pensyve.models.base import describe
 from pensyve.models.fields import Name
+from pensyve.text.quoting import powershell_quoted
 
 Inject = Literal["on", "quiet", "off"]
 ExtractorKind = Literal["off", "endpoint", "host"]
@@ -161,7 +162,7 @@ class Settings(BaseModel):
         if os.name != "nt":
             return shlex.quote(path)
         # Every shell there runs a bare path. For one that needs quotes, this is PowerShell's way.
-        return path if re.fullmatch(r"[\w:\\.-]+", path) else "& '" + path.replace("'", "''") + "'"
+        return path if re.fullmatch(r"[\w:\\.-]+", path) else f"& {powershell_quoted(path)}"
 
 
 class GatewaySettings(Settings):

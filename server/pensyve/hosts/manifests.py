@@ -13,6 +13,7 @@ from pathlib import Path
 
 from pensyve import __version__
 from pensyve.errors import Unavailable
+from pensyve.text.quoting import powershell_quoted
 
 _BLANK = re.compile(r'"@([A-Z]+)@"')
 _STAMP = ".generated"
@@ -26,7 +27,7 @@ def filled(template: Path, plugin: Path, host: str, options: Sequence[str] = ())
     serve, send = [*launcher, "serve", host, sockets], [python, *launcher, "send", host, sockets]
     # A hook that fails must not stop the host, as some would let it.
     if sys.platform == "win32":
-        words = ("'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", word) + "'" for word in (*send, "0", *options))
+        words = map(powershell_quoted, (*send, "0", *options))
         hook = f"try {{ & {' '.join(words)} }} catch {{}}; exit 0"
     else:
         hook = " ".join([shlex.join(send), "$PPID", *options, "|| true"])
