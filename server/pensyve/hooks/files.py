@@ -55,7 +55,7 @@ async def _first_look(hook: Hook, paths: list[str]) -> Reply:
     heading = _TIED.format(inert(paths[0])[-80:] if len(paths) == 1 else "these files")
     placed = [_placed(memory, paths) for memory in memories]
     # Three lessons that are cut to fragments say less than the best two whole.
-    if len(notes(heading, placed, 2 * BUDGET, task, found.contradictions)[0]) > BUDGET:
+    if placed[2:] and len(notes(heading, placed, 2 * BUDGET, task, found.contradictions)[0]) > BUDGET:
         del placed[2:]
     text, shown = notes(heading, placed, BUDGET, task, found.contradictions)
     # When several files share the room, one whose notes may have been crowded out keeps its turn.
